@@ -1,0 +1,1 @@
+"""What memory does: one module a capability."""

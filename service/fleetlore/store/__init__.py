@@ -1,0 +1,1 @@
+"""Redis: key names, connections, scripts and the index."""

@@ -1,0 +1,1 @@
+"""Workers: deferred merging and erasure, and writes submitted as arq jobs."""
