@@ -1,0 +1,55 @@
+# Needs Python 3.11 or newer and make. Python packages go into .venv, and servers into .servers.
+
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+PYTEST := $(BIN)/python -m pytest -n 2
+REDIS_8 := $(CURDIR)/.servers/redis8/bin/redis-server
+VALKEY := $(CURDIR)/.servers/valkey/bin/valkey-server
+
+export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.servers/bin:$(PATH)
+
+.PHONY: run test lint bench chaos test-servers server
+
+run: .venv/base.installed
+	@[ -n "$$FLEETLORE_URL" ] || .ci/get-server
+	$(BIN)/fleetlore serve
+
+test: server
+	@.ci/get-chromium
+	$(PYTEST)
+
+lint: .venv/dev.installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: server
+	$(BIN)/python -m benchmarks.speed
+
+chaos: server
+	$(BIN)/python -m tests.chaos
+
+test-servers: .venv/dev.installed
+	@[ -x "$(REDIS_8)" ] || .ci/from-conda-forge .servers/redis8 redis-server=8
+	@[ -x "$(VALKEY)" ] || .ci/from-conda-forge .servers/valkey valkey-server
+	FLEETLORE_TEST_SERVER="$(REDIS_8)" $(PYTEST) tests/behaviour
+	FLEETLORE_TEST_SERVER="$(VALKEY)" $(PYTEST) tests/behaviour
+	FLEETLORE_TEST_SERVER="$(REDIS_8)" FLEETLORE_TEST_CLUSTER=1 $(PYTEST) tests/behaviour
+
+server: .venv/dev.installed
+	@.ci/get-server
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "fleetlore needs Python 3.11 or newer. Name one: make PYTHON=python3.13" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/base.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) -e .
+	@touch $@
+
+.venv/dev.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) -e '.[dev]'
+	@touch $@ .venv/base.installed
