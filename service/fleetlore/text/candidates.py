@@ -28,8 +28,8 @@ _GUARDED = 6
 _CONTAINERS = 512
 # Long texts get a shorter list, since a comparison costs the square of their length.
 _SCORED_CHARACTERS = 200_000
-# The size given to a removed entry, which puts it out of every text's reach.
-_REMOVED = 1 << 30
+# Where a template makes thousands of entries alike, about this many are ranked.
+_RANKED = 1024
 
 Counts = NDArray[np.unsignedinteger]
 Mask = NDArray[np.bool_]
@@ -101,48 +101,49 @@ class _Table:
 
     def __init__(self) -> None:
         self.numbers: list[int] = []
+        self._held = bytearray()
         self._lengths = array("i")
         self._words = _Postings()
         self._figures = _Postings()
 
     def append(self, number: int, entry: Wording) -> None:
         self.numbers.append(number)
+        self._held.append(True)
         self._lengths.append(len(entry.plain))
         self._words.append(set(entry.words()))
         self._figures.append(entry.figures)
 
     def strike(self, number: int) -> None:
-        self._words.sizes[bisect_left(self.numbers, number)] = _REMOVED
+        self._held[bisect_left(self.numbers, number)] = False
 
     def shortlists(self, text: Wording, threshold: float, guard: bool) -> tuple[list[int], list[int]]:
         """The entries likeliest to be similar to the text, and to contain it, each list best first."""
         words = set(text.words())
         shared = self._words.count(words)
-        # An edit can spoil a word, so the words in common may be a far smaller share than the characters.
-        needed = int(len(words) * max(0.0, 1 - 4 * (1 - threshold))) - 1
-        possible = shared >= max(needed, 0)
+        possible = np.frombuffer(self._held, np.bool_)
         if guard and text.figures:
-            possible &= self._figures_agree(text)
-        rows = np.flatnonzero(possible)
-        common = shared[rows].astype(np.int32)
-        sizes, lengths = (
-            np.array(self._words.sizes, copy=False)[rows],
-            np.array(self._lengths, copy=False)[rows],
-        )
-        held = sizes != _REMOVED
-        length = len(text.plain)
-        near = held & (np.abs(lengths - length) <= (1 - threshold) * (lengths + length) + 1)
-        holding = held & (common == len(words))
+            possible = possible & self._figures_agree(text)
+        lengths, length = np.frombuffer(self._lengths, np.int32), len(text.plain)
         room = max(2, _SCORED_CHARACTERS // (length + 1))
+
+        # One edit spoils a whole word, so the share of words in common can be far below the threshold.
+        needed = max(0, int(len(words) * (1 - 4 * (1 - threshold))) - 1)
+        shortest = int(length * threshold / (2 - threshold))
+        longest = int(length * (2 - threshold) / max(threshold, 0.01)) + 1
+        near = _most_shared(
+            shared, possible & (shared >= needed) & (lengths >= shortest) & (lengths <= longest)
+        )
+        differing = np.frombuffer(self._words.sizes, np.int32)[near] - 2 * shared[near].astype(np.int32)
+        holding = np.flatnonzero(possible & (shared == len(words)))
         return (
-            self._lowest(rows[near], (sizes - 2 * common)[near], min(room, _SCORED)),
-            self._lowest(rows[holding], lengths[holding], min(room, _CONTAINERS)),
+            self._lowest(near, differing, min(room, _SCORED)),
+            self._lowest(holding, lengths[holding], min(room, _CONTAINERS)),
         )
 
     def _figures_agree(self, text: Wording) -> Mask:
         """The rows that have all the text's figures or no others: the guard refuses the rest."""
         shared = self._figures.count(text.figures)
-        agree: Mask = (shared == len(text.figures)) | (shared == np.array(self._figures.sizes, copy=False))
+        agree: Mask = (shared == len(text.figures)) | (shared == np.frombuffer(self._figures.sizes, np.int32))
         return agree
 
     def _lowest(self, rows: NDArray[np.intp], costs: NDArray[np.int32], count: int) -> list[int]:
@@ -150,6 +151,18 @@ class _Table:
         if len(ranks) > count:
             ranks = np.partition(ranks, count)[:count]
         return [self.numbers[rank & 0xFFFFFFFF] for rank in sorted(ranks.tolist())]
+
+
+def _most_shared(shared: Counts, possible: Mask) -> NDArray[np.intp]:
+    """The possible rows, or of too many, those that share the most words and then the earliest."""
+    if np.count_nonzero(possible) <= _RANKED:
+        return np.flatnonzero(possible)
+    shared = shared * possible
+    level = int(shared.max())
+    while level and np.count_nonzero(shared >= level) < _RANKED:
+        level -= 1
+    tied = np.flatnonzero(possible & (shared == level))
+    return np.concatenate((np.flatnonzero(shared > level), tied[:_RANKED]))
 
 
 class _Postings:

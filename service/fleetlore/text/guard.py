@@ -5,30 +5,48 @@ only, or a phrase that moved. Anything else is a disagreement: a wrong merge cos
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 
 from rapidfuzz.distance import LCSseq
 
 from fleetlore.text import guard_words as known
 from fleetlore.text.spelling import Spelling
+from fleetlore.text.synonyms import GROUPS
 from fleetlore.text.wording import UNSPACED, Wording, split_words
 
 # Texts with more differing words than this are not compared word by word; they stay apart.
 _MOST_CHANGES = 200
-# How many words away a negation is looked for, and in how many places a contained text is.
-_REACH = 30
+# Around a contained text: how many words away a denial counts, and how many of its places are tried.
+_NEAR = 5
+_FAR = 30
 _PLACES = 20
 
 _SLIGHT = known.FILLERS | known.LINKS
 _DECISIVE = known.REVERSALS | known.SIGNS
+_VERDICTS = known.REVERSALS - known.FORWARD_DENIALS
 _CLAUSE_END = re.compile(r"[,;:.!?]\s|\s[-–|]\s|[\n()\[\]—。，；：！？（）]")
 _DIGIT = re.compile(r"\d")
-_LISTED = sorted(_SLIGHT | _DECISIVE | known.CONNECTIVES | known.FALSE_FRIENDS | set(known.SAME_AS))
+_LISTED = sorted(_SLIGHT | _DECISIVE | known.CONNECTIVES | known.FALSE_FRIENDS | set().union(*GROUPS))
 _UNSPACED_WORD = re.compile(
     "|".join(" ".join(word) for word in reversed(_LISTED) if re.fullmatch(f"[{UNSPACED}]{{2,}}", word))
 )
+
+
+class _Unaligned:
+    """The words of one text, by position, that lie outside its longest common subsequence with another."""
+
+    def __init__(self, words: dict[int, str]) -> None:
+        self.words = words
+        self.counts = Counter(words.values())
+
+    def gaps(self) -> dict[int, set[str]]:
+        """The words, grouped by how many aligned words come before them."""
+        gaps = defaultdict(set)
+        for skipped, (at, word) in enumerate(self.words.items()):
+            gaps[at - skipped].add(word)
+        return gaps
 
 
 def disagree(one: Wording, other: Wording) -> bool:
@@ -67,21 +85,30 @@ def _belong_together(left: str, right: str, spelling: Spelling) -> bool:
 
 def _context_changes(whole: Wording, part: Wording, spelling: Spelling) -> bool:
     """Whether, wherever `part` stands in `whole`, the rest of its clause denies or alters it."""
-    clauses = (" ".join(split_words(clause)) for clause in _CLAUSE_END.split(whole.text))
-    # Two spaces mark the end of a clause. Each gap is one character wide in `flat`, so offsets agree.
-    marked = " " + "\n".join(filter(None, clauses)) + " "
-    flat, needle, words = marked.replace("\n", " "), f" {part.spaced} ", part.words()
-    for start in islice(_occurrences(needle, flat), _PLACES):
-        before = _read(marked[: start + 1].rpartition("\n")[2])[-_REACH:]
-        after = _read(marked[start + len(needle) - 1 :].partition("\n")[0])[:_REACH]
-        if not (
-            not known.REVERSALS.isdisjoint(_in_reach(reversed(before)))
-            or not (known.REVERSALS - known.FORWARD_DENIALS).isdisjoint(_in_reach(after))
-            or (before and (before[-1] in known.SIGNS or _belong_together(before[-1], words[0], spelling)))
-            or (after and _belong_together(words[-1], after[0], spelling))
-        ):
+    marked = _mark_clauses(whole.text)
+    needle, words = f" {part.spaced} ", part.words()
+    for start in islice(_occurrences(needle, marked.replace("\n", " ")), _PLACES):
+        before = _read(marked[: start + 1].rpartition("\n")[2])[::-1]
+        after = _read(marked[start + len(needle) - 1 :].partition("\n")[0])
+        altered = (
+            _reaches(known.NEGATIONS, before[:_FAR])
+            or _reaches(known.REVERSALS, before[:_NEAR])
+            or _reaches(_VERDICTS, after[:_NEAR])
+            or (before and (before[0] in known.SIGNS or _belong_together(before[0], words[0], spelling)))
+            or (after and (after[0] == "%" or _belong_together(words[-1], after[0], spelling)))
+        )
+        if not altered:
             return False
     return True
+
+
+def _mark_clauses(text: str) -> str:
+    """The words of a text between spaces, with a line break in place of the space between two clauses."""
+    clauses = [words for words in map(split_words, _CLAUSE_END.split(text)) if words]
+    # A bare verdict, as in "nightly backup: failed", is about its neighbours.
+    bare = [len(words) < 3 and not _VERDICTS.isdisjoint(_read(" ".join(words))) for words in clauses]
+    ends = [" " if this or following else "\n" for this, following in pairwise([*bare, True])]
+    return " " + "".join(" ".join(words) + end for words, end in zip(clauses, ends, strict=True))
 
 
 def _occurrences(needle: str, text: str) -> Iterator[int]:
@@ -91,43 +118,45 @@ def _occurrences(needle: str, text: str) -> Iterator[int]:
         start = text.find(needle, start + 1)
 
 
-def _in_reach(words: Iterable[str]) -> Iterator[str]:
-    return takewhile(lambda word: word not in known.CONNECTIVES, words)
+def _reaches(wanted: frozenset[str], words: list[str]) -> bool:
+    return not wanted.isdisjoint(takewhile(lambda word: word not in known.CONNECTIVES, words))
 
 
 def _edits_change(one: list[str], other: list[str], spelling: Spelling) -> bool:
     if LCSseq.distance(one, other, score_cutoff=_MOST_CHANGES) > _MOST_CHANGES:
         return True
     one, other = _join_split_words(one, other), _join_split_words(other, one)
-    gone, new = _unaligned(one, other)
-    lost, gained = [one[at] for at in gone], [other[at] for at in new]
-    respelled = False
-    for at in new:
-        twin = None if other[at] in lost else _twin(other[at], lost, gained, spelling)
-        if twin:
-            other[at], respelled = twin, True
-    if respelled:
-        gone, new = _unaligned(one, other)
-    lost, gained = [one[at] for at in gone], [other[at] for at in new]
-    removed, added = set(Counter(lost) - Counter(gained)), set(Counter(gained) - Counter(lost))
+    old, new = _unaligned(one, other)
+    twins = {at: twin for at, word in new.words.items() if (twin := _twin(word, old, new, spelling))}
+    if twins:
+        other = [twins.get(at, word) for at, word in enumerate(other)]
+        old, new = _unaligned(one, other)
+    removed, added = set(old.counts - new.counts), set(new.counts - old.counts)
     return (
-        bool(removed - _SLIGHT and added - _SLIGHT)
-        or not _DECISIVE.isdisjoint(lost + gained)
-        or _contrast(removed, added)
-        or _extends_a_name(one, gone, removed, spelling)
+        not _DECISIVE.isdisjoint(old.counts + new.counts)
+        or _replaced(removed, added, spelling)
+        or _content_takes_a_place(old, new, removed, added)
+        or _extends_a_name(one, old, removed, spelling)
         or _extends_a_name(other, new, added, spelling)
-        or _swapped(one, other)
+        or _swapped(one, other, spelling)
     )
 
 
-def _twin(word: str, lost: list[str], gained: list[str], spelling: Spelling) -> str | None:
-    return next((old for old in lost if old not in gained and spelling.same_word(old, word)), None)
+def _twin(word: str, old: _Unaligned, new: _Unaligned, spelling: Spelling) -> str | None:
+    """The word of the first text that this word of the second is another spelling of."""
+    if word in old.counts:
+        return None
+    return next(
+        (lost for lost in old.counts if lost not in new.counts and spelling.same_word(lost, word)), None
+    )
 
 
-def _unaligned(one: list[str], other: list[str]) -> tuple[list[int], list[int]]:
-    """The places in each list of the words outside their longest common subsequence."""
-    edits = LCSseq.editops(one, other).as_list()
-    return [at for op, at, _ in edits if op == "delete"], [at for op, _, at in edits if op == "insert"]
+def _unaligned(one: list[str], other: list[str]) -> tuple[_Unaligned, _Unaligned]:
+    edits = list(LCSseq.editops(one, other))
+    return (
+        _Unaligned({edit.src_pos: one[edit.src_pos] for edit in edits if edit.tag == "delete"}),
+        _Unaligned({edit.dest_pos: other[edit.dest_pos] for edit in edits if edit.tag == "insert"}),
+    )
 
 
 def _join_split_words(words: list[str], other: list[str]) -> list[str]:
@@ -142,13 +171,28 @@ def _join_split_words(words: list[str], other: list[str]) -> list[str]:
     return joined
 
 
-def _contrast(removed: set[str], added: set[str]) -> bool:
+def _replaced(removed: set[str], added: set[str], spelling: Spelling) -> bool:
+    """Whether each text has a content word that the other lacks, or the two hold a pair of opposites."""
+    if not (removed and added):
+        return False
+    if all(words - _SLIGHT or words & spelling.acronyms for words in (removed, added)):
+        return True
     return any((removed & a and added & b) or (removed & b and added & a) for a, b in known.CONTRASTS)
 
 
-def _extends_a_name(words: list[str], places: list[int], extra: set[str], spelling: Spelling) -> bool:
+def _content_takes_a_place(old: _Unaligned, new: _Unaligned, removed: set[str], added: set[str]) -> bool:
+    """Whether a content word stands just where a slight one stood: "is running", "stopped running"."""
+    before, after = old.gaps(), new.gaps()
+    for gap in before.keys() & after.keys():
+        lost, gained = (before[gap] & removed) - known.DETERMINERS, (after[gap] & added) - known.DETERMINERS
+        if lost and gained and (lost | gained) - _SLIGHT:
+            return True
+    return False
+
+
+def _extends_a_name(words: list[str], unaligned: _Unaligned, extra: set[str], spelling: Spelling) -> bool:
     """Whether an extra word is attached to a shared one: `api` against `api-v2`, 30 against 30 000."""
-    inserted = {at for at in places if words[at] in extra}
+    inserted = {at for at, word in unaligned.words.items() if word in extra}
     edges = {edge for at in inserted for edge in (at - 1, at) if 0 <= edge < len(words) - 1}
     return any(
         (at in inserted) != (at + 1 in inserted) and _belong_together(words[at], words[at + 1], spelling)
@@ -156,18 +200,22 @@ def _extends_a_name(words: list[str], places: list[int], extra: set[str], spelli
     )
 
 
-def _swapped(one: list[str], other: list[str]) -> bool:
+def _swapped(one: list[str], other: list[str], spelling: Spelling) -> bool:
     """Whether words changed places with each other. A phrase that only moved keeps its own order."""
-    one, other = ([word for word in words if word not in known.FILLERS] for words in (one, other))
-    gone, new = _unaligned(one, other)
-    lost, gained = [one[at] for at in gone], [other[at] for at in new]
-    moved = set(lost) & set(gained)
+    # In "copied A to B", the A is no article.
+    idle = known.FILLERS - {"a"} if "b" in one else known.FILLERS
+    one, other = ([word for word in words if word not in idle] for words in (one, other))
+    old, new = _unaligned(one, other)
+    moved = old.counts.keys() & new.counts.keys()
     if not moved:
         return False
-    shared = set(one) & set(other)
-    numbers = [[word for word in words if word in shared and _is_number(word)] for words in (one, other)]
-    return numbers[0] != numbers[1] or _in_order(lost, moved) != _in_order(gained, moved)
+    if any(left in moved and (right, left) in spelling.joints for left, right in spelling.joints):
+        return True
+    numbers = set(filter(_is_number, set(one) & set(other)))
+    return _only(one, numbers) != _only(other, numbers) or _only(old.counts, moved) != _only(
+        new.counts, moved
+    )
 
 
-def _in_order(words: list[str], wanted: set[str]) -> list[str]:
-    return list(dict.fromkeys(word for word in words if word in wanted))
+def _only(words: Iterable[str], wanted: set[str]) -> list[str]:
+    return [word for word in words if word in wanted]

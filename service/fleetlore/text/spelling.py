@@ -2,20 +2,25 @@
 
 import re
 from functools import cached_property
+from itertools import pairwise
 
 import Stemmer
 from rapidfuzz.distance import OSA
 
 from fleetlore.text import guard_words as known
+from fleetlore.text.synonyms import GROUPS
 from fleetlore.text.wording import split_words
 
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _KEY_PLACES = {key: (y, x + y / 2) for y, row in enumerate(_KEY_ROWS) for x, key in enumerate(row)}
 _LONGEST_WORD = 40
+# Endings that make another form of a word and that the stemmer leaves: north, northern.
+_ENDINGS = frozenset({"al", "an", "ary", "ern", "ial", "ian", "ic", "ical", "ish", "ly", "me", "ous"})
 
 _COMPOUND = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]++(?:(?:[-_./@\\]|::)++[A-Za-z0-9]++)++")
 _CHUNK = re.compile(r"[\w./@\\-]+", re.ASCII)
 _LOOKS_LIKE_CODE = re.compile(r"[_/@\\\d]|[a-z][A-Z]|\w\.[a-z]")
+_CAPITALS = re.compile(r"\b[A-Z]{2,5}\b")
 _NAME = re.compile(r"\b[A-Z][a-z]{1,5}\b")
 
 _stemmer = Stemmer.Stemmer("english", 0)  # no cache: it would hold on to erased words
@@ -25,7 +30,15 @@ def _stem(word: str) -> str:
     return str(_stemmer.stemWord(word)) if word.isalpha() and len(word) <= _LONGEST_WORD else word
 
 
-_SENSES = {_stem(word): _stem(head) for word, head in known.SAME_AS.items()}
+def _number_groups() -> dict[str, set[int]]:
+    numbers: dict[str, set[int]] = {}
+    for number, group in enumerate(GROUPS):
+        for word in group:
+            numbers.setdefault(_stem(word), set()).add(number)
+    return numbers
+
+
+_GROUPS_OF = _number_groups()
 _REAL_WORDS = known.LOOKALIKES | known.FILLERS | known.LINKS | known.REVERSALS | known.NUMERALS
 
 
@@ -36,20 +49,27 @@ class Spelling:
         self._texts = (one, other)
 
     def same_word(self, one: str, other: str) -> bool:
-        if sense(one) != sense(other) and not self._is_typo(one, other):
+        if not _same_sense(one, other) and not self._is_typo(one, other):
             return False
         return one not in self._identifiers or other not in self._identifiers
 
     @cached_property
     def joints(self) -> set[tuple[str, str]]:
         """Neighbouring words that are parts of one name, as in `api-v2` or `/var/log`."""
-        parts = split_words(" 0x0 ".join(_COMPOUND.findall(" ".join(self._texts))))
-        return set(zip(parts, parts[1:], strict=False))
+        names = set(_COMPOUND.findall(" ".join(self._texts)))
+        return {pair for name in names for pair in pairwise(split_words(name))}
+
+    @cached_property
+    def acronyms(self) -> set[str]:
+        """Words in capitals within a text that is not: US and IT are no filler."""
+        return {
+            word.lower() for text in self._texts if not text.isupper() for word in _CAPITALS.findall(text)
+        }
 
     @cached_property
     def _identifiers(self) -> set[str]:
         chunks = _CHUNK.findall(" ".join(self._texts))
-        return set(split_words(" ".join(filter(_LOOKS_LIKE_CODE.search, chunks))))
+        return self.acronyms.union(split_words(" ".join(filter(_LOOKS_LIKE_CODE.search, chunks))))
 
     @cached_property
     def _short_names(self) -> set[str]:
@@ -64,10 +84,13 @@ class Spelling:
         return not {one, other} <= self._short_names
 
 
-def sense(word: str) -> str:
-    """A key that a word shares with its inflections and close synonyms."""
-    stem = _stem(word)
-    return _SENSES.get(stem, stem)
+def _same_sense(one: str, other: str) -> bool:
+    (short, short_stem), (long, long_stem) = ((word, _stem(word)) for word in sorted((one, other), key=len))
+    return (
+        short_stem == long_stem
+        or not _GROUPS_OF.get(short_stem, set()).isdisjoint(_GROUPS_OF.get(long_stem, ()))
+        or (len(short) > 3 and any(long.removeprefix(root) in _ENDINGS for root in (short, short_stem)))
+    )
 
 
 def _is_real(word: str) -> bool:

@@ -83,6 +83,7 @@ def _join_words(text: str) -> str:
     else:
         text = unicodedata.normalize("NFKC", _cut_runs(text)).casefold()
         text = _FOREIGN_MARK.sub(_fold_mark, text)
+    text = text.replace(" 's ", "'s ")
     return " ".join(_WORD.findall(text)).replace("'", "").replace(",", "")
 
 
