@@ -48,15 +48,16 @@ _PLAIN_FORMS = dict(zip("øØłŁđĐðÐı’ʼ‐", "oOlLdDdDi''-", strict=Tru
     "\u200b": " ",
 }
 
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_SERIAL = re.compile(r"([a-z]+|[A-Z]+)[-_#]([0-9]{4,}|[0-9][0-9a-f]{5,})")
+_UUID = re.compile(r"([0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})")
+_SERIAL = re.compile(r"[0-9]{4,}|(?=[a-f]*[0-9])[0-9a-f]{6,}")
+_LABELLED_SERIAL = re.compile(rf"([A-Za-z_-]+)[-_#]({_SERIAL.pattern})")
 _NUMBER = re.compile(r"([a-z]*)([0-9]+(?:\.[0-9]+)*)([a-z]*)")
 _INITIALS = re.compile(r"[A-Za-z](?:\.[A-Za-z])+")
 _LANGUAGE = re.compile(r"(?<![^\W_])([a-zA-Z](?:\+\+|#(?![0-9])))")
 _THOUSANDS = re.compile(r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))")
 _CONTRACTION = re.compile(r"(?:^[a-z]+n't|'(?:s|re|ve|ll|d|m))$", re.IGNORECASE)
 _WORD_BREAK = re.compile(r"[,'+#]|(?<![0-9])\.|\.(?![0-9])|--")
-_PART_BREAK = re.compile(r"[-_]+")
+_PIECE = re.compile(r"[^-_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z](?!s$)[a-z])")
 _DIGIT = re.compile("[0-9]")
 
@@ -124,7 +125,8 @@ def _likely_words(run: str) -> list[str]:
     characters = _CHARACTER.findall(run)
     if len(characters) == 1:
         return characters
-    return _pairs(characters) + [piece for piece in _FUNCTION_CHARACTER.split(run) if len(piece) == 1]
+    alone = [piece for piece in _FUNCTION_CHARACTER.split(run) if len(piece) == 1 and piece.isalpha()]
+    return _pairs(characters) + alone
 
 
 def _pairs(characters: list[str]) -> list[str]:
@@ -132,19 +134,20 @@ def _pairs(characters: list[str]) -> list[str]:
 
 
 def _word_terms(word: str) -> tuple[str, ...]:
-    """The terms of what stands between two spaces. The commonest shapes of ids are tried first."""
+    """The terms of what stands between two spaces. Ids come first, since no cache has seen them."""
     bare = word.strip(_JOINERS)
-    lower = bare.lower()
-    if bare.isdigit():
+    if _SERIAL.fullmatch(bare):
         return (bare,)
-    if bare.isalnum() and bare == lower and "+" not in word and "#" not in word:
-        return _part_terms(bare)
-    if serial := _SERIAL.fullmatch(bare):  # the number in INV-20413 is rare enough by itself
-        return (*_WORD_TERMS[serial[1]], serial[2])
-    if _UUID.fullmatch(lower):  # people quote a UUID whole or by its first group
-        return (lower, lower[:8])
+    if word.isalnum() and word.islower():
+        return _part_terms(word)
+    if _UUID.fullmatch(bare):  # people quote a UUID whole or by its first group
+        return (bare.lower(), bare[:8].lower())
+    if labelled := _LABELLED_SERIAL.fullmatch(bare):  # the number in INV-20413 is rare enough by itself
+        return (*_WORD_TERMS[labelled[1]], labelled[2])
     if _INITIALS.fullmatch(bare):
-        return (lower.replace(".", ""),)
+        return (bare.lower().replace(".", ""),)
+    if len(pieces := _UUID.split(word)) > 1:
+        return tuple(chain.from_iterable(map(_word_terms, pieces)))
     return _punctuated_terms(word)
 
 
@@ -160,17 +163,12 @@ def _punctuated_terms(word: str) -> tuple[str, ...]:
 
 def _compound_terms(compound: str) -> list[str]:
     """The parts of get_user, getUser or gpt-4, and the whole where it names something."""
-    if uuid := _UUID.search(compound.lower()):
-        before, after = compound[: uuid.start()], compound[uuid.end() :]
-        return [*_compound_terms(before), uuid[0], uuid[0][:8], *_compound_terms(after)]
-    pieces = [piece for piece in _PART_BREAK.split(compound) if piece]
+    pieces = _PIECE.findall(compound)
     parts = [part for piece in pieces for part in _humps(piece)]
     found = [term for part in parts for term in _part_terms(part)]
     if len(parts) > 1 and not _is_phrase(compound, pieces):
-        found.append(_stem("".join(parts).casefold()))
-    elif len(parts) > len(pieces):
-        found += [_stem(piece.casefold()) for piece in pieces if len(_humps(piece)) > 1]
-    return found
+        return [*found, _stem("".join(parts).casefold())]
+    return found + [_stem(piece.casefold()) for piece in pieces if len(_humps(piece)) > 1]
 
 
 def _humps(piece: str) -> list[str]:

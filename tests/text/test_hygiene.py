@@ -1,0 +1,73 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fleetlore.text.hygiene import check
+
+TUNING = Path(__file__).parents[2] / "benchmarks" / "data" / "hygiene_tuning.jsonl"
+OPERATIONS = {"fact": "remember", "report": "append_journal", "preference": "append_checkpoint"}
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Norvik AB (norvik.example) is a shipping firm in Malmö", "fact"),
+        ("Dana Roe joined Initech", "fact"),
+        ("Globex: 40 seats, 3 admins", "fact"),
+        ("星河科技是一家物流公司", "fact"),
+        ("Mar 3 sweep: nothing new", "report"),
+        ("Scraped 212 pages", "report"),
+        ("今天处理了12张工单", "report"),
+        ("user likes short replies", "preference"),
+        ("Note: the user always wants tables", "preference"),
+        ("用户喜欢简短的回复", "preference"),
+    ],
+)
+def test_a_clear_case_names_the_operation_to_use(text, kind):
+    finding = check(text)
+    assert (finding.kind, finding.use) == (kind, OPERATIONS[kind])
+    assert text not in finding.why
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Stripe lists stop at 100 rows, so always page",
+        "The import failed on Mar 3; use smaller batches",
+        "If the user prefers tables, give tables",
+        "when user likes a draft, stop editing",
+        "Users prefer short replies",
+        "Scanned PDFs lack text",
+        "March 31 is year end in Japan",
+        "如果用户喜欢表格，就用表格",
+        "rule 7",
+        "learning 12 of agent 3",
+        "a",
+        "",
+        "Acme. " * 10_000,
+    ],
+    ids=lambda text: text[:40],
+)
+def test_rules_and_doubtful_cases_are_accepted(text):
+    assert check(text) is None
+
+
+def test_the_tuning_set_stays_within_the_targets():
+    entries = [json.loads(line) for line in TUNING.read_text(encoding="utf-8").splitlines()]
+    rules = [bool(check(entry["text"])) for entry in entries if entry["label"] == "rule"]
+    others = [bool(check(entry["text"])) for entry in entries if entry["label"] != "rule"]
+    assert sum(rules) / len(rules) <= 0.02
+    assert sum(others) / len(others) >= 0.90
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(
+    st.text()
+    | st.lists(st.sampled_from(["İ", "Acme", "likes", "ran", "3", ":", "'s", "-", " "])).map("".join)
+)
+def test_any_text_gets_a_verdict(text):
+    finding = check(text)
+    assert finding is None or finding.use == OPERATIONS[finding.kind]
