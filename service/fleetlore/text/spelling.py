@@ -16,6 +16,7 @@ _KEY_PLACES = {key: (y, x + y / 2) for y, row in enumerate(_KEY_ROWS) for x, key
 _LONGEST_WORD = 40
 # Endings that make another form of a word and that the stemmer leaves: north, northern.
 _ENDINGS = frozenset({"al", "an", "ary", "ern", "ial", "ian", "ic", "ical", "ish", "ly", "me", "ous"})
+_INFLECTIONS = (("s", ""), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"))
 
 _COMPOUND = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]++(?:(?:[-_./@\\]|::)++[A-Za-z0-9]++)++")
 _CHUNK = re.compile(r"[\w./@\\-]+", re.ASCII)
@@ -39,7 +40,7 @@ def _number_groups() -> dict[str, set[int]]:
 
 
 _GROUPS_OF = _number_groups()
-_REAL_WORDS = known.LOOKALIKES | known.FILLERS | known.LINKS | known.REVERSALS | known.NUMERALS
+_REAL_WORDS = known.LOOKALIKES.union(known.FILLERS, known.LINKS, known.REVERSALS, known.NUMERALS, *GROUPS)
 
 
 class Spelling:
@@ -76,12 +77,24 @@ class Spelling:
         return {name.lower() for name in _NAME.findall(" ".join(self._texts))}
 
     def _is_typo(self, one: str, other: str) -> bool:
-        if not _one_slip_apart(one, other) or (_is_real(one) and _is_real(other)):
+        """Whether one slip of the hand explains the difference better than another word does."""
+        short, long = sorted((one, other), key=len)
+        if not 3 <= len(short) <= _LONGEST_WORD or OSA.distance(one, other, score_cutoff=1) > 1:
             return False
-        # Dana and Dina are two people, but Redis and Reids, or Failed and Faild, are one word.
-        if sorted(one) == sorted(other) or _is_real(one) or _is_real(other):
+        real = _is_real(one) + _is_real(other)
+        if real == 2 or not (one + other).isalpha():
+            return False
+        if sorted(one) == sorted(other):
             return True
-        return not {one, other} <= self._short_names
+        # Dana and Dina, or Alex and Alexa, are two people.
+        names = not real and {one, other} <= self._short_names
+        if len(short) < len(long):
+            return not (names and long.startswith(short))
+        if names or len(one) == 3:
+            return False
+        # Another letter at the start of a word, or in a short one, more often makes another word.
+        at = next(at for at, letter in enumerate(one) if letter != other[at])
+        return len(one) >= (5 - real if at else 9) or _neighbouring_keys(one[at], other[at])
 
 
 def _same_sense(one: str, other: str) -> bool:
@@ -94,28 +107,10 @@ def _same_sense(one: str, other: str) -> bool:
 
 
 def _is_real(word: str) -> bool:
-    if word in _REAL_WORDS:
-        return True
-    stem = _stem(word)
-    # The stemmer also trims misspellings ("tabl", "updatd"), so ask for a regular ending.
-    regular = (f"{stem}s", f"{stem}ed", f"{stem}ing", f"{stem[:-1]}ed", f"{stem[:-1]}ing")
-    return stem in _REAL_WORDS and (word in regular[:3] or (stem.endswith("e") and word in regular))
-
-
-def _one_slip_apart(one: str, other: str) -> bool:
-    length = max(len(one), len(other))
-    if not 3 <= length <= _LONGEST_WORD or OSA.distance(one, other, score_cutoff=1) > 1:
-        return False
-    if not (one + other).isalpha():
-        return False
-    if len(one) != len(other):
-        return length > 3
-    changed = [(at, a, b) for at, (a, b) in enumerate(zip(one, other, strict=True)) if a != b]
-    if len(changed) == 2:
-        return True
-    # Another letter in a short word, or at the start of one, more often makes another word.
-    at, a, b = changed[0]
-    return length >= (5 if at else 9) or (length > 3 and _neighbouring_keys(a, b))
+    return word in _REAL_WORDS or any(
+        word.endswith(ending) and word.removesuffix(ending) + restored in _REAL_WORDS
+        for ending, restored in _INFLECTIONS
+    )
 
 
 def _neighbouring_keys(one: str, other: str) -> bool:

@@ -74,22 +74,24 @@ def split_words(text: str) -> list[str]:
 
 
 def _spaced(text: str) -> str:
-    return _join_words(text) or "".join(unicodedata.normalize("NFKC", _cut_runs(text)).split())
+    return _join_words(text) or "".join(_fold_width(text).split())
 
 
 def _join_words(text: str) -> str:
     if text.isascii():
         text = text.lower()
     else:
-        text = unicodedata.normalize("NFKC", _cut_runs(text)).casefold()
+        text = _fold_width(text).casefold()
         text = _FOREIGN_MARK.sub(_fold_mark, text)
     text = text.replace(" 's ", "'s ")
     return " ".join(_WORD.findall(text)).replace("'", "").replace(",", "")
 
 
-def _cut_runs(text: str) -> str:
-    # Unicode normalization takes quadratic time in a run of combining marks.
-    return _LONG_RUN_OF_MARKS.sub(r"\g<0> ", text)
+def _fold_width(text: str) -> str:
+    # Normalization takes quadratic time in a run of combining marks, and makes 18 letters of one ligature.
+    text = _LONG_RUN_OF_MARKS.sub(r"\g<0> ", text)
+    folded = unicodedata.normalize("NFKC", text)
+    return folded if len(folded) <= 2 * len(text) + 100 else text
 
 
 def _fold_mark(found: re.Match[str]) -> str:
