@@ -24,7 +24,7 @@ _SMALL_DAY = 256
 _SMALL_WORK = 200_000_000  # characters of the text times characters of the day
 # On a larger day: how many entries are scored, and how many of those that pass go before the guard.
 _SCORED = 48
-_GUARDED = 6
+_GUARDED = 4
 _CONTAINERS = 512
 # Long texts get a shorter list, since a comparison costs the square of their length.
 _SCORED_CHARACTERS = 200_000
@@ -118,11 +118,13 @@ class _Table:
 
     def shortlists(self, text: Wording, threshold: float, guard: bool) -> tuple[list[int], list[int]]:
         """The entries likeliest to be similar to the text, and to contain it, each list best first."""
-        words = set(text.words())
-        shared = self._words.count(words)
         possible = np.frombuffer(self._held, np.bool_)
         if guard and text.figures:
             possible = possible & self._figures_agree(text)
+            if np.count_nonzero(possible) <= _GUARDED:
+                return [self.numbers[row] for row in np.flatnonzero(possible)], []
+        words = set(text.words())
+        shared = self._words.count(words)
         lengths, length = np.frombuffer(self._lengths, np.int32), len(text.plain)
         room = max(2, _SCORED_CHARACTERS // (length + 1))
 
@@ -157,7 +159,7 @@ def _most_shared(shared: Counts, possible: Mask) -> NDArray[np.intp]:
     """The possible rows, or of too many, those that share the most words and then the earliest."""
     if np.count_nonzero(possible) <= _RANKED:
         return np.flatnonzero(possible)
-    shared = shared * possible
+    shared = shared * possible.view(np.uint8)
     level = int(shared.max())
     while level and np.count_nonzero(shared >= level) < _RANKED:
         level -= 1
@@ -198,8 +200,9 @@ class _Postings:
     def _column(self, term: str, rows: "array[int]") -> NDArray[np.uint8]:
         """A common term as one byte a row, which adds up far faster than its list. Kept, and caught up."""
         column, done = self._columns.get(term) or (bytearray(), 0)
-        column.extend(bytes(len(self.sizes) - len(column)))
-        for row in rows[done:]:
-            column[row] = 1
-        self._columns[term] = column, len(rows)
+        if len(column) < len(self.sizes):
+            column.extend(bytes(len(self.sizes) - len(column)))
+            for row in rows[done:]:
+                column[row] = 1
+            self._columns[term] = column, len(rows)
         return np.frombuffer(column, np.uint8)

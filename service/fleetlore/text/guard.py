@@ -41,6 +41,10 @@ class _Unaligned:
         self.words = words
         self.counts = Counter(words.values())
 
+    def surplus(self, other: "_Unaligned") -> set[str]:
+        """The words that did not merely move."""
+        return {word for word, count in self.counts.items() if count > other.counts.get(word, 0)}
+
     def gaps(self) -> dict[int, set[str]]:
         """The words, grouped by how many aligned words come before them."""
         gaps = defaultdict(set)
@@ -131,10 +135,10 @@ def _edits_change(one: list[str], other: list[str], spelling: Spelling) -> bool:
     if twins:
         other = [twins.get(at, word) for at, word in enumerate(other)]
         old, new = _unaligned(one, other)
-    removed, added = set(old.counts - new.counts), set(new.counts - old.counts)
+    removed, added = old.surplus(new), new.surplus(old)
     return (
-        not _DECISIVE.isdisjoint(old.counts + new.counts)
-        or _replaced(removed, added, spelling)
+        _replaced(removed, added, spelling)
+        or not _DECISIVE.isdisjoint([*old.counts, *new.counts])
         or _content_takes_a_place(old, new, removed, added)
         or _extends_a_name(one, old, removed, spelling)
         or _extends_a_name(other, new, added, spelling)
@@ -161,7 +165,10 @@ def _unaligned(one: list[str], other: list[str]) -> tuple[_Unaligned, _Unaligned
 
 def _join_split_words(words: list[str], other: list[str]) -> list[str]:
     """Write "log in" and "30 s" as one word where the other text does."""
-    wanted = set(other).difference(words)
+    letters = "".join(words)
+    wanted = {word for word in set(other).difference(words) if word in letters}
+    if not wanted:
+        return words
     joined = words[:1]
     for word in words[1:]:
         if joined[-1] + word in wanted and not (joined[-1][-1].isdigit() and word[0].isdigit()):
