@@ -13,14 +13,16 @@ import pytest
 import redis
 
 from fleetlore.errors import Unavailable
+from fleetlore.store.keys import Keys
 from fleetlore.store.private import PrivateRedis, find_server, install_hint
 from tests import servers
 
-COUNTER = "erasures"
+PREFIX = "fleetlore"
 SECRET = "marmalade" * 20
 USER = """
 import sys
 from pathlib import Path
+from fleetlore.store.keys import Keys
 from fleetlore.store.private import PrivateRedis
 
 with PrivateRedis(Path(sys.argv[1]), "erasures") as private:
@@ -45,8 +47,8 @@ def folder(tmp_path, programs):
 
 
 @contextmanager
-def joined(folder, counter=COUNTER):
-    with PrivateRedis(folder, counter) as private, redis.Redis.from_url(private.url) as client:
+def joined(folder, prefix=PREFIX):
+    with PrivateRedis(folder, prefix) as private, redis.Redis.from_url(private.url) as client:
         yield private, client
 
 
@@ -67,8 +69,8 @@ def kill(client):
     servers.wait_until(lambda: not answers(client), "the server to die")
 
 
-def erase(client, counter=COUNTER):
-    client.pipeline().delete("secret").incr(counter).execute()
+def erase(client, prefix=PREFIX):
+    client.pipeline().delete("secret").incr(Keys(prefix).of_shards("erasures")[7]).execute()
 
 
 def on_disk(folder):
@@ -242,7 +244,7 @@ def test_an_erasure_is_scrubbed_once_and_then_the_scrubbing_rests(folder, monkey
 
 @pytest.mark.parametrize("server_dies", [False, True])
 def test_the_last_user_scrubs_for_everyone(folder, server_dies):
-    with joined(folder), joined(folder, counter="other:erasures") as (_, client):
+    with joined(folder), joined(folder, prefix="other") as (_, client):
         client.set("secret", SECRET)
         erase(client, "other:erasures")
         assert on_disk(folder)

@@ -23,6 +23,7 @@ from urllib.parse import quote
 import redis
 
 from fleetlore.errors import Unavailable
+from fleetlore.store.keys import Keys
 from fleetlore.store.programs import Program, choose, find_server, install_hint
 
 __all__ = ["PrivateRedis", "find_server", "install_hint"]
@@ -57,16 +58,16 @@ _REST_PER_REWRITE = 9  # Scrubbing takes a tenth of the time at most.
 class PrivateRedis:
     """A context manager that joins the server of `folder`, starting it if need be.
 
-    The server listens at `url` and keeps its files in `folder`/redis. `counter_key` is the key that
-    the store increments whenever it erases content. Methods may be called from any thread, and fail
+    The server listens at `url` and keeps its files in `folder`/redis. Scripts count their erasures under
+    `key_prefix`. Methods may be called from any thread, and fail
     with `Unavailable`.
     """
 
     url: str
 
-    def __init__(self, folder: Path, counter_key: str) -> None:
+    def __init__(self, folder: Path, key_prefix: str) -> None:
         self._folder = folder.expanduser().resolve() / "redis"
-        self._counter_key = counter_key
+        self._key_prefix = key_prefix
         self._joined = False
 
     def __enter__(self) -> Self:
@@ -82,7 +83,7 @@ class PrivateRedis:
                 self._start()
                 fcntl.flock(self._membership, fcntl.LOCK_SH)
                 # Users with other key prefixes count elsewhere, and the last one scrubs for all.
-                self._write("counters", sorted({self._counter_key, *self._read("counters", [])}))
+                self._write("prefixes", sorted({self._key_prefix, *self._read("prefixes", [])}))
             self._cleanup = stack.pop_all()
             self._joined = True
         return self
@@ -182,7 +183,10 @@ class PrivateRedis:
         return "ready"
 
     def _counters(self) -> dict[str, int]:
-        return {key: int(self._redis.get(key) or 0) for key in self._read("counters", [self._counter_key])}
+        return {
+            prefix: sum(int(count or 0) for count in self._redis.mget(Keys(prefix).of_shards("erasures")))
+            for prefix in self._read("prefixes", [self._key_prefix])
+        }
 
     def _has_erased(self) -> bool:
         scrubbed = self._read("scrubbed", {})

@@ -1,0 +1,63 @@
+"""A space's policy: what can be set, and the defaults."""
+
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BaseModel, Field
+
+
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError("give an IANA time zone, such as Europe/Oslo") from None
+    return name
+
+
+LearningsCap = Annotated[int, Field(ge=1, le=1000, description="Most learnings an agent may keep.")]
+Hygiene = Annotated[
+    Literal["reject", "warn", "off"], Field(description="What happens to a learning that is not a rule.")
+]
+Timezone = Annotated[
+    str, Field(max_length=200, description="Where the journal's days begin."), AfterValidator(_known_zone)
+]
+MergeThreshold = Annotated[float, Field(ge=0.5, le=1, description="How alike entries must be to merge.")]
+MergeGuard = Annotated[bool, Field(description="Keep entries that disagree apart, however alike.")]
+RequiresWarrant = Annotated[bool, Field(description="Rank on warranted good verdicts only.")]
+GRADERS = Field(description="If any, only these agents' verdicts move the ranking.")
+MaxRecords = Annotated[
+    int, Field(ge=1, le=1_000_000, description="Most records in a partition; then the oldest is evicted.")
+]
+Lifetime = Annotated[
+    float, Field(ge=0.001, le=10 * 366 * 86_400, description="Seconds that a partition keeps each record.")
+]
+IdempotencyWindow = Annotated[
+    int, Field(ge=1, le=366 * 86_400, description="Seconds that an idempotency key is remembered.")
+]
+RetentionDays = Annotated[
+    float, Field(ge=0, le=36_600, description="Days that journal entries are kept; 0 keeps them for good.")
+]
+HistoryLimit = Annotated[int, Field(ge=0, le=1000, description="Earlier values kept for each fact key.")]
+TombstoneLimit = Annotated[int, Field(ge=1, le=100_000, description="Tombstones kept, newest first.")]
+RecordQuota = Annotated[
+    int, Field(ge=0, le=10**12, description="Most records in the space; 0 sets no limit.")
+]
+
+
+class Policy(BaseModel, frozen=True):
+    """The rules of one space."""
+
+    learnings_cap: LearningsCap = 25
+    hygiene: Hygiene = "reject"
+    timezone: Timezone = "UTC"
+    merge_threshold: MergeThreshold = 0.9
+    merge_guard: MergeGuard = True
+    credit_requires_warrant: RequiresWarrant = False
+    trusted_graders: Annotated[list[str], GRADERS] = []
+    partition_max_records: MaxRecords = 1000
+    partition_ttl_seconds: Lifetime = 604_800
+    idempotency_window_seconds: IdempotencyWindow = 86_400
+    journal_retention_days: RetentionDays = 0
+    history_limit: HistoryLimit = 100
+    tombstone_limit: TombstoneLimit = 10_000
+    record_quota: RecordQuota = 0

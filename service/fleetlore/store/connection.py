@@ -1,0 +1,176 @@
+"""The way to Redis: routes each command, retries it until a deadline, and names what went wrong."""
+
+import asyncio
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
+import hiredis
+from redis import exceptions
+
+from fleetlore.errors import FleetloreError, InvalidArgument, OutOfMemory, Unavailable
+from fleetlore.store import keys
+from fleetlore.store.address import Address, Node
+from fleetlore.store.lane import Lane
+from fleetlore.store.scripts import Script
+
+Argument = str | bytes | int
+Step = tuple[Script, Sequence[Argument]]
+pack_command = cast("Callable[[tuple[Argument, ...]], bytes]", hiredis.pack_command)
+
+# Scripts keep a call's own key for a minute, so every retry must start well within it.
+MAX_TIMEOUT = 30.0
+_PASSING = ("TRYAGAIN", "ASK ", "CLUSTERDOWN", "BUSY ", "MASTERDOWN", "NOREPLICAS", "UNBLOCKED", "MISCONF")
+_MULTI, _EXEC = pack_command(("MULTI",)), pack_command(("EXEC",))
+
+
+@dataclass(frozen=True)
+class Durability:
+    """What a write waits for before it is acknowledged."""
+
+    replicas: int = 0
+    fsync: bool = False
+
+
+class _NoScriptError(Exception):
+    pass
+
+
+class Store:
+    """One Redis. Nothing is dialled before the first command."""
+
+    def __init__(
+        self,
+        address: Address,
+        *,
+        key_prefix: str = "fleetlore",
+        timeout: float = 5.0,
+        durability: Durability | None = None,
+    ) -> None:
+        if not 0 < timeout <= MAX_TIMEOUT:
+            raise InvalidArgument(f"timeout: give more than 0 and at most {MAX_TIMEOUT:g} seconds")
+        self.address = address
+        self.keys = keys.Keys(key_prefix)
+        self._timeout = timeout
+        self._durability = durability if durability != Durability() else None
+        self._lanes: dict[tuple[Node | None, bool], Lane] = {}
+        self._nodes = list(address.cluster)
+        self._owners: dict[int, Node] = {}
+        self._closed = False
+
+    async def command(self, key: str, *arguments: Argument) -> Any:
+        """Runs a command that is safe to repeat, on the server that holds `key`."""
+        return await self._send(key, pack_command(arguments))
+
+    async def run(
+        self, root: str, script: Script, arguments: Sequence[Argument], durable: bool = False
+    ) -> Any:
+        """Runs a script in the space at `root`. It must be safe to repeat."""
+        tail = (*self._declared(root), *arguments)
+        try:
+            return await self._send(root, pack_command((b"EVALSHA", script.sha, *tail)), 1, durable)
+        except _NoScriptError:
+            return await self._send(root, pack_command((b"EVAL", script.source, *tail)), 1, durable)
+
+    async def run_in_order(self, root: str, steps: Sequence[Step]) -> list[Any]:
+        """Runs scripts in one round trip. A step that fails has a `FleetloreError` for its reply."""
+        commands, loaded = [_MULTI], set()
+        for script, arguments in steps:
+            # With the source sent first, a flushed script cache cannot make one step miss its turn.
+            head = (b"EVALSHA", script.sha) if script in loaded else (b"EVAL", script.source)
+            loaded.add(script)
+            commands.append(pack_command((*head, *self._declared(root), *arguments)))
+        replies = await self._send(root, b"".join([*commands, _EXEC]), len(steps) + 2, True)
+        return [self._explain(reply) if isinstance(reply, Exception) else reply for reply in replies]
+
+    async def info(self, key: str = "") -> dict[str, str]:
+        """INFO from the server that holds `key`; nothing where it is not to be had."""
+        if self.address.is_fake:
+            return {}
+        key = key or self.keys.shards[0]
+        await self.command(key, "EXISTS", key)  # finds the server, or fails as any call would
+        reply = await self._lane(key, False).request(pack_command(("INFO",)))
+        lines = [] if isinstance(reply, Exception) else reply.decode(errors="replace").splitlines()
+        return dict(line.split(":", 1) for line in lines if ":" in line)
+
+    async def close(self) -> None:
+        self._closed = True
+        for lane in list(self._lanes.values()):
+            await lane.close()
+        await self.address.release()
+
+    def _declared(self, root: str) -> tuple[Argument, ...]:
+        return (b"2", root, keys.absent(root)) if self._nodes else (b"1", root)
+
+    def _lane(self, key: str, waits: bool) -> Lane:
+        if self._closed:
+            raise InvalidArgument("This client is closed. Connect again.")
+        node = self._owners.get(keys.slot(key), self._nodes[0]) if self._nodes else None
+        lane = self._lanes.get((node, waits))
+        if lane is None or lane.failure:
+            # A WAIT holds up its connection, so writes that wait have one apart from reads.
+            lane = self._lanes[node, waits] = Lane(self.address.connection(node), self._timeout * 0.6)
+        return lane
+
+    async def _send(self, key: str, commands: bytes, count: int = 1, durable: bool = False) -> Any:
+        durability = self._durability if durable else None
+        loop = asyncio.get_running_loop()
+        deadline, pause = loop.time() + self._timeout, 0.005
+        while True:
+            lane = self._lane(key, durability is not None)
+            reply = await lane.request(commands, count)
+            if durability and not isinstance(reply, Exception):
+                reply = await self._confirm(lane, durability) or reply
+            if not isinstance(reply, Exception):
+                return reply
+            if isinstance(reply, exceptions.NoScriptError):
+                raise _NoScriptError
+            if not self._may_pass(reply, key, lane) or loop.time() + pause > deadline:
+                raise self._explain(reply)
+            await asyncio.sleep(pause * random.uniform(0.5, 1))
+            pause = min(pause * 2, 0.25)
+
+    async def _confirm(self, lane: Lane, durability: Durability) -> Exception | None:
+        """Waits until the writes on `lane` are as safe as was asked. Gives the error if they are not."""
+        wait = (durability.replicas, max(1, int(self._timeout * 400)))
+        command = ("WAITAOF", 1, *wait) if durability.fsync else ("WAIT", *wait)
+        reply = await lane.barrier(pack_command(command))
+        if isinstance(reply, Exception):
+            return reply
+        synced, replicas = reply if durability.fsync else (1, reply)
+        if not synced or replicas < durability.replicas:
+            return exceptions.TimeoutError("the write was made, but its replicas or disk did not confirm it")
+        return None
+
+    def _may_pass(self, error: Exception, key: str, lane: Lane) -> bool:
+        """Whether another try may succeed. Learns from the error where to send it."""
+        if isinstance(error, exceptions.AuthenticationError):
+            return False
+        message = str(error)
+        if message.startswith("MOVED ") and self._nodes:
+            host, _, port = message.split()[2].rpartition(":")
+            node = self._owners[keys.slot(key)] = (host or self._nodes[0][0], int(port))
+            if node not in self._nodes:
+                self._nodes.append(node)
+            return True
+        if isinstance(error, exceptions.ReadOnlyError) or "READONLY" in message:
+            lane.fail(exceptions.ConnectionError("the server is a replica"))
+            return True
+        if isinstance(error, exceptions.ResponseError):
+            return message.startswith(_PASSING)
+        if self._nodes:  # any other node can say who holds the slot now
+            self._owners[keys.slot(key)] = random.choice(self._nodes)
+        return True
+
+    def _explain(self, error: Exception) -> FleetloreError:
+        cause = str(error).partition(", with args")[0]  # Redis may quote the arguments
+        if isinstance(error, exceptions.OutOfMemoryError) or "OOM command not allowed" in cause:
+            return OutOfMemory(
+                "Redis is full, and nothing was written. Close partitions, forget records or raise maxmemory."
+            )
+        if cause.startswith("MOVED ") and not self._nodes:
+            return InvalidArgument("url: this Redis is a Cluster. Use redis+cluster://")
+        if "user_script" in cause and not any(word in cause for word in ("READONLY", "ACL", "MISCONF")):
+            return FleetloreError(f"A script failed. Run `fleetlore doctor`. Redis said: {cause}")
+        return Unavailable(f"Redis at {self.address.label} is unavailable: {cause}")

@@ -1,0 +1,106 @@
+"""Every Redis key name. `docs/architecture.md` says what each one holds."""
+
+import re
+import zlib
+from functools import lru_cache
+from urllib.parse import quote
+
+from redis.crc import key_slot
+
+from fleetlore.errors import InvalidArgument
+
+FORMAT = 1
+SHARDS = 64
+
+# The last part of each key that scripts build. In Lua, `Key.ids` stands for "ids".
+PARTS = {
+    # after a shard's prefix
+    "due": ".due",
+    "spaces": ".spaces",
+    "erasures": ".erasures",
+    # after a space's root; these outlive drop_space
+    "once": "once:",
+    "lease": "lease",
+    # after the root and the space's epoch
+    "ids": "ids",
+    "scopes": "scopes",
+    "work": "work",
+    "doomed": "doomed",
+    "pending": "pending",
+    "people": "people",
+    "partitions": "partitions",
+    "closed_sessions": "closed-sessions",
+    "tombstones": "tombstones",
+    "tally": "#tally:",
+    "session": "#session:",
+    "receipt": "#receipt:",
+    "history": "#history:",
+    "group": "#group:",
+    "facets": "#facets:",
+    # after a scope's prefix
+    "state": "state",
+    "records": "records",
+    "order": "order",
+    "lookup": "lookup",
+    "blocks": "blocks",
+    "credit": "credit",
+    "warrants": "warrants",
+    "list": "list",
+    "replies": "replies",
+    # after a scope's prefix and a block's number; a wide scope has buckets in place of `postings`
+    "postings": "..",
+    "levels": "levels",
+}
+
+
+@lru_cache(maxsize=4096)
+def escape(name: str) -> str:
+    """A name as it stands in keys and scripts: ASCII, with no space, colon, brace or glob."""
+    return quote(name, safe="")
+
+
+class Keys:
+    """The keys under one prefix."""
+
+    def __init__(self, prefix: str) -> None:
+        if not re.fullmatch(r"[\w.:-]{1,100}", prefix, re.ASCII):
+            raise InvalidArgument("key_prefix: use 1 to 100 letters, digits and the marks _ . : -")
+        self.prefix = prefix
+        self.shards = [f"{prefix}:{{{number}}}" for number in range(SHARDS)]
+        self.tokens = f"{prefix}:tokens"
+        self.workers = f"{prefix}:{{workers}}"
+        # on the queue's Redis, beside arq's own keys
+        self.jobs = f"{prefix}:jobs"
+        self.wakeups = f"{prefix}:wakeups"
+        self.failed_jobs = f"{prefix}:failed-jobs"
+
+    def rate(self, token_id: str) -> str:
+        return f"{self.prefix}:rate:{token_id}"
+
+    def of_shards(self, part: str) -> list[str]:
+        return [shard + PARTS[part] for shard in self.shards]
+
+    def root(self, space: str) -> str:
+        """The key of a space's settings, and the start of all its other keys."""
+        return _root(self.prefix, space)
+
+
+@lru_cache(maxsize=4096)
+def _root(prefix: str, space: str) -> str:
+    name = escape(space)
+    return f"{prefix}:{{{zlib.crc32(name.encode()) % SHARDS}}}:{name}:"
+
+
+def absent(root: str) -> str:
+    """A key that never exists. Naming it makes Cluster refuse a script while its slot is moving."""
+    return root + "absent"
+
+
+def block(root: str, epoch: str, scope: str, number: int) -> bytes:
+    """The start of the index keys of one block of records."""
+    return f"{root}{epoch}:{scope}:{number}:".encode()
+
+
+@lru_cache(maxsize=4096)
+def slot(key: str) -> int:
+    return key_slot(key.encode())

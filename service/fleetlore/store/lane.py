@@ -1,0 +1,116 @@
+"""One connection that many callers share: their commands travel together, in order."""
+
+import asyncio
+from collections import deque
+from typing import Any
+
+from redis.asyncio.connection import AbstractConnection
+from redis.exceptions import ConnectionError as RedisConnectionError
+from redis.exceptions import RedisError, ResponseError
+
+# Sending early lets Redis work on the first commands while the next ones are being prepared.
+_BURST = 16
+_TICKS = 4
+
+
+class Lane:
+    """A pipelined connection. After any failure it stays dead, and its callers get the error."""
+
+    def __init__(self, connection: AbstractConnection, patience: float) -> None:
+        self.failure: Exception | None = None
+        self._connection = connection
+        self._loop = asyncio.get_running_loop()
+        self._unsent: list[bytes] = []
+        self._waiting: deque[asyncio.Future[Any] | None] = deque()
+        self._wanted = asyncio.Event()
+        self._ready = False
+        self._progress = 0
+        self._barrier: asyncio.Future[Any] | None = None
+        self._tasks = [self._loop.create_task(self._read()), self._loop.create_task(self._watch(patience))]
+
+    async def request(self, commands: bytes, count: int = 1) -> Any:
+        """Sends `count` packed commands. Gives the last one's reply, or the first error, as a value."""
+        reply = self._enqueue(commands, count)
+        if len(self._unsent) >= _BURST and self._ready:
+            await self._flush()
+        return await reply
+
+    async def barrier(self, command: bytes) -> Any:
+        """The reply to a WAIT, shared by all callers whose writes were answered before it."""
+        if self._barrier is None or self._barrier.done():
+            self._barrier = self._enqueue(command, 1)
+        return await asyncio.shield(self._barrier)
+
+    def fail(self, error: Exception) -> None:
+        if self.failure is None:
+            self.failure = error
+            for task in self._tasks:
+                task.cancel()
+            for reply in self._waiting:
+                if reply and not reply.done():
+                    reply.set_result(error)
+
+    async def close(self) -> None:
+        self.fail(RedisConnectionError("the client was closed"))
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def _enqueue(self, commands: bytes, count: int) -> asyncio.Future[Any]:
+        reply = self._loop.create_future()
+        if self.failure:
+            reply.set_result(self.failure)
+            return reply
+        if count > 1:
+            self._waiting.extend([None] * (count - 1))
+        self._waiting.append(reply)
+        self._unsent.append(commands)
+        self._wanted.set()
+        return reply
+
+    async def _flush(self) -> None:
+        commands = b"".join(self._unsent)
+        self._unsent.clear()
+        try:
+            # redis-py would dial again by itself, and replies would no longer match their callers.
+            if not self._connection.is_connected:
+                raise RedisConnectionError("the connection was lost")
+            await self._connection.send_packed_command([commands], check_health=False)
+        except (RedisError, OSError) as error:
+            self.fail(error)
+
+    async def _write(self) -> None:
+        while await self._wanted.wait():
+            self._wanted.clear()
+            if self._unsent:
+                await self._flush()
+
+    async def _read(self) -> None:
+        try:
+            await self._connection.connect()
+            self._ready = True
+            self._tasks.append(self._loop.create_task(self._write()))
+            first_error = None
+            while self.failure is None:
+                try:
+                    value = await self._connection.read_response()
+                except ResponseError as error:
+                    value = first_error = first_error or error
+                self._progress += 1
+                if not self._waiting:
+                    raise RedisConnectionError("the server spoke out of turn")
+                if reply := self._waiting.popleft():
+                    if not reply.done():
+                        reply.set_result(first_error or value)
+                    first_error = None
+        except (RedisError, OSError) as error:
+            self.fail(error)
+        finally:
+            await self._connection.disconnect(nowait=True)
+
+    async def _watch(self, patience: float) -> None:
+        # Counts ticks, not seconds, so that a busy event loop is not taken for a silent server.
+        silent = 0
+        while silent < _TICKS:
+            progress, busy = self._progress, bool(self._waiting)
+            await asyncio.sleep(patience / _TICKS)
+            silent = silent + 1 if busy and progress == self._progress else 0
+        self.fail(RedisConnectionError(f"no reply for {patience:g} s"))

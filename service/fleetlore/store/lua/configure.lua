@@ -1,0 +1,26 @@
+-- Changes a space's policy.
+-- In: once (2), then each field and its value. Out: nothing.
+-- include: once scopes work
+local seen = replay()
+if seen then
+  return seen
+end
+
+allow_when_full() -- shorter retention is one way to free memory
+stamp()
+for i = 3, #ARGV, 2 do
+  call('HSET', root, ARGV[i], ARGV[i + 1])
+  if ARGV[i] == 'journal_retention_days' then
+    local journal = open_scope('j')
+    set(journal, 'floor', cutoff(journal))
+    if tonumber(ARGV[i + 1]) > 0 then
+      set(journal, 'ttl', math.ceil(ARGV[i + 1] * Const.DAY))
+    else
+      unset(journal, 'ttl')
+    end
+    schedule('expire j')
+  elseif ARGV[i] == 'tombstone_limit' then
+    call('LTRIM', base .. Key.tombstones, 0, int(ARGV[i + 1] - 1))
+  end
+end
+return done('')

@@ -1,0 +1,108 @@
+-- Erasing records. A record is hidden at once; what a script has no time to remove, a worker does.
+-- include: groups receipts
+local effort, noted = 0, false
+
+-- Whether this script has removed as much as one script should.
+local function tired()
+  return effort > 600
+end
+
+-- Tells a private Redis that its files hold erased text.
+local function note_erasure()
+  if not noted then
+    noted = call('INCR', shard() .. Key.erasures)
+  end
+end
+
+local function count_tombstones(scope, reason, count)
+  call('HINCRBY', base .. Key.tally, reason, int(count))
+  if scope.name then
+    call('HINCRBY', base .. Key.tally .. scope.name, reason, int(count))
+  end
+end
+
+local function leave_tombstones(lines)
+  local limit = tonumber(meta.tombstone_limit or Default.tombstone_limit)
+  if call('LPUSH', base .. Key.tombstones, unpack(lines)) > limit then
+    call('LTRIM', base .. Key.tombstones, 0, int(limit - 1))
+  end
+end
+
+local function tombstone(scope, id, reason, at)
+  return format('%s %s %d %s', id, reason, at, scope.name or '')
+end
+
+local function purge(record)
+  effort = effort + 10 + #unfold(record).spans / 6
+  clear(record)
+  note_erasure()
+end
+
+local function hide(record, reason)
+  local scope = record.scope
+  unlist(record)
+  call('HDEL', base .. Key.ids, record.id)
+  count_records(-1)
+  count_tombstones(scope, reason, 1)
+  leave_tombstones({ tombstone(scope, record.id, reason, now) })
+  if scope.kind == 'l' then
+    call('LREM', scope.prefix .. Key.list, 1, record.id)
+  elseif scope.kind == 'e' then
+    call('LREM', base .. Key.history .. record.lookup, -1, record.id)
+  elseif scope.kind == 'j' then
+    call('ZREM', base .. Key.pending, record.id)
+  end
+end
+
+-- Erases a record; on an entry, all its contributions. `receipt` waits for what is left to a worker.
+local function erase(record, reason, receipt)
+  if record.entry ~= '' then
+    detach(record, find(record.entry))
+  end
+  hide(record, reason)
+  if not has(record, 'e') and not tired() then
+    return purge(record)
+  end
+  record.flags = record.flags .. 'g'
+  save(record)
+  call('RPUSH', base .. Key.doomed, format('%s %d %s %s', record.scope.id, record.number, reason, receipt or ''))
+  schedule('purge')
+  if receipt then
+    settle(receipt, 0, 1)
+  end
+end
+
+-- Erases up to `most` expired records, oldest first.
+local function erase_expired(scope, most)
+  local order = scope.prefix .. Key.order
+  for _, member in ipairs(call('ZRANGEBYSCORE', order, '-inf', int(cutoff(scope)), 'LIMIT', 0, most)) do
+    local number, id = member:match('(%d+) (%S+)')
+    -- The backstop may have taken the content already.
+    erase(load(scope, number) or {
+      scope = scope, number = tonumber(number), id = id, at = 0, length = 0,
+      author = '', lookup = '', entry = '', flags = '', tags = '', body = '', spans = '',
+    }, 'expired')
+    if tired() then
+      return
+    end
+  end
+end
+
+-- Hides a whole scope, in constant time, and gives the number of its live records.
+local function close_scope(scope, reason, receipt)
+  local live = live_count(scope)
+  set(scope, 'closed', math.max(now, scope.last or 0))
+  set(scope, 'reason', reason)
+  set(scope, 'receipt', receipt)
+  call('ZREM', base .. Key.scopes, scope.id)
+  count_records(-scope.count)
+  for cause, count in pairs({ [reason] = live, expired = scope.count - live }) do
+    if count > 0 then
+      count_tombstones(scope, cause, count)
+    end
+  end
+  set(scope, 'floor', cutoff(scope))
+  finish('expire ' .. scope.id)
+  schedule('erase ' .. scope.id)
+  return live
+end

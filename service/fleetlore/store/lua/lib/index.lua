@@ -1,0 +1,85 @@
+-- Writing the index; `store/index.py` has the layout of terms and postings.
+-- A span says where a record's postings went: bucket (2 bytes), first posting (3) and how many (1).
+-- So erasing them needs no search and no tokenizer.
+-- include: records work
+local char, sub, floor = string.char, string.sub, math.floor
+
+local function block_prefix(record)
+  return format('%s%d:', record.scope.prefix, floor(record.number / record.scope.size))
+end
+
+local function posting_offset(record)
+  local offset = record.number % record.scope.size
+  return char(offset % 256, floor(offset / 256) + (has(record, 'n') and 128 or 0))
+end
+
+-- Makes `terms` find `record`, and gives their spans.
+local function post(record, terms)
+  local prefix, offset, spans = block_prefix(record), posting_offset(record), {}
+  if record.scope.wide then
+    for i = 1, #terms, 8 do
+      local bucket = sub(terms, i, i + 1)
+      local first = call('APPEND', prefix .. bucket, sub(terms, i + 2, i + 7) .. offset) / 8 - 1
+      spans[#spans + 1] = bucket .. char(first % 256, floor(first / 256) % 256, floor(first / 65536), 1)
+    end
+  else
+    for i = 1, #terms, 8 * 255 do
+      local run = sub(terms, i, i + 8 * 255 - 1):gsub('..(......)', '%1' .. offset:gsub('%%', '%%%%'))
+      local first = (call('APPEND', prefix .. Key.postings, run) - #run) / 8
+      spans[#spans + 1] = Key.postings .. char(first % 256, floor(first / 256) % 256, floor(first / 65536), #run / 8)
+      backstop(record.scope, prefix .. Key.postings)
+    end
+  end
+  return table.concat(spans)
+end
+
+local function unpost(record, spans)
+  local prefix, offset = block_prefix(record), posting_offset(record)
+  for i = 1, #spans, 6 do
+    local key = prefix .. sub(spans, i, i + 1)
+    local low, middle, high, count = spans:byte(i + 2, i + 5)
+    local at = (low + middle * 256 + high * 65536) * 8
+    -- If the key was lost or has expired, the place is empty or another record's.
+    if call('GETRANGE', key, int(at + 6), int(at + 7)) == offset then
+      call('SETRANGE', key, int(at), string.rep('\0', count * 8))
+    end
+  end
+end
+
+-- A block that is mostly dead has its last records moved on. Expiry empties the other kinds.
+local function consider_compacting(scope, block, dead)
+  if dead >= scope.size * 7 / 8 and (scope.kind == 'f' or scope.kind == 'l' or scope.kind == 'c') then
+    schedule(format('compact %s %d', scope.id, block))
+  end
+end
+
+local function take_number(scope)
+  local number = scope.next
+  if number % scope.size == 0 then
+    local block = number / scope.size
+    call('ZADD', base .. Key.scopes, 0, scope.id)
+    call('HSET', scope.prefix .. Key.blocks, int(block), 0)
+    consider_compacting(scope, block - 1, tonumber(call('HGET', scope.prefix .. Key.blocks, int(block - 1)) or 0))
+  end
+  scope.next = number + 1
+  return number
+end
+
+-- Counts a record's number as dead, and drops its block once nothing in it lives.
+local function release_number(record)
+  local scope = record.scope
+  local block = floor(record.number / scope.size)
+  local used = math.min(scope.size, scope.next - block * scope.size)
+  local dead = call('HINCRBY', scope.prefix .. Key.blocks, int(block), 1)
+  if dead < used then
+    return used == scope.size and consider_compacting(scope, block, dead)
+  end
+  if used < scope.size then
+    set(scope, 'next', (block + 1) * scope.size)
+  end
+  call('HDEL', scope.prefix .. Key.blocks, int(block))
+  call('UNLINK', block_prefix(record) .. Key.postings, block_prefix(record) .. Key.levels)
+  if scope.wide then
+    schedule(format('drop_block %s %d', scope.id, block))
+  end
+end

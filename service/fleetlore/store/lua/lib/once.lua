@@ -1,0 +1,27 @@
+-- Makes a write happen once. ARGV[1] stands for its idempotency key and ARGV[2] for its arguments;
+-- ARGV[2] is empty where the client made the key for its own retries.
+-- A write's reply is one string of ids and numbers, after '+' the first time and '=' on a replay.
+-- include: space
+local once_key = root .. Key.once .. ARGV[1]
+
+local function replay_of(kept)
+  local arguments, reply = kept:match('^(%S*) (.*)$')
+  if arguments ~= ARGV[2] then
+    return refuse('idempotency')
+  end
+  -- A write of its own gives WAIT something to wait for, behind the first attempt.
+  allow_when_full()
+  call('HINCRBY', root, 'replays', 1)
+  return '=' .. reply
+end
+
+local function replay()
+  local kept = call('GET', once_key)
+  return kept and replay_of(kept)
+end
+
+local function done(reply)
+  local seconds = ARGV[2] == '' and '60' or meta.idempotency_window_seconds or Default.idempotency_window_seconds
+  call('SET', once_key, ARGV[2] .. ' ' .. reply, 'EX', seconds)
+  return '+' .. reply
+end

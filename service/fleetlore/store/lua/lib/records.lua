@@ -1,0 +1,67 @@
+-- Reading records. A record is one string, under its number in its scope:
+--   id at author lookup entry flags length \n tags \n body \n spans
+-- Tags are JSON strings between tabs and the body is JSON; neither is ever decoded here.
+-- Flags: n follows its neighbour, e has merged contributions, w adds a wording to its entry,
+--        s takes no more merges, g is gone and waits for a worker.
+-- include: scopes
+local function load(scope, number)
+  local blob = call('HGET', scope.prefix .. Key.records, int(number))
+  if not blob then
+    return nil
+  end
+  local id, at, author, lookup, entry, flags, length, start =
+    blob:match('^(%S+) (%d+) (%S*) (%S*) (%S*) (%S*) (%d+)\n()')
+  return {
+    scope = scope, number = tonumber(number), id = id, at = tonumber(at), author = author,
+    lookup = lookup, entry = entry, flags = flags, length = tonumber(length), blob = blob, start = start,
+  }
+end
+
+-- Fills in the parts that only some scripts need.
+local function unfold(record)
+  if not record.body then
+    local blob = record.blob
+    local tags_end = blob:find('\n', record.start, true)
+    local body_end = blob:find('\n', tags_end + 1, true)
+    record.tags = blob:sub(record.start, tags_end - 1)
+    record.body = blob:sub(tags_end + 1, body_end - 1)
+    record.spans = blob:sub(body_end + 1)
+  end
+  return record
+end
+
+local function has(record, flag)
+  return record.flags:find(flag, 1, true) ~= nil
+end
+
+local function find(id)
+  local place = call('HGET', base .. Key.ids, id)
+  if place then
+    local scope, number = place:match('^(%S+) (%d+)$')
+    return load(open_scope(scope), number)
+  end
+end
+
+-- What a reader sees for a record: itself, the entry it was merged into, or nothing if it is gone.
+local function visible(record)
+  if not record or has(record, 'g') then
+    return nil
+  elseif record.entry ~= '' then
+    return visible(find(record.entry))
+  elseif record.at > cutoff(record.scope) and not is_closed(record.scope) then
+    return record
+  end
+end
+
+local function look_up(scope, lookup)
+  local id = call('HGET', scope.prefix .. Key.lookup, lookup)
+  return id and find(id)
+end
+
+-- Whether a token that is bound to `agent` and `user` may reach a scope. Empty means not bound.
+local function in_reach(scope, agent, user)
+  if scope.kind == 'l' then
+    return agent == '' or scope.id == 'l' .. agent
+  end
+  return scope.kind ~= 'c' or user == '' or scope.id:match('^c%d+%.(.*)$') == user
+end

@@ -1,0 +1,63 @@
+-- The space that a script runs in. KEYS[1] is its root: a hash of its format, counters and policy.
+-- `Key.x`, `Default.x` and `Const.X` are filled in from Python when the script is loaded.
+-- Times are whole microseconds. Lua has no rollback, so a script refuses before its first write.
+local call, format = redis.call, string.format
+local root = KEYS[1]
+
+-- Concatenation would keep only 14 digits.
+local function int(number)
+  return format('%d', number)
+end
+
+local function refuse(...)
+  return { '!', ... }
+end
+
+local function fields(key)
+  local flat, map = call('HGETALL', key), {}
+  for i = 1, #flat, 2 do
+    map[flat[i]] = flat[i + 1]
+  end
+  return map
+end
+
+local meta = fields(root)
+if meta.format and tonumber(meta.format) > Const.FORMAT then
+  return refuse('format', meta.format)
+end
+
+-- drop_space raises the epoch, which hides every key under the old one at once.
+local base = root .. (meta.epoch or '0') .. ':'
+local time = call('TIME')
+local now = time[1] * Const.SECOND + time[2]
+
+local function shard()
+  return root:match('^(.-}):(.*):$')
+end
+
+-- Redis judges maxmemory at a script's first write. A script that stores calls `stamp` first, and is
+-- refused whole when Redis is full. It gives a time that no other write in the space has.
+local function stamp()
+  if not meta.clock then
+    local prefix, name = shard()
+    call('HSET', root, 'format', Const.FORMAT, 'analyzer', Const.ANALYZER, 'born', int(now))
+    call('SADD', prefix .. Key.spaces, name)
+  end
+  meta.clock = math.max(now, (meta.clock or 0) + 1)
+  call('HSET', root, 'clock', int(meta.clock))
+  return meta.clock
+end
+
+-- A script that frees memory calls this first, and runs even when Redis is full.
+local function allow_when_full()
+  call('HDEL', root, '')
+end
+
+local function count_records(change)
+  meta.records = call('HINCRBY', root, 'records', int(change))
+end
+
+local function over_quota(added)
+  local quota = meta.record_quota
+  return quota and quota ~= '0' and added > 0 and (meta.records or 0) + added > tonumber(quota)
+end

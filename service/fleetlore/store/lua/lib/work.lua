@@ -1,0 +1,16 @@
+-- Deferred work. A task is a name and ids; it is recorded by the script that causes it.
+-- include: space
+local function schedule(task, at)
+  local prefix, name = shard()
+  call('ZADD', base .. Key.work, 'LT', int(at or now), task)
+  call('ZADD', prefix .. Key.due, 'LT', int(at or now), name)
+end
+
+local function finish(task)
+  call('ZREM', base .. Key.work, task)
+end
+
+local function postpone(task, at)
+  finish(task)
+  schedule(task, at)
+end

@@ -1,0 +1,42 @@
+-- Removes a closed scope: its content at once, then its ids a page at a time.
+-- In: scope.
+-- include: partitions
+local scope, task = open_scope(ARGV[1]), 'erase ' .. ARGV[1]
+local prefix = scope.prefix
+allow_when_full()
+if not scope.closed then
+  return finish(task)
+end
+
+if not scope.emptied then
+  for _, key in ipairs(content_keys(scope)) do
+    call('UNLINK', key)
+  end
+  call('UNLINK', prefix .. Key.blocks, prefix .. Key.replies)
+  set(scope, 'emptied', 1)
+  note_erasure()
+end
+
+local page, ids, lines = call('ZPOPMIN', prefix .. Key.order, 256), {}, {}
+for i = 1, #page, 2 do
+  ids[#ids + 1] = page[i]:match(' (%S+)')
+  lines[#ids] = tombstone(scope, ids[#ids], tonumber(page[i + 1]) <= scope.floor and 'expired' or scope.reason, scope.closed)
+end
+if #ids > 0 then
+  call('HDEL', base .. Key.ids, unpack(ids))
+  return leave_tombstones(lines)
+end
+
+if not scope.settled then
+  set(scope, 'settled', 1)
+  settle(scope.receipt, 0, -1)
+end
+-- A closed partition refuses writes for 30 days, unless it is opened afresh.
+local free_at = scope.closed + 30 * Const.DAY
+if scope.name and now < free_at and call('HGET', base .. Key.partitions, scope.name) == scope.id then
+  return postpone(task, free_at)
+elseif scope.name then
+  retire_partition(scope)
+end
+call('DEL', prefix .. Key.state)
+finish(task)

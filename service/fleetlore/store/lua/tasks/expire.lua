@@ -1,0 +1,30 @@
+-- Erases a scope's expired records, closes it if it is idle, and says when to look again.
+-- In: scope.
+-- include: partitions
+local scope, task = open_scope(ARGV[1]), 'expire ' .. ARGV[1]
+allow_when_full()
+close_if_idle(scope)
+if scope.closed then
+  return finish(task)
+end
+
+erase_expired(scope, 64)
+local oldest = tonumber(call('ZRANGE', scope.prefix .. Key.order, 0, 0, 'WITHSCORES')[2] or math.huge)
+if oldest <= cutoff(scope) then
+  return
+end
+unset(scope, 'floor')
+local again = math.min(oldest + (scope.ttl or math.huge), scope.idle and scope.used + scope.idle or math.huge)
+if scope.implicit and scope.count == 0 then
+  -- Nobody chose this partition's rules, so nothing is lost when its empty shell goes.
+  again = (scope.last or scope.opened) + scope.ttl + 30 * Const.DAY
+  if again <= now then
+    retire_partition(scope)
+    again = math.huge
+  end
+end
+if again < math.huge then
+  postpone(task, again)
+else
+  finish(task)
+end

@@ -1,0 +1,33 @@
+-- Makes contributions their own entries again.
+-- In: once (2), whether to queue them for merging, then for each: id, terms. Out: the entry that they left.
+-- include: once groups
+local seen = replay()
+if seen then
+  return seen
+end
+
+local journal, again, left = open_scope('j'), ARGV[3] == '1', ''
+if again then
+  allow_when_full() -- this is a step of an erasure
+end
+stamp()
+for i = 4, #ARGV, 2 do
+  local record = find(ARGV[i])
+  local entry = visible(record)
+  if entry and entry.id ~= record.id then
+    detach(record, entry)
+    record.spans, left = post(record, ARGV[i + 1]), entry.id
+    save(record)
+    enlist(record)
+    if own_credit(record) ~= '' then
+      set_level(record, own_credit(record))
+    end
+    if again then
+      await_merging(record)
+    end
+  end
+end
+-- Workers must read the day again, since it has entries that they passed over.
+set(journal, 'author', ':')
+set(journal, 'revision', (journal.revision or 0) + 1)
+return done(left)

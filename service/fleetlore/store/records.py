@@ -1,0 +1,78 @@
+"""A record as scripts take it and give it back. `lua/lib/records.lua` has the layout."""
+
+import os
+from base64 import urlsafe_b64encode
+from collections.abc import Sequence
+from hashlib import blake2b
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+import orjson
+
+from fleetlore.store import index
+from fleetlore.store.keys import escape
+from fleetlore.text import tokens
+
+_ID_DIGITS = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
+
+
+def new_id() -> str:
+    """70 random bits, so that no two stores or failovers give the same id."""
+    return os.urandom(14).translate(_ID_DIGITS).decode()
+
+
+def digest(data: str | bytes) -> bytes:
+    """16 characters that stand for `data`."""
+    raw = data.encode() if isinstance(data, str) else data
+    return urlsafe_b64encode(blake2b(raw, digest_size=12).digest())
+
+
+def pack_terms(text: str, tags: Sequence[str]) -> bytes:
+    return index.pack(tokens.terms(text), tags)
+
+
+def pack_tags(tags: Sequence[str]) -> bytes:
+    return b"\t".join(map(orjson.dumps, tags))
+
+
+def draft(
+    id: str, author: str | None, lookup: bytes, tags: Sequence[str], body: dict[str, Any]
+) -> tuple[str, str, bytes, bytes, bytes, bytes]:
+    """The six arguments that describe a new record. `lookup` finds it again in its scope."""
+    terms = pack_terms(body["text"], tags)
+    return id, escape(author or ""), lookup, pack_tags(tags), orjson.dumps(body), terms
+
+
+class Stored(NamedTuple):
+    """One record, or one contribution to a journal entry, as Redis holds it."""
+
+    scope: str
+    number: int
+    id: str
+    at: int  # microseconds
+    author: str | None
+    entry: str | None  # the journal entry that it was merged into
+    flags: str
+    tags: list[str]
+    body: dict[str, Any]
+
+    @classmethod
+    def parse(cls, scope: str, number: int, blob: bytes) -> "Stored":
+        head, tags, body, _ = blob.split(b"\n", 3)
+        id, at, author, _lookup, entry, flags, _length = head.decode().split(" ")
+        return cls(
+            scope,
+            number,
+            id,
+            int(at),
+            unquote(author) or None,
+            entry or None,
+            flags,
+            orjson.loads(b"[%b]" % tags.replace(b"\t", b",")),
+            orjson.loads(body),
+        )
+
+    @property
+    def text(self) -> str:
+        text: str = self.body["text"]
+        return text

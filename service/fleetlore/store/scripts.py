@@ -1,0 +1,54 @@
+"""Loads the Lua scripts, with their includes and the names that Python defines for them."""
+
+import hashlib
+import re
+from functools import cached_property
+from importlib.resources import files
+
+from fleetlore.policy import Policy
+from fleetlore.store import index, keys
+from fleetlore.text import tokens
+
+_NAMES: dict[str, dict[str, object]] = {
+    "Key": dict(keys.PARTS),
+    "Default": Policy().model_dump(),
+    "Const": {
+        "FORMAT": keys.FORMAT,
+        "ANALYZER": tokens.VERSION,
+        "WIDE_BLOCK": index.WIDE_BLOCK,
+        "NARROW_BLOCK": index.NARROW_BLOCK,
+        "BUCKET_DIGITS": index.BUCKET_DIGITS,
+        "SECOND": 10**6,
+        "DAY": 86_400 * 10**6,
+    },
+}
+
+
+class Script:
+    """`lua/<name>.lua`: one atomic step in one space."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @cached_property
+    def source(self) -> bytes:
+        text = _expand(self.name, set())
+        return re.sub(r"\b(Key|Default|Const)\.(\w+)", lambda m: repr(_NAMES[m[1]][m[2]]), text).encode()
+
+    @cached_property
+    def sha(self) -> bytes:
+        return hashlib.sha1(self.source, usedforsecurity=False).hexdigest().encode()
+
+
+def _expand(name: str, included: set[str]) -> str:
+    """A file's code, with each `-- include: a b` line replaced by the libraries not yet included."""
+    if name in included:
+        return ""
+    included.add(name)
+    lines = []
+    for line in files(__package__).joinpath(f"lua/{name}.lua").read_text("utf-8").splitlines():
+        if line.startswith("-- include:"):
+            lines += [_expand(f"lib/{library}", included) for library in line.split()[2:]]
+        elif not line.lstrip().startswith("--"):
+            lines.append(line.strip())
+    return "\n".join(filter(None, lines))

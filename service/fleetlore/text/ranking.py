@@ -1,0 +1,64 @@
+"""Scores: BM25 for relevance, and the factor by which credit moves it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Scores = NDArray[np.float32]
+Places = NDArray[np.int64]
+_Mean = TypeVar("_Mean", float, Scores)
+
+K1, B = 0.9, 0.4
+# A match gains this share of its better neighbour's relevance, where one agent wrote both in a row.
+NEIGHBOUR_SHARE = 0.3
+
+
+class Postings(NamedTuple):
+    """Where one term occurs. A place is a record's position among all that a query may see."""
+
+    places: Places
+    frequencies: Scores
+    lengths: Scores
+    follows: NDArray[np.bool_]
+
+
+def credit_factor(mean: _Mean) -> _Mean:
+    """What relevance is multiplied by, given the mean of the Beta posterior. No credit gives 1."""
+    return 2 * mean
+
+
+def relevance(
+    terms: Sequence[Postings], size: int, records: int, mean_length: float
+) -> tuple[Places, Scores]:
+    """The places that match, rising, and their relevance: about 1 where every term matches."""
+    scores = np.zeros(size + 1, np.float32)
+    follows = np.zeros(size + 1, np.bool_)
+    weights = [_rarity(len(term.places), records) for term in terms]
+    total = sum(weights)
+    for term, weight in zip(terms, weights, strict=True):
+        damping = term.frequencies + K1 * (1 - B) + (K1 * B / max(mean_length, 1)) * term.lengths
+        scores[term.places] += (weight / total * (K1 + 1)) * term.frequencies / damping
+        follows[term.places] = term.follows
+    places = np.flatnonzero(scores > 0)
+    neighbour = np.maximum(scores[places - 1] * follows[places], scores[places + 1] * follows[places + 1])
+    return places, scores[places] + np.float32(NEIGHBOUR_SHARE) * neighbour
+
+
+def _rarity(matches: int, records: int) -> float:
+    return math.log(1 + (max(records - matches, 0) + 0.5) / (matches + 0.5))
+
+
+def best_first(scores: Scores, first: int, most: int) -> Iterator[Places]:
+    """Indices into `scores`, best first and later before earlier, in batches that grow to `most`."""
+    done, batch = 0, first
+    order = np.empty(0, np.int64)
+    while done < len(scores):
+        if done + batch > len(order) < len(scores):
+            wanted = min(len(scores), 4 * (done + batch))
+            order = np.flatnonzero(scores >= np.partition(scores, -wanted)[-wanted])
+            order = order[np.argsort(scores[order], kind="stable")[::-1]]
+        yield order[done : done + batch]
+        done, batch = done + batch, min(most, batch * 2)
