@@ -1,0 +1,21 @@
+"""Shared memory for fleets of AI agents, on one Redis."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from fleetlore.errors import FleetloreError
+
+if TYPE_CHECKING:
+    from fleetlore.client import Memory
+    from fleetlore.sync import SyncMemory
+
+__all__ = ["FleetloreError", "Memory", "SyncMemory"]
+
+# Imported on first use, so that `fleetlore --help` starts fast.
+_LATE = {"Memory": "client", "SyncMemory": "sync"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LATE:
+        raise AttributeError(f"module 'fleetlore' has no attribute {name!r}")
+    return getattr(import_module(f"fleetlore.{_LATE[name]}"), name)

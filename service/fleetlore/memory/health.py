@@ -1,0 +1,51 @@
+"""Whether workers are alive and keeping up, over all spaces."""
+
+import asyncio
+
+from pydantic import BaseModel
+
+from fleetlore.memory.deferred import due_spaces
+from fleetlore.memory.spaces import read_backlog
+from fleetlore.store.connection import Store
+from fleetlore.store.scripts import Script
+from fleetlore.store.space import Space
+
+SILENT_SECONDS = 15
+STUCK_SECONDS = 60
+_SPACES_READ = 200
+_HEARTBEAT = Script("heartbeat")
+
+
+class Health(BaseModel):
+    """Live workers, and the backlog of the 200 spaces that have waited longest."""
+
+    workers: int
+    spaces_due: int
+    merges: int
+    merge_age_seconds: float
+    erasures: int
+    erasure_age_seconds: float
+    stuck: bool
+
+
+async def heartbeat(store: Store, worker: str, *, alive: bool = True) -> None:
+    """Says that a worker lives, or that it has stopped. It is taken for dead after `SILENT_SECONDS`."""
+    await store.run(store.keys.workers, _HEARTBEAT, (worker, SILENT_SECONDS * alive))
+
+
+async def read_health(store: Store) -> Health:
+    key, names = store.keys.workers, await due_spaces(store)
+    now, _ = await store.command(key, "TIME")
+    workers = await store.command(key, "ZCOUNT", key, b"(" + now, "+inf")
+    backlogs = await asyncio.gather(*(read_backlog(Space(store, name)) for name in names[:_SPACES_READ]))
+    merge_age = max((backlog.merge_age_seconds for backlog in backlogs), default=0)
+    erasure_age = max((backlog.erasure_age_seconds for backlog in backlogs), default=0)
+    return Health(
+        workers=workers,
+        spaces_due=len(names),
+        merges=sum(backlog.merges for backlog in backlogs),
+        merge_age_seconds=merge_age,
+        erasures=sum(backlog.erasures for backlog in backlogs),
+        erasure_age_seconds=erasure_age,
+        stuck=max(merge_age, erasure_age) > STUCK_SECONDS,
+    )

@@ -1,0 +1,179 @@
+"""Declares an operation once. Its signature is its schema, over every interface."""
+
+import inspect
+import os
+from collections.abc import Callable, Coroutine, Mapping
+from functools import cached_property, wraps
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, Self, TypeVar, overload
+
+import orjson
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+
+from fleetlore.errors import FleetloreError, Forbidden, InvalidArgument, NotFound, TooLarge
+from fleetlore.memory.call import ROLES, Call, Caller, Role
+from fleetlore.store.connection import Argument
+from fleetlore.store.records import digest
+from fleetlore.store.space import Space
+
+P = ParamSpec("P")
+R = TypeVar("R", bound=BaseModel)
+Function = Callable[Concatenate[Call, P], Coroutine[Any, Any, R]]
+
+OPERATIONS: dict[str, "Operation[..., Any]"] = {}
+
+_ALIASES = {
+    "idempotencyKey": "idempotency_key",
+    "logEntry": "log_entry",
+    "memoryUse": "memory_use",
+    "memoryGeneration": "memory_generation",
+}
+
+
+class Written(BaseModel):
+    """The result of a write. `replayed` says that its idempotency key had been used, and nothing changed."""
+
+    replayed: bool = False
+
+
+class _Async(Protocol):
+    async def _invoke(self, operation: "Operation[..., R]", arguments: dict[str, Any]) -> R: ...
+
+
+class _Sync(Protocol):
+    def _invoke_blocking(self, operation: "Operation[..., R]", arguments: dict[str, Any]) -> R: ...
+
+
+class Operation(Generic[P, R]):
+    """One operation: its arguments, result and access rule. On a client it is a method."""
+
+    def __init__(self, function: Function[P, R], role: Role, pipelined: bool) -> None:
+        self.function: Callable[..., Coroutine[Any, Any, R]] = function
+        self.name = function.__name__
+        self.description = inspect.getdoc(function) or ""
+        self.role = role
+        self.pipelined = pipelined
+        signature = inspect.signature(function)
+        self.signature = signature.replace(parameters=list(signature.parameters.values())[1:])
+        self.result: type[R] = signature.return_annotation
+        self.writes = "idempotency_key" in signature.parameters
+        parameters = self.signature.parameters.values()
+        self._positional = [p.name for p in parameters if p.kind is not p.KEYWORD_ONLY]
+        self._optional = {p.name for p in parameters if p.default is not p.empty}
+
+    @cached_property
+    def arguments(self) -> type[BaseModel]:
+        fields: dict[str, Any] = {
+            name: (p.annotation, ... if p.default is p.empty else p.default)
+            for name, p in self.signature.parameters.items()
+        }
+        title = self.name.title().replace("_", "") + "Arguments"
+        return create_model(title, __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)
+
+    def parse(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Every argument, validated. None stands for an argument that was left out."""
+        named = {k: v for k, v in given.items() if v is not None or k not in self._optional}
+        if not _ALIASES.keys().isdisjoint(named):
+            for alias, name in _ALIASES.items():
+                value = named.pop(alias, None) if name in self.signature.parameters else None
+                if value is not None and named.setdefault(name, value) != value:
+                    raise InvalidArgument(f"{name}: it was also given as {alias}, with another value.")
+        try:
+            parsed: BaseModel = self.arguments.__pydantic_validator__.validate_python(named)
+        except ValidationError as error:
+            raise explain(error, list(self.signature.parameters)) from None
+        return vars(parsed)
+
+    def prepare(
+        self, space: Space, caller: Caller, given: Mapping[str, Any], kind: type[Call] = Call
+    ) -> tuple[Call, dict[str, Any]]:
+        """Checks access and arguments, without touching Redis."""
+        if grant := caller.grant:
+            if not grant.covers(space.name):
+                raise Forbidden(f"This token is for the space {grant.space!r}.")
+            if ROLES.index(grant.role) < ROLES.index(self.role):
+                raise Forbidden(f"{self.name} needs the {self.role} role, and this token's is {grant.role}.")
+        arguments = self.parse(given)
+        once = self._once(caller, arguments) if self.writes and self.name != "batch" else ("", "")
+        return kind(space, caller, once), arguments
+
+    async def run(self, space: Space, caller: Caller, given: Mapping[str, Any]) -> R:
+        call, arguments = self.prepare(space, caller, given)
+        result = await self.function(call, **arguments)
+        if call.replayed and isinstance(result, Written):
+            result.replayed = True
+        return result
+
+    def _once(self, caller: Caller, arguments: dict[str, Any]) -> tuple[Argument, Argument]:
+        key = arguments["idempotency_key"]
+        if key is None and caller.call_id is None:
+            return os.urandom(10).hex(), ""
+        agent, user = caller.agent(arguments.get("agent_id")), caller.user(arguments.get("user_id"))
+        scope = orjson.dumps([self.name, agent, user, key, None if key else caller.call_id])
+        if key is None:
+            return digest(scope), ""
+        # Only the key's own digest is stored, so the key salts the digest of the arguments.
+        given = {k: v for k, v in arguments.items() if v is not None and k not in ("agent_id", "user_id")}
+        return digest(scope), digest(scope + orjson.dumps(given, default=repr, option=orjson.OPT_SORT_KEYS))
+
+    @overload
+    def __get__(self, client: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, client: _Async, owner: type) -> Callable[P, Coroutine[Any, Any, R]]: ...
+    @overload
+    def __get__(self, client: _Sync, owner: type) -> Callable[P, R]: ...
+    def __get__(self, client: Any, owner: type) -> Any:
+        if client is None:
+            return self
+
+        def blocking(*args: Any, **kwargs: Any) -> Any:
+            return client._invoke_blocking(self, self._by_name(args, kwargs))
+
+        async def awaitable(*args: Any, **kwargs: Any) -> Any:
+            return await client._invoke(self, self._by_name(args, kwargs) if args else kwargs)
+
+        method: Any = wraps(self.function)(awaitable if hasattr(client, "_invoke") else blocking)
+        method.__signature__ = self.signature
+        vars(client)[self.name] = method
+        return method
+
+    def _by_name(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+        named = dict(zip(self._positional, args, strict=False), **kwargs)
+        if len(named) < len(args) + len(kwargs):
+            raise TypeError(f"{self.name}() got too many arguments, or one of them twice")
+        return named
+
+
+def operation(role: Role, *, pipelined: bool = False) -> Callable[[Function[P, R]], Operation[P, R]]:
+    """Declares an operation that tokens from `role` up may call. One that takes `idempotency_key` writes.
+
+    A `pipelined` one awaits nothing before its write, so that `batch` can send many together.
+    """
+
+    def declare(function: Function[P, R]) -> Operation[P, R]:
+        declared: Operation[P, R] = Operation(inspect.unwrap(function), role, pipelined)
+        OPERATIONS[declared.name] = declared
+        return declared
+
+    return declare
+
+
+def find_operation(name: str) -> "Operation[..., Any]":
+    if name not in OPERATIONS:
+        raise NotFound(f"There is no operation {name[:60]!r}. Use one of: {', '.join(sorted(OPERATIONS))}.")
+    return OPERATIONS[name]
+
+
+def explain(error: ValidationError, known: list[str]) -> FleetloreError:
+    """Names each bad argument and why, without quoting its value."""
+    problems = error.errors(include_url=False, include_input=False, include_context=False)[:10]
+    lines = []
+    for problem in problems:
+        where = ".".join(ascii(str(part))[1:-1][:60] for part in problem["loc"])
+        why = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            why = "unknown argument" + (f" (known: {', '.join(known)})" if len(problem["loc"]) == 1 else "")
+        elif problem["type"] == "string_unicode":
+            why = "it is not valid Unicode (a lone surrogate?)"
+        lines.append(f"{where or 'arguments'}: {why}")
+    too_large = any(problem["type"] in ("too_long", "string_too_long") for problem in problems)
+    return (TooLarge if too_large else InvalidArgument)("; ".join(lines) + ".")

@@ -1,0 +1,165 @@
+"""Finds the best or the newest records among those that a survey may see."""
+
+import heapq
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fleetlore.memory.records import ranking_mean
+from fleetlore.memory.survey import LATEST, Place, Survey
+from fleetlore.store import index
+from fleetlore.store.reading import IndexReader
+from fleetlore.store.scripts import Script
+from fleetlore.store.space import pairs
+from fleetlore.text import ranking, tokens
+
+_ORDER = Script("order")
+_MAX_QUERY_TERMS = 256
+_FETCH_LIMIT = 200
+_PAGE = 2048
+# The index holds a credited record's Beta mean as a level from 1 to 255, and 0 for no credit.
+_FACTORS = ranking.credit_factor(np.array([0.5, *np.linspace(0.5 / 254, 1, 255)], np.float32))
+_FACTORS_AT_BEST = np.array([_FACTORS[0], *[_FACTORS[-1]] * 255], np.float32)
+_LEVEL_ERROR = 0.98
+
+
+@dataclass
+class Match:
+    view: list[Any]
+    relevance: float
+    factor: float
+    terms: list[str]
+
+    @property
+    def score(self) -> float:
+        return self.relevance * self.factor
+
+
+def _reader(survey: Survey) -> IndexReader:
+    blocks = ((scope.id, block) for scope in survey.scopes for block in scope.blocks)
+    return IndexReader(survey.space, survey.epoch, blocks)
+
+
+def _id(view: list[Any]) -> bytes:
+    id: bytes = view[2].partition(b" ")[0]
+    return id
+
+
+async def best(survey: Survey, query: str, k: int) -> list[Match]:
+    """The `k` best matches by relevance times credit."""
+    terms = tokens.query_terms(query)[:_MAX_QUERY_TERMS]
+    if not terms or not survey.scopes:
+        return []
+    reader = _reader(survey)
+    postings, levels = await reader.read([*terms, *map(index.tag_term, survey.tags)], levels=True)
+    records = sum(scope.records for scope in survey.scopes)
+    mean_length = sum(scope.length for scope in survey.scopes) / records
+    places, relevance = ranking.relevance(postings[: len(terms)], reader.size, records, mean_length)
+    for mask in (
+        reader.having_all(postings[len(terms) :]) if survey.tags else None,
+        await _in_time(survey, reader),
+    ):
+        if mask is not None:
+            kept = np.flatnonzero(mask[places])
+            places, relevance = places[kept], relevance[kept]
+
+    # Levels count every verdict. Where the policy counts only some, any credited record may be the best.
+    policy = survey.policy
+    factors = _FACTORS_AT_BEST if policy.credit_requires_warrant or policy.trusted_graders else _FACTORS
+    hopes = relevance * factors.take(levels[places])
+    matches: dict[bytes, tuple[int, Match]] = {}
+    for batch in ranking.best_first(hopes, k, _FETCH_LIMIT):
+        if len(matches) >= k:
+            to_beat = heapq.nlargest(k, (match.score for _, match in matches.values()))[-1]
+            if hopes[batch[0]] * _LEVEL_ERROR <= to_beat:
+                break
+        views = await survey.fetch(reader.records_at(places[batch]))
+        for view, place, score in zip(views, places[batch].tolist(), relevance[batch].tolist(), strict=True):
+            if view:
+                factor = ranking.credit_factor(ranking_mean(view[3], policy)) if view[3] else 1.0
+                matches.setdefault(_id(view), (place, Match(view, score, factor, [])))
+
+    top = dict(heapq.nlargest(k, matches.values(), key=lambda found: (found[1].score, found[0])))
+    chosen = np.zeros(reader.size, np.bool_)
+    chosen[list(top)] = True
+    for term, found in zip(terms, postings, strict=False):
+        for place in set(found.places[chosen[found.places]].tolist()):
+            top[place].terms.append(term)
+    return list(top.values())
+
+
+async def _in_time(survey: Survey, reader: IndexReader) -> NDArray[np.bool_] | None:
+    """The places within a narrow time range. A wide one is left to `fetch`, which checks every record."""
+    if (survey.since, survey.until) == (0, LATEST):
+        return None
+    mask = np.zeros(reader.size, np.bool_)
+    for scope in survey.scopes:
+        page = await _order(survey, scope.id, survey.until, _PAGE)
+        if len(page) < _PAGE:
+            places = [reader.place_of(scope.id, number) for _, _, number in page]
+            mask[[place for place in places if place is not None]] = True
+        else:
+            size = index.block_size(scope.id)
+            first = reader.place_of(scope.id, scope.blocks[0] * size) or 0
+            mask[first : first + size * len(scope.blocks)] = True
+    return mask
+
+
+async def _order(survey: Survey, scope: str, until: int, count: int) -> list[tuple[int, str, int]]:
+    """Time, scope and number of a scope's newest records up to `until`."""
+    flat = await survey.space.run(_ORDER, scope, survey.since, until, count)
+    return [(int(float(at)), scope, int(member.split()[0])) for member, at in pairs(flat)]
+
+
+Position = tuple[int, str]  # a record's time and scope; times are unique within a scope
+
+
+async def newest(survey: Survey, k: int, after: Position | None = None) -> list[tuple[Position, list[Any]]]:
+    """The `k` newest records, or the next `k` after a position."""
+    if not survey.scopes:
+        return []
+    after = after or (LATEST, "")
+    tagged: NDArray[np.bool_] | None = None
+    reader = _reader(survey)
+    if survey.tags:
+        postings, _ = await reader.read([index.tag_term(tag) for tag in survey.tags], levels=False)
+        tagged = reader.having_all(postings)
+        if len(places := np.flatnonzero(tagged)) <= _FETCH_LIMIT * 5:
+            return await _newest_of(survey, reader.records_at(places), k, after)
+
+    found: list[tuple[Position, list[Any]]] = []
+    for scope in survey.scopes:
+        until, wanted = min(survey.until, after[0] - (scope.id >= after[1])), len(found) + k
+        count = k if tagged is None else _PAGE
+        while len(found) < wanted and (page := await _order(survey, scope.id, until, count)):
+            numbers = [
+                (scope.id, number)
+                for _, _, number in page
+                if tagged is None
+                or ((place := reader.place_of(scope.id, number)) is not None and tagged[place])
+            ]
+            for i in range(0, len(numbers), step := min(k, _FETCH_LIMIT)):
+                if len(found) < wanted:
+                    found += await _newest_of(survey, numbers[i : i + step], k, after)
+            if len(page) < count:
+                break
+            until = page[-1][0] - 1
+    return _distinct_newest(found, k)
+
+
+async def _newest_of(
+    survey: Survey, places: list[Place], k: int, after: Position
+) -> list[tuple[Position, list[Any]]]:
+    found = []
+    for i in range(0, len(places), _FETCH_LIMIT):
+        for view in await survey.fetch(places[i : i + _FETCH_LIMIT]):
+            if view and (position := (int(view[2].split(b" ", 2)[1]), view[0].decode())) < after:
+                found.append((position, view))
+    return _distinct_newest(found, k)
+
+
+def _distinct_newest(found: list[tuple[Position, list[Any]]], k: int) -> list[tuple[Position, list[Any]]]:
+    # A record that was merged or moved during the read can be found twice.
+    return heapq.nlargest(k, {_id(item[1]): item for item in found}.values(), key=lambda item: item[0])
