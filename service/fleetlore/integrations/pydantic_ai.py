@@ -1,0 +1,42 @@
+"""A Pydantic AI toolset: the MCP server's tools, without the server."""
+
+from typing import Any
+
+from pydantic_ai import FunctionToolset, ModelRetry, Tool
+from pydantic_ai.exceptions import ToolFailed
+
+from fleetlore import Memory, errors, tools
+
+__all__ = ["memory_toolset"]
+
+# Refusals that other arguments can overcome. A model must not argue with the rest, such as a lack of consent.
+_CORRECTABLE = (
+    errors.CapReached,
+    errors.NotALearning,
+    errors.VersionConflict,
+    errors.InvalidArgument,
+    errors.TooLarge,
+    errors.IdempotencyConflict,
+)
+
+
+def memory_toolset(memory: Memory, *, max_retries: int = 3) -> FunctionToolset[Any]:
+    """The tools and their instructions, for the space, agent and user of `memory`."""
+    return FunctionToolset(
+        [_bound(tool, memory) for tool in tools.TOOLS.values()],
+        id="fleetlore",
+        instructions=tools.INSTRUCTIONS,
+        max_retries=max_retries,
+    )
+
+
+def _bound(tool: tools.Tool, memory: Memory) -> Tool[Any]:
+    async def call(**given: Any) -> dict[str, Any]:
+        try:
+            return tools.result_data(await getattr(memory, tool.name)(**tool.mend(given)))
+        except _CORRECTABLE as error:
+            raise ModelRetry(tools.refusal_text(error)) from error
+        except errors.FleetloreError as error:
+            raise ToolFailed(tools.refusal_text(error)) from error
+
+    return Tool.from_schema(call, tool.name, tool.description, tool.input_schema)
