@@ -1,0 +1,5 @@
+"""`python -m fleetlore`."""
+
+from fleetlore.cli import main
+
+main()

@@ -1,0 +1,178 @@
+"""What all commands share: the settings flags, the event loop, a client or a store, and exit codes.
+
+Every module of the CLI imports the rest of fleetlore inside its functions, so that `--help` starts fast.
+"""
+
+import asyncio
+import inspect
+import signal
+import threading
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from functools import partial, wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from fleetlore.cli.terminal import print_json, say, warn
+from fleetlore.errors import FleetloreError
+
+if TYPE_CHECKING:
+    from fleetlore.client import Memory
+    from fleetlore.settings import Settings
+    from fleetlore.store.connection import Store
+
+Command = Callable[..., Coroutine[Any, Any, None]]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result, or the error, as JSON.")]
+
+# Headings in `fleetlore --help`.
+RUN, USE, ADMINISTER = "Run", "Use", "Administer"
+
+INTERRUPTED = 130
+_EXIT_CODES = {422: 2, 413: 2, 404: 3, 409: 4, 401: 5, 403: 5, 429: 6, 503: 6, 507: 6}
+
+_Level = Literal["debug", "info", "warning", "error"]
+_flag = partial(typer.Option, rich_help_panel="Settings (or variables: --agent-id is FLEETLORE_AGENT_ID)")
+_log_flag = partial(_flag, show_envvar=False, case_sensitive=False)
+_FLAGS: dict[str, Any] = {
+    "url": Annotated[str | None, _flag(help="Redis, or a fleetlore server. Default: the private Redis.")],
+    "queue_url": Annotated[str | None, _flag(help="The Redis that holds the job queue. Default: the URL.")],
+    "space": Annotated[str | None, _flag(help="The space to use. Default: default.")],
+    "agent_id": Annotated[str | None, _flag(help="The agent to act as.")],
+    "user_id": Annotated[str | None, _flag(help="The person whose logbook calls reach.")],
+    "token": Annotated[str | None, _flag(help="The token for a fleetlore server.")],
+    "data_dir": Annotated[Path | None, _flag(help="Where the private Redis keeps its data.")],
+    "key_prefix": Annotated[str | None, _flag(help="The start of every key. Default: fleetlore.")],
+    "timeout": Annotated[float | None, _flag(help="Seconds that a call is retried for. Default: 5.")],
+    "wait_replicas": Annotated[int | None, _flag(help="Replicas that must confirm each write.")],
+    "wait_fsync": Annotated[bool | None, _flag("--wait-fsync", help="Wait for the disk on each write.")],
+    "log_level": Annotated[
+        _Level | None,
+        _log_flag(envvar="FLEETLORE_LOG_LEVEL", metavar="LEVEL", help="debug, info, warning or error."),
+    ],
+    "log_json": Annotated[
+        bool | None, _log_flag("--log-json", envvar="FLEETLORE_LOG_JSON", help="Log JSON lines.")
+    ],
+}
+
+# The flags that a command takes. Each takes the logging flags too.
+STORE_FLAGS = ("url", "data_dir", "key_prefix", "timeout", "wait_replicas", "wait_fsync")
+QUEUE_FLAGS = (*STORE_FLAGS, "queue_url")
+CLIENT_FLAGS = (*STORE_FLAGS, "space", "agent_id", "user_id", "token")
+
+
+def command(flags: Sequence[str], log_level: _Level = "warning") -> Callable[[Command], Callable[..., None]]:
+    """Makes a Typer command of an async function whose first parameter takes the `Settings`.
+
+    A `FleetloreError` becomes a message and an exit code; as JSON, if a parameter `as_json` is true.
+    """
+    shared = [name for name in _FLAGS if name in flags or name.startswith("log_")]
+
+    def decorate(function: Command) -> Callable[..., None]:
+        @wraps(function)
+        def run(**given: Any) -> None:
+            from fleetlore.logs import configure_logging
+            from fleetlore.settings import Settings
+
+            chosen = {name: given.pop(name) for name in shared}
+            configure_logging(chosen.pop("log_level") or log_level, bool(chosen.pop("log_json")))
+            try:
+                _run_to_end(function(Settings.load(**chosen), **given))
+            except FleetloreError as error:
+                _report(error, given.get("as_json", False))
+                raise typer.Exit(_EXIT_CODES.get(error.status, 1)) from None
+
+        parameters = list(inspect.signature(function).parameters.values())[1:] + [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_FLAGS[name])
+            for name in shared
+        ]
+        vars(run)["__signature__"] = inspect.Signature(parameters)
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
+
+
+def _report(error: FleetloreError, as_json: bool) -> None:
+    if as_json:
+        print_json({"error": error.to_dict()}, err=True)
+    else:
+        say(f"Error ({error.code}): {error.message}", err=True, fg="red")
+
+
+def _run_to_end(work: Coroutine[Any, Any, None]) -> None:
+    with asyncio.Runner(loop_factory=_new_loop) as runner:
+        loop = runner.get_loop()
+        task = loop.create_task(work)
+        try:
+            with on_signal(loop, task.cancel):
+                loop.run_until_complete(task)
+        except asyncio.CancelledError:
+            raise typer.Exit(INTERRUPTED) from None
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    try:
+        import uvloop
+    except ImportError:
+        return asyncio.new_event_loop()
+    return uvloop.new_event_loop()
+
+
+@contextmanager
+def on_signal(loop: asyncio.AbstractEventLoop, stop: Callable[[], object]) -> Iterator[None]:
+    """Calls `stop` at the first SIGINT or SIGTERM. Only a further Ctrl-C cuts the cleanup short."""
+
+    def handle(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        loop.call_soon_threadsafe(stop)
+
+    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, handle) for number in signals}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@asynccontextmanager
+async def open_briefly(settings: "Settings") -> AsyncIterator["Store"]:
+    """The store, for a command that soon ends. The private one may have no worker, so it is drained."""
+    from fleetlore.memory.deferred import drain
+    from fleetlore.runtime import open_store
+
+    async with open_store(settings) as store:
+        yield store
+        if settings.url is None:
+            await drain(store)
+
+
+@asynccontextmanager
+async def open_memory(settings: "Settings") -> AsyncIterator["Memory"]:
+    """A client of the fleetlore server, the given Redis or the private one, for a command that soon ends."""
+    from fleetlore.client import eviction_warning
+
+    if settings.is_remote:
+        async with client(settings, None, "cli") as memory:
+            yield memory
+        return
+    async with open_briefly(settings) as store:
+        if message := eviction_warning(await store.info()):
+            warn(message)
+        yield client(settings, store, "cli")
+
+
+def client(settings: "Settings", store: "Store | None", interface: str) -> "Memory":
+    """A client of `store`, or else of the fleetlore server. Nothing is dialled yet."""
+    from fleetlore.client import Direct, Memory
+    from fleetlore.memory.call import Caller
+
+    caller = Caller(settings.agent_id, settings.user_id, interface)
+    if store:
+        return Memory(Direct(store), settings.space, caller)
+    from fleetlore.remote import Remote
+
+    return Memory(Remote(settings), settings.space, caller)
