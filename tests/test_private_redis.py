@@ -246,7 +246,7 @@ def test_an_erasure_is_scrubbed_once_and_then_the_scrubbing_rests(folder, monkey
 def test_the_last_user_scrubs_for_everyone(folder, server_dies):
     with joined(folder), joined(folder, prefix="other") as (_, client):
         client.set("secret", SECRET)
-        erase(client, "other:erasures")
+        erase(client, "other")
         assert on_disk(folder)
         if server_dies:
             kill(client)

@@ -59,8 +59,7 @@ class PrivateRedis:
     """A context manager that joins the server of `folder`, starting it if need be.
 
     The server listens at `url` and keeps its files in `folder`/redis. Scripts count their erasures under
-    `key_prefix`. Methods may be called from any thread, and fail
-    with `Unavailable`.
+    `key_prefix`. Methods may be called from any thread, and fail with `Unavailable`.
     """
 
     url: str

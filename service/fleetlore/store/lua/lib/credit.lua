@@ -26,11 +26,14 @@ local function entry_credit(entry)
 end
 
 -- One byte a record holds its Beta mean, so that recall can weigh every match before it fetches any.
-local function set_level(record, credit)
+local function level_of(credit)
   local good, bad = credit:match('^\n%* (%d+) (%d+)')
-  local level = good and 1 + floor(254 * (good + 1e6) / (good + bad + 2e6) + 0.5) or 0
+  return good and good + bad > 0 and 1 + floor(254 * (good + 1e6) / (good + bad + 2e6) + 0.5) or 0
+end
+
+local function set_level(record, credit)
   local key = block_prefix(record) .. Key.levels
-  call('SETRANGE', key, int(record.number % record.scope.size), char(level))
+  call('SETRANGE', key, int(record.number % record.scope.size), char(level_of(credit)))
   backstop(record.scope, key)
 end
 

@@ -68,7 +68,7 @@ local function detach(record, entry)
   if own ~= '' then
     local credit = pool(entry_credit(entry), own, -1)
     call('HSET', group, 'credit', credit)
-    set_level(entry, own_credit(entry) == '' and credit:find('^\n%* 0 0') and '' or credit)
+    set_level(entry, credit)
   end
   call('ZREM', order, record.id)
   if member_count(entry) == 0 then

@@ -1,0 +1,43 @@
+"""`fleetlore doctor`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fleetlore.cli.common import ADMINISTER, STORE_FLAGS, AsJson, command
+from fleetlore.cli.terminal import plain, print_json, say
+
+if TYPE_CHECKING:
+    from fleetlore.settings import Settings
+
+_COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
+
+
+@command((*STORE_FLAGS, "space"))
+async def doctor(
+    settings: "Settings",
+    rebuild: Annotated[bool, typer.Option("--rebuild", help="Mend the index from the records.")] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="Skip the walk over the data.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Check Redis, the workers and the data of every space, or of --space. Exits with 1 on a fault."""
+    from fleetlore.memory.doctor import examine
+    from fleetlore.memory.spaces import space_names
+    from fleetlore.runtime import open_store
+
+    findings = []
+    async with open_store(settings) as store:
+        chosen = [settings.space] if "space" in settings.model_fields_set else await space_names(store)
+        async for finding in examine(store, [] if quick else chosen, rebuild=rebuild):
+            findings.append(finding)
+            if not as_json:
+                line = f"{finding.verdict:<8} {plain(finding.check)}: {finding.detail}"
+                say(line, fg=_COLOURS[finding.verdict])
+    if as_json:
+        print_json({"findings": findings})
+    if any(finding.verdict == "fault" for finding in findings):
+        raise typer.Exit(1)
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel=ADMINISTER)(doctor)

@@ -1,0 +1,33 @@
+-- Checks a page of a scope's order, and with the last page its count and cap.
+-- In: mend, scope, the page's first rank. Out: {faults, whether there are more pages}.
+-- include: audit
+local scope, first = open_scope(ARGV[2]), tonumber(ARGV[3])
+local order = scope.prefix .. Key.order
+if is_closed(scope) then
+  return { faults, 0 }
+end
+
+local page = call('ZRANGE', order, first, first + 255, 'WITHSCORES')
+for i = 1, #page, 2 do
+  local number, id = page[i]:match('(%d+) (%S+)')
+  -- An expired record's content may have gone by its backstop.
+  local stored = tonumber(page[i + 1]) <= cutoff(scope) or call('HEXISTS', scope.prefix .. Key.records, number) == 1
+  if fails(stored, 'lost record') then
+    call('ZREM', order, page[i])
+    call('HDEL', base .. Key.ids, id)
+    call('LREM', scope.prefix .. Key.list, 0, id)
+  end
+end
+
+if #page < 512 then
+  if fails(scope.count == call('ZCARD', order), 'count') then
+    set(scope, 'count', call('ZCARD', order))
+  end
+  fails(scope.kind ~= 'l' or call('LLEN', scope.prefix .. Key.list) == scope.count, 'learnings list')
+  fails(not scope.max or live_count(scope) <= scope.max, 'partition cap')
+  local task = 'expire ' .. scope.id
+  if fails(not scope.ttl or scope.count == 0 or call('ZSCORE', base .. Key.work, task), 'unscheduled work') then
+    schedule(task)
+  end
+end
+return { faults, #page == 512 and 1 or 0 }

@@ -1,0 +1,103 @@
+"""The audit passes on a healthy store, notices damage, and rebuilds what the records allow."""
+
+import pytest
+
+from fleetlore.memory import health
+from fleetlore.memory.audit import audit
+from fleetlore.memory.doctor import examine
+from fleetlore.store.address import Address
+from fleetlore.store.connection import Store
+from fleetlore.store.space import Space
+from tests.servers import Server
+from tests.world import FakeWorld
+
+
+@pytest.fixture
+async def space(world, memory):
+    fact = await memory.remember("The walrus deploys on Fridays", key="day", tags=["zoo"])
+    await memory.remember("The walrus deploys on Mondays", key="day", tags=["zoo"])
+    entry = await memory.append_journal("Fed the walrus at the north pool this morning", ["a"])
+    await memory.append_journal("Fed the walrus at the north pool this morning, early", ["b"])
+    await memory.append_learning(learnings=["Always count the walrus twice"])
+    await memory.remember_in_partition("scratch", "walrus notes", key="k")
+    await memory.append_checkpoint("Walrus", "Likes the walrus.", "normal", "c1")
+    await memory.credit([fact.id, entry.id], "good")
+    await memory.forget([(await memory.remember("A passing walrus")).id])
+    await world.drain()
+    return Space(world.store, "default")
+
+
+def keys_like(world, *patterns):
+    for client in world.clients:
+        for pattern in patterns:
+            for key in client.keys(f"{world.store.keys.root('default')}0:{pattern}"):
+                yield client, key
+
+
+async def test_a_healthy_space_has_no_faults(space):
+    assert not await audit(space)
+
+
+@pytest.mark.parametrize(
+    ("lost", "fault"),
+    [
+        (["[fj]:0:??", "[lcp]*:0:.."], "index"),
+        (["*:levels"], "credit level"),
+        (["ids"], "id"),
+        (["*:order"], "order"),
+        (["*:lookup"], "lookup"),
+        (["work"], "unscheduled work"),
+    ],
+)
+async def test_lost_keys_are_noticed_and_rebuilt(world, memory, space, lost, fault):
+    async def answers():
+        asked = [{"query": "walrus", "partitions": ["scratch"]}, {"query": "early", "tags": ["b"]}, {}]
+        return [await memory.recall(**arguments) for arguments in asked], await memory.history("day")
+
+    before = await answers()
+    for client, key in keys_like(world, *lost):
+        client.delete(key)
+    assert fault in await audit(space)
+
+    *_, finding = [finding async for finding in examine(world.store, ["default"], rebuild=True)]
+    assert finding.verdict == "ok"
+    assert not await audit(space)
+    assert await answers() == before
+
+
+async def test_a_lost_record_leaves_nothing_behind_after_a_rebuild(world, memory, space):
+    for client, key in keys_like(world, "f:records"):
+        client.delete(key)
+    assert {"lost record", "stray posting"} <= set(await audit(space))
+    [finding async for finding in examine(world.store, ["default"], rebuild=True)]
+    assert not await audit(space)
+    assert (await memory.stats()).records["fact"] == 0
+
+
+async def test_settings_that_lose_data_are_named():
+    with Server("--maxmemory-policy", "allkeys-lru") as server:
+        store = Store(Address.parse(server.url))
+        verdicts = {finding.check: finding.verdict async for finding in examine(store, [])}
+        assert verdicts == {
+            "version": "ok",
+            "eviction": "fault",
+            "persistence": "warning",
+            "memory": "ok",
+            "workers": "warning",
+            "backlog": "ok",
+        }
+        await health.heartbeat(store, "w1")
+        assert (await health.read_health(store)).workers == 1
+        await health.heartbeat(store, "w1", alive=False)
+        assert (await health.read_health(store)).workers == 0
+        await store.close()
+
+
+async def test_work_that_waits_a_minute_is_stuck():
+    async with FakeWorld() as world:
+        await world.connect().append_journal("Nobody merges this")
+        assert not (await health.read_health(world.store)).stuck
+        await world.advance(61)
+        assert (await health.read_health(world.store)).stuck
+        await world.drain()
+        assert not (await health.read_health(world.store)).stuck
