@@ -1,12 +1,15 @@
 """The MCP server, over stdio and stateless streamable HTTP."""
 
+import asyncio
 import logging
-import traceback
+import sys
+import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import anyio
 import orjson
 from mcp import types
 from mcp.server.context import ServerRequestContext
@@ -14,18 +17,17 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from pydantic import BaseModel
-from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from fleetlore.api.auth import Gate
+from fleetlore.api.problems import problem
 from fleetlore.client import Memory
 from fleetlore.errors import FleetloreError
 from fleetlore.memory.arguments import MAX_REQUEST_BYTES
+from fleetlore.metrics import observe
 from fleetlore.store.connection import Store
 from fleetlore.store.space import Space
 from fleetlore.tools import INSTRUCTIONS, TOOLS, Tool, find_tool, refusal_text, result_data
-
-if TYPE_CHECKING:
-    from fleetlore.api.auth import Gate
 
 Context = ServerRequestContext[Any, Any]
 Run = Callable[[Context, Tool, dict[str, Any]], Awaitable[BaseModel]]
@@ -45,31 +47,42 @@ async def serve_stdio(memory: Memory) -> None:
         return method(**arguments)
 
     server = _server(run)
-    async with stdio_server() as (incoming, outgoing):
+    async with stdio_server(stdin=_Input()) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
 @asynccontextmanager
-async def http_endpoint(store: Store, gate: "Gate") -> AsyncIterator[ASGIApp]:
-    """The app for `/mcp`. A request that the gate turns away gets an HTTP error, as MCP clients expect."""
-
-    async def run(context: Context, tool: Tool, arguments: dict[str, Any]) -> BaseModel:
-        assert context.request is not None
-        result: BaseModel = await tool.operation.run(*context.request.scope[_ADMITTED], arguments)
-        return result
-
-    sessions = StreamableHTTPSessionManager(
-        _server(run), stateless=True, json_response=True, max_request_body_size=MAX_REQUEST_BYTES
-    )
-
-    async def endpoint(scope: Scope, receive: Receive, send: Send) -> None:
-        headers = Headers(scope=scope)
-        caller = await gate.admit(headers, "mcp")
-        scope[_ADMITTED] = Space(store, gate.space(headers, caller)), caller
-        await sessions.handle_request(scope, receive, send)
-
-    async with sessions.run():
+async def http_endpoint(store: Store, gate: Gate) -> AsyncIterator[ASGIApp]:
+    """The app for `/mcp`."""
+    endpoint = _Endpoint(store, gate)
+    async with endpoint.sessions.run():
         yield endpoint
+
+
+class _Endpoint:
+    """A request that the gate turns away gets an HTTP error, as MCP clients expect."""
+
+    def __init__(self, store: Store, gate: Gate) -> None:
+        self._store = store
+        self._gate = gate
+        self.sessions = StreamableHTTPSessionManager(
+            _server(self._run), stateless=True, json_response=True, max_request_body_size=MAX_REQUEST_BYTES
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+        try:
+            caller = await self._gate.admit(headers, "mcp")
+            scope[_ADMITTED] = Space(self._store, self._gate.space(headers, caller)), caller
+        except FleetloreError as error:
+            return await problem(error)(scope, receive, send)
+        return await self.sessions.handle_request(scope, receive, send)
+
+    @staticmethod
+    def _run(context: Context, tool: Tool, arguments: dict[str, Any]) -> Awaitable[BaseModel]:
+        assert context.request is not None
+        space, caller = context.request.scope[_ADMITTED]
+        return tool.operation.run(space, caller, arguments)
 
 
 def _server(run: Run) -> Server[Any]:
@@ -81,14 +94,16 @@ def _server(run: Run) -> Server[Any]:
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
             tool = find_tool(params.name)
-            data = result_data(await run(context, tool, tool.mend(params.arguments or {})))
+            with observe(tool.name, "mcp"):
+                data = result_data(await run(context, tool, tool.mend(params.arguments or {})))
         except FleetloreError as error:
             # Text alone: some clients check even an error's structured content against the output schema.
             return types.CallToolResult(content=[types.TextContent(text=refusal_text(error))], is_error=True)
         text = types.TextContent(text=orjson.dumps(data).decode())
         return types.CallToolResult(content=[text], structured_content=data)
 
-    _keep_payloads_out_of_logs()
+    for name in ("mcp.server", "mcp.shared"):  # below this level, they quote requests
+        logging.getLogger(name).setLevel(logging.WARNING)
     return Server(
         "fleetlore",
         version=version("fleetlore"),
@@ -114,18 +129,21 @@ def _listed(tool: Tool) -> types.Tool:
     )
 
 
-class _WithoutPayloads(logging.Handler):
-    """Logs the SDK's warnings without their arguments and exception messages, which quote requests."""
+class _Input(anyio.AsyncFile[str]):
+    """Standard input whose reads can be cancelled. With the SDK's, SIGTERM waits for the next line."""
 
-    def emit(self, record: logging.LogRecord) -> None:
-        message = str(record.msg)
-        if record.exc_info and (kind := record.exc_info[0]):
-            message += f" ({kind.__name__})\n{''.join(traceback.format_tb(record.exc_info[2]))}"
-        logging.getLogger("fleetlore.mcp").log(record.levelno, "%s", message)
+    def __init__(self) -> None:
+        super().__init__(open(sys.stdin.fileno(), encoding="utf-8", errors="replace", closefd=False))  # noqa: SIM115
+        self._lines: asyncio.Queue[str] = asyncio.Queue()
+        threading.Thread(target=self._pump, args=[asyncio.get_running_loop()], daemon=True).start()
 
+    def _pump(self, loop: asyncio.AbstractEventLoop) -> None:
+        with suppress(RuntimeError):  # the loop closed first
+            try:
+                for line in self.wrapped:
+                    loop.call_soon_threadsafe(self._lines.put_nowait, line)
+            finally:
+                loop.call_soon_threadsafe(self._lines.put_nowait, "")
 
-def _keep_payloads_out_of_logs() -> None:
-    for name in ("mcp.server", "mcp.shared"):
-        logger = logging.getLogger(name)
-        logger.setLevel(logging.WARNING)
-        logger.handlers, logger.propagate = [_WithoutPayloads()], False
+    async def readline(self) -> str:
+        return await self._lines.get()
