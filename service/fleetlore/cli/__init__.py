@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from fleetlore.cli import services
+from fleetlore.cli import call, daily, demo, doctor, groups, services, tokens
 
 app = typer.Typer(
     name="fleetlore",
@@ -14,7 +14,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Start with `fleetlore demo`. Settings such as --url and --space go after the command.",
 )
-for module in (services,):
+for module in (demo, services, daily, groups, call, tokens, doctor):
     module.register(app)
 
 

@@ -6,6 +6,7 @@ Every module of the CLI imports the rest of fleetlore inside its functions, so t
 import asyncio
 import inspect
 import signal
+import sys
 import threading
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from fleetlore.store.connection import Store
 
 Command = Callable[..., Coroutine[Any, Any, None]]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result, or the error, as JSON.")]
 
 # Headings in `fleetlore --help`.
 RUN, USE, ADMINISTER = "Run", "Use", "Administer"
@@ -60,6 +60,23 @@ _FLAGS: dict[str, Any] = {
 STORE_FLAGS = ("url", "data_dir", "key_prefix", "timeout", "wait_replicas", "wait_fsync")
 QUEUE_FLAGS = (*STORE_FLAGS, "queue_url")
 CLIENT_FLAGS = (*STORE_FLAGS, "space", "agent_id", "user_id", "token")
+
+
+def from_stdin(text: str) -> str:
+    """An argument's text, or standard input in place of `-`."""
+    if text != "-":
+        return text
+    return sys.stdin.buffer.read().decode(errors="surrogateescape").removesuffix("\n")
+
+
+Text = Annotated[str, typer.Argument(callback=from_stdin, help="In quotes, or - to read standard input.")]
+Tags = Annotated[list[str] | None, typer.Option(help="A label to filter by later. Repeatable.")]
+IdempotencyKey = Annotated[str | None, typer.Option(help="Sending it again repeats nothing.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result, or the error, as JSON.")]
+
+
+def group(name: str, help: str) -> typer.Typer:
+    return typer.Typer(name=name, help=help, no_args_is_help=True)
 
 
 def command(flags: Sequence[str], log_level: _Level = "warning") -> Callable[[Command], Callable[..., None]]:
@@ -156,13 +173,16 @@ async def open_memory(settings: "Settings") -> AsyncIterator["Memory"]:
     from fleetlore.client import eviction_warning
 
     if settings.is_remote:
-        async with client(settings, None, "cli") as memory:
+        memory = client(settings, None, "cli")
+        try:
             yield memory
-        return
-    async with open_briefly(settings) as store:
-        if message := eviction_warning(await store.info()):
-            warn(message)
-        yield client(settings, store, "cli")
+        finally:
+            await memory.close()
+    else:
+        async with open_briefly(settings) as store:
+            if message := eviction_warning(await store.info()):
+                warn(message)
+            yield client(settings, store, "cli")
 
 
 def client(settings: "Settings", store: "Store | None", interface: str) -> "Memory":

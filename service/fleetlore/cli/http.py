@@ -1,21 +1,54 @@
-"""The HTTP server behind `serve`, and what it says when it starts."""
+"""The HTTP server behind `serve` and a worker's metrics."""
 
 import asyncio
+import errno
 import ipaddress
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
-from urllib.parse import quote
+from typing import cast
 
 import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import ASGIApp
 
-from fleetlore.api.tokens import create_token
-from fleetlore.cli.terminal import say
-from fleetlore.settings import Settings
+from fleetlore.api.metrics import Monitor
+from fleetlore.api.problems import problem
+from fleetlore.errors import FleetloreError, InvalidArgument, Unavailable
 from fleetlore.store.connection import Store
 
 _DRAIN_SECONDS = 20
+
+
+def listen(host: str, port: int, flag: str) -> socket.socket:
+    """Takes the port before anything else starts. `flag` is the option that chooses another."""
+    try:
+        family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))  # IPv4 first
+        listener = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+            raise Unavailable(
+                f"Port {port} on {host} is in use, perhaps by another fleetlore. "
+                f"Stop that program, or choose another port with {flag}."
+            ) from None
+        raise InvalidArgument(f"Cannot listen on {host!r}, port {port}: {error}.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def is_loopback(listener: socket.socket) -> bool:
+    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+
+
+def monitor(store: Store) -> ASGIApp:
+    """An app with only `/metrics`, `/healthz` and `/readyz`."""
+
+    async def explain(request: Request, error: Exception) -> Response:
+        return problem(cast("FleetloreError", error))
+
+    return Starlette(routes=Monitor(store).routes(), exception_handlers={FleetloreError: explain})
 
 
 class _Server(uvicorn.Server):
@@ -43,58 +76,3 @@ async def serve(app: ASGIApp, listener: socket.socket, stop: asyncio.Event) -> N
     stopping.add_done_callback(lambda _: setattr(server, "should_exit", True))
     await server.serve([listener])
     stopping.cancel()
-
-
-async def greet(
-    settings: Settings, store: Store, listener: socket.socket, *, is_open: bool, has_worker: bool
-) -> None:
-    host, port = listener.getsockname()[:2]
-    base = _base_url(host, port)
-    say(f"fleetlore is serving on {_bracketed(host)}:{port}. Stop it with Ctrl-C.\n", bold=True)
-    rows = {
-        "Console": f"{base}/console",
-        "REST": f"{base}/docs",
-        "MCP": f"{base}/mcp",
-        "Store": _describe_store(settings, store),
-        "Worker": "in this process" if has_worker else "none here: run `fleetlore worker`",
-        "Access": "open to this machine" if is_open else "by token only",
-    }
-    for label, value in rows.items():
-        say(f"{label:<9}{value}", indent=2)
-    if not is_open:
-        say(f"\n{await _how_to_get_a_token(settings, store)}")
-    say("\nTry:")
-    say(f"curl {base}/v1/spaces/{quote(settings.space, safe='')}/remember \\", indent=2)
-    if not is_open:
-        say('-H "Authorization: Bearer $FLEETLORE_TOKEN" \\', indent=4)
-    say(
-        """-H 'Content-Type: application/json' -d '{"text": "The staging database is in Oslo"}'\n""", indent=4
-    )
-
-
-def _bracketed(host: str) -> str:
-    return f"[{host}]" if ":" in host else host
-
-
-def _base_url(host: str, port: int) -> str:
-    if ipaddress.ip_address(host).is_unspecified:
-        host = "::1" if ":" in host else "127.0.0.1"
-    return f"http://{_bracketed(host)}:{port}"
-
-
-def _describe_store(settings: Settings, store: Store) -> str:
-    if store.address.is_fake:
-        return "fakeredis, in this process: nothing is kept"
-    return store.address.label if settings.url else f"a private Redis, kept in {settings.data_dir}"
-
-
-async def _how_to_get_a_token(settings: Settings, store: Store) -> str:
-    if not store.address.is_fake:
-        return (
-            "Make a token, with the same store settings as this server:\n"
-            "  export FLEETLORE_TOKEN=$(fleetlore token create --role agent)"
-        )
-    secret, _ = await create_token(
-        store, space="*", role="admin", agent_id=None, user_id=None, rate_limit=None, name="ephemeral"
-    )
-    return f"No other process can reach this store, so here is its admin token:\n  export FLEETLORE_TOKEN={secret}"

@@ -1,0 +1,136 @@
+"""Short commands for daily use. With `--json` each prints its operation's result as it is."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from fleetlore.cli import views
+from fleetlore.cli.common import CLIENT_FLAGS, USE, AsJson, IdempotencyKey, Tags, Text, command, open_memory
+from fleetlore.cli.terminal import print_json, say
+from fleetlore.errors import InvalidArgument, NotFound
+
+if TYPE_CHECKING:
+    from fleetlore.settings import Settings
+
+
+def register(app: typer.Typer) -> None:
+    for each in (recall, remember, journal, forget, stats):
+        app.command(rich_help_panel=USE)(each)
+
+
+@command(CLIENT_FLAGS)
+async def recall(
+    settings: "Settings",
+    query: Annotated[list[str] | None, typer.Argument(help="Plain words. None gives the newest.")] = None,
+    k: Annotated[int, typer.Option("-k", "--limit", help="How many hits.")] = 10,
+    kind: Annotated[
+        list[str] | None, typer.Option(help="Only fact, journal, learning, checkpoint or partition.")
+    ] = None,
+    tag: Annotated[list[str] | None, typer.Option(help="Only records with this tag. Repeatable.")] = None,
+    partition: Annotated[list[str] | None, typer.Option(help="Search this partition too.")] = None,
+    since: Annotated[str | None, typer.Option(help="Written at or after (ISO 8601).")] = None,
+    until: Annotated[str | None, typer.Option(help="Written at or before (ISO 8601).")] = None,
+    include_sensitive: Annotated[
+        bool, typer.Option("--include-sensitive", help="Also sensitive checkpoints.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Search all kinds of memory, best first."""
+    filters: dict[str, Any] = {"kinds": kind, "since": since, "until": until}  # the core parses these
+    async with open_memory(settings) as memory:
+        found = await memory.recall(
+            " ".join(query or ()),
+            k,
+            tags=tag,
+            partitions=partition,
+            include_sensitive=include_sensitive,
+            **filters,
+        )
+        if as_json:
+            print_json(found)
+        elif found.hits:
+            views.show_records(found.hits)
+        else:
+            say(f"Nothing found in the space {settings.space!r}.", err=True)
+
+
+@command(CLIENT_FLAGS)
+async def remember(
+    settings: "Settings",
+    text: Text,
+    key: Annotated[str | None, typer.Option(help="Replaces the fact that has this key.")] = None,
+    tag: Tags = None,
+    idempotency_key: IdempotencyKey = None,
+    as_json: AsJson = False,
+) -> None:
+    """Save a lasting fact, for the whole fleet."""
+    async with open_memory(settings) as memory:
+        saved = await memory.remember(text, key, tag, idempotency_key=idempotency_key)
+        if as_json:
+            print_json(saved)
+        elif saved.status == "already_known":
+            say(f"Already known as {saved.id}.")
+        else:
+            say(f"Saved as {saved.id}{f', in place of {saved.superseded}' if saved.superseded else ''}.")
+
+
+@command(CLIENT_FLAGS)
+async def journal(
+    settings: "Settings",
+    text: Text,
+    tag: Tags = None,
+    merge: Annotated[bool, typer.Option(help="Fold it into a like entry of the same day.")] = True,
+    wait: Annotated[bool, typer.Option(help="Wait to hear whether it merged.")] = True,
+    idempotency_key: IdempotencyKey = None,
+    as_json: AsJson = False,
+) -> None:
+    """Log what happened. Read it with `recall --kind journal`."""
+    async with open_memory(settings) as memory:
+        saved = await memory.append_journal(
+            text, tag, merge=merge, wait=wait, idempotency_key=idempotency_key
+        )
+        if as_json:
+            print_json(saved)
+        else:
+            say(saved.result)
+
+
+@command(CLIENT_FLAGS)
+async def forget(
+    settings: "Settings",
+    ids: Annotated[list[str] | None, typer.Argument(help="The records to erase.")] = None,
+    tag: Annotated[list[str] | None, typer.Option(help="Or all with this tag.")] = None,
+    by_agent: Annotated[str | None, typer.Option(help="Or all that this agent wrote.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count them.")] = False,
+    idempotency_key: IdempotencyKey = None,
+    as_json: AsJson = False,
+) -> None:
+    """Erase records for good."""
+    # A repeated --tag narrows a recall. Taking only the last one here would erase more than was meant.
+    if bool(ids) + len(tag or ()) + (by_agent is not None) != 1:
+        raise InvalidArgument("Say what to erase in one way: ids, one --tag, or --by-agent.")
+    async with open_memory(settings) as memory:
+        receipt = await memory.forget(
+            ids,
+            tag=tag[0] if tag else None,
+            agent_id=by_agent,
+            dry_run=dry_run,
+            idempotency_key=idempotency_key,
+        )
+        if as_json:
+            print_json(receipt)
+        else:
+            views.show_receipt(receipt)
+    if receipt.missing:
+        raise NotFound(f"Not in the space {settings.space!r}: {', '.join(receipt.missing)}.")
+
+
+@command(CLIENT_FLAGS)
+async def stats(settings: "Settings", as_json: AsJson = False) -> None:
+    """Count the space's records, erasures and deferred work."""
+    async with open_memory(settings) as memory:
+        counts = await memory.stats()
+        if as_json:
+            print_json(counts)
+        else:
+            views.show_stats(counts)

@@ -1,0 +1,239 @@
+"""Short commands for learnings, partitions and consent."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from fleetlore.cli import views
+from fleetlore.cli.common import (
+    CLIENT_FLAGS,
+    USE,
+    AsJson,
+    IdempotencyKey,
+    Tags,
+    Text,
+    command,
+    group,
+    open_memory,
+)
+from fleetlore.cli.terminal import counted, print_json, print_table, say, warn
+from fleetlore.errors import InvalidArgument
+
+if TYPE_CHECKING:
+    from fleetlore.memory.learnings import LearningsSaved
+    from fleetlore.settings import Settings
+
+learnings = group("learnings", "List, add or replace an agent's rules.")
+partitions = group("partitions", "List, open, write to or close scratch memory.")
+consent = group("consent", "List or set people's choices, or reset a logbook.")
+
+Partition = Annotated[str, typer.Argument(help="The partition's name.")]
+Session = Annotated[str | None, typer.Option(help="A session that closes it too.")]
+Person = Annotated[str, typer.Argument(help="The person's user id.")]
+
+
+def register(app: typer.Typer) -> None:
+    for each in (learnings, partitions, consent):
+        app.add_typer(each, rich_help_panel=USE)
+
+
+@learnings.command("list")
+@command(CLIENT_FLAGS)
+async def list_learnings(settings: "Settings", as_json: AsJson = False) -> None:
+    """Show the agent's learnings, with their credit."""
+    _require_agent(settings)
+    async with open_memory(settings) as memory:
+        found = await memory.get_learnings()
+        if as_json:
+            print_json(found)
+            return
+        fill = f"{found.count} of {counted(found.cap, 'learning')}"
+        say(f"Agent {found.agent_id!r} has {fill}, at version {found.version}.")
+        if found.learnings:
+            say()
+            views.show_records(found.learnings)
+
+
+@learnings.command("add")
+@command(CLIENT_FLAGS)
+async def add_learnings(
+    settings: "Settings",
+    rules: Annotated[list[str], typer.Argument(help="Reusable rules, each in quotes.")],
+    idempotency_key: IdempotencyKey = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add rules: all of them, or none if they would pass the cap."""
+    _require_agent(settings)
+    async with open_memory(settings) as memory:
+        _show_saved(await memory.append_learning(learnings=rules, idempotency_key=idempotency_key), as_json)
+
+
+@learnings.command("replace")
+@command(CLIENT_FLAGS)
+async def replace_learnings(
+    settings: "Settings",
+    rules: Annotated[list[str] | None, typer.Argument(help="The whole new list, each in quotes.")] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Replace them with nothing.")] = False,
+    expected_version: Annotated[int | None, typer.Option(help="Refuse if the list has changed.")] = None,
+    idempotency_key: IdempotencyKey = None,
+    as_json: AsJson = False,
+) -> None:
+    """Replace the whole list. Rules that stay keep their id and credit."""
+    _require_agent(settings)
+    if bool(rules) == clear:
+        raise InvalidArgument("Give the new rules, or --clear to erase them all.")
+    async with open_memory(settings) as memory:
+        saved = await memory.append_learning(
+            replace_with=rules or [], expected_version=expected_version, idempotency_key=idempotency_key
+        )
+        _show_saved(saved, as_json)
+
+
+def _require_agent(settings: "Settings") -> None:
+    if settings.agent_id is None and settings.token is None:  # a token may be bound to one
+        raise InvalidArgument("Learnings belong to one agent. Name it with --agent-id or FLEETLORE_AGENT_ID.")
+
+
+def _show_saved(saved: "LearningsSaved", as_json: bool) -> None:
+    if as_json:
+        print_json(saved)
+        return
+    total = counted(saved.count, "learning")
+    say(f"Added {saved.added}. Agent {saved.agent_id!r} has {total}, at version {saved.version}.")
+    for warning in saved.warnings:
+        warn(warning)
+
+
+@partitions.command("list")
+@command(CLIENT_FLAGS)
+async def list_partitions(settings: "Settings", as_json: AsJson = False) -> None:
+    """Show open and lately closed partitions. Read one with `recall --partition`."""
+    async with open_memory(settings) as memory:
+        found = await memory.list_partitions()
+        if as_json:
+            print_json(found)
+        elif found.partitions:
+            views.show_partitions(found.partitions)
+        else:
+            say(f"No partitions in the space {settings.space!r}.", err=True)
+
+
+@partitions.command("open")
+@command(CLIENT_FLAGS)
+async def open_partition(
+    settings: "Settings",
+    name: Partition,
+    max_records: Annotated[int | None, typer.Option(help="Past this, the oldest record goes.")] = None,
+    ttl_seconds: Annotated[float | None, typer.Option(help="Each record's life.")] = None,
+    idle_timeout_seconds: Annotated[float | None, typer.Option(help="Close when unused this long.")] = None,
+    session_id: Session = None,
+    idempotency_key: IdempotencyKey = None,
+    as_json: AsJson = False,
+) -> None:
+    """Open a partition with rules of your own, or start a closed name afresh."""
+    async with open_memory(settings) as memory:
+        opened = await memory.open_partition(
+            name,
+            max_records,
+            ttl_seconds,
+            session_id=session_id,
+            idle_timeout_seconds=idle_timeout_seconds,
+            idempotency_key=idempotency_key,
+        )
+        if as_json:
+            print_json(opened)
+            return
+        state = "open" if opened.created else "already open"
+        records, life = counted(opened.max_records, "record"), views.duration(opened.ttl_seconds)
+        say(f"Partition {name!r} is {state}. It keeps at most {records}, each for {life}.")
+
+
+@partitions.command("add")
+@command(CLIENT_FLAGS)
+async def add_to_partition(
+    settings: "Settings",
+    name: Partition,
+    text: Text,
+    key: Annotated[str | None, typer.Option(help="Replaces the note that has this key.")] = None,
+    tag: Tags = None,
+    session_id: Session = None,
+    idempotency_key: IdempotencyKey = None,
+    as_json: AsJson = False,
+) -> None:
+    """Save a scratch note. A new name opens a partition."""
+    async with open_memory(settings) as memory:
+        saved = await memory.remember_in_partition(
+            name, text, key, tag, session_id=session_id, idempotency_key=idempotency_key
+        )
+        if as_json:
+            print_json(saved)
+            return
+        evicted = f" It evicted {', '.join(saved.evicted)}." if saved.evicted else ""
+        say(f"Saved as {saved.id}, until {views.when(saved.expires_at)}.{evicted}")
+
+
+@partitions.command("close")
+@command(CLIENT_FLAGS)
+async def close_partition(
+    settings: "Settings",
+    name: Partition,
+    keep: Annotated[list[str] | None, typer.Option(help="An id to keep as a fact. Repeatable.")] = None,
+    idempotency_key: IdempotencyKey = None,
+    as_json: AsJson = False,
+) -> None:
+    """Erase a partition, and refuse later writes to it."""
+    async with open_memory(settings) as memory:
+        receipt = await memory.close_partition(name, keep, idempotency_key=idempotency_key)
+        if as_json:
+            print_json(receipt)
+        else:
+            views.show_receipt(receipt)
+
+
+@consent.command("list")
+@command(CLIENT_FLAGS)
+async def list_consent(settings: "Settings", as_json: AsJson = False) -> None:
+    """Show everyone who has a logbook or has made a choice."""
+    async with open_memory(settings) as memory:
+        found = await memory.list_users()
+        if as_json:
+            print_json(found)
+        elif found.users:
+            print_table(
+                ["user", "automatic saving", "generation", "checkpoints"],
+                ([u.user_id, u.automatic_saving, u.memory_generation, u.checkpoints] for u in found.users),
+            )
+        else:
+            say(f"Nobody has a logbook or has made a choice in the space {settings.space!r}.", err=True)
+
+
+@consent.command("set")
+@command(CLIENT_FLAGS)
+async def set_consent(
+    settings: "Settings",
+    user: Person,
+    choice: Annotated[Literal["on", "off", "unknown"], typer.Argument(help="May agents save unasked?")],
+    idempotency_key: IdempotencyKey = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record a person's own choice about automatic saving."""
+    async with open_memory(settings) as memory:
+        saved = await memory.set_consent(user, choice, idempotency_key=idempotency_key)
+        if as_json:
+            print_json(saved)
+        else:
+            say(f"Automatic saving is {saved.automatic_saving} for {saved.user_id!r}.")
+
+
+@consent.command("reset")
+@command(CLIENT_FLAGS)
+async def reset_memory(
+    settings: "Settings", user: Person, idempotency_key: IdempotencyKey = None, as_json: AsJson = False
+) -> None:
+    """Erase a person's logbook, and refuse every save approved before."""
+    async with open_memory(settings) as memory:
+        receipt = await memory.reset_memory(user, idempotency_key=idempotency_key)
+        if as_json:
+            print_json(receipt)
+        else:
+            views.show_receipt(receipt)

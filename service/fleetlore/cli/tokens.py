@@ -1,0 +1,95 @@
+"""`token`: who may call a fleetlore server. These commands need Redis itself."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from fleetlore.cli.common import ADMINISTER, STORE_FLAGS, AsJson, command, group, open_briefly
+from fleetlore.cli.terminal import print_json, print_table, say
+from fleetlore.cli.views import when
+
+if TYPE_CHECKING:
+    from fleetlore.settings import Settings
+
+tokens = group("token", "Create, list or revoke tokens for the HTTP server.")
+
+
+def register(app: typer.Typer) -> None:
+    app.add_typer(tokens, rich_help_panel=ADMINISTER)
+
+
+@tokens.command()
+@command(STORE_FLAGS)
+async def create(
+    settings: "Settings",
+    role: Annotated[Literal["reader", "agent", "admin"], typer.Option(help="What it may do.")] = "agent",
+    space: Annotated[
+        str | None, typer.Option(help="Its space, or a prefix and a star: 'team-*'. Default: your space.")
+    ] = None,
+    agent_id: Annotated[str | None, typer.Option(help="Bind it to this agent.")] = None,
+    user_id: Annotated[str | None, typer.Option(help="Bind it to this person's logbook.")] = None,
+    rate_limit: Annotated[int | None, typer.Option(help="Requests a minute.")] = None,
+    name: Annotated[str | None, typer.Option(help="A label for `token list`.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a token. Its secret alone goes to standard output, this once."""
+    from fleetlore.api.tokens import create_token, ever_issued
+
+    async with open_briefly(settings) as store:
+        is_first = not await ever_issued(store)
+        secret, info = await create_token(
+            store,
+            space=settings.space if space is None else space,
+            role=role,
+            agent_id=agent_id,
+            user_id=user_id,
+            rate_limit=rate_limit,
+            name=name,
+        )
+        if as_json:
+            print_json({"token": secret, **info.model_dump(mode="json")})
+        else:
+            say(secret)
+            say(f"Made {role} token {info.id} for {info.space!r}. It is not shown again.", err=True)
+        if is_first:
+            say("From now on this store's servers demand a token, on loopback too.", err=True)
+
+
+@tokens.command("list")
+@command(STORE_FLAGS)
+async def list_(settings: "Settings", as_json: AsJson = False) -> None:
+    """Show the tokens that are in force, without their secrets."""
+    from fleetlore.api.tokens import list_tokens
+
+    async with open_briefly(settings) as store:
+        found = await list_tokens(store)
+    if as_json:
+        print_json({"tokens": found})
+    elif found:
+        print_table(
+            ["id", "name", "role", "space", "agent", "user", "a minute", "created"],
+            (
+                [t.id, t.name, t.role, t.space, t.agent_id, t.user_id, t.rate_limit, when(t.created_at)]
+                for t in found
+            ),
+        )
+    else:
+        say("No tokens. Make one with `fleetlore token create`.", err=True)
+
+
+@tokens.command()
+@command(STORE_FLAGS)
+async def revoke(
+    settings: "Settings",
+    id: Annotated[str, typer.Argument(help="From `token list`.")],
+    as_json: AsJson = False,
+) -> None:
+    """End a token: every server refuses its next request."""
+    from fleetlore.api.tokens import revoke_token
+
+    async with open_briefly(settings) as store:
+        info = await revoke_token(store, id)
+    if as_json:
+        print_json(info)
+    else:
+        say(f"Revoked {info.id}.")

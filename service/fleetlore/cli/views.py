@@ -1,0 +1,93 @@
+"""Results as a person reads them."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from fleetlore.cli.terminal import counted, plain, print_table, say
+
+if TYPE_CHECKING:
+    from fleetlore.memory.erasure import Forgotten
+    from fleetlore.memory.partitions import ListedPartition
+    from fleetlore.memory.receipts import Receipt
+    from fleetlore.memory.records import Record
+    from fleetlore.memory.spaces import Stats
+
+
+def when(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M} UTC"
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("d", 86_400), ("h", 3600), ("min", 60)):
+        if seconds % size == 0:
+            return f"{seconds / size:g} {unit}"
+    return f"{seconds:g} s"
+
+
+def show_records(records: Sequence["Record"]) -> None:
+    for number, record in enumerate(records):
+        if number:
+            say()
+        say(plain(" · ".join(_heading(record))), dim=True)
+        say(record.text, indent=2)
+        for variant in record.variants or ():
+            say(f"also: {variant}", indent=2)
+
+
+def _heading(record: "Record") -> list[str]:
+    credit = record.credit
+    parts = [
+        record.id,
+        record.kind,
+        when(record.created_at),
+        record.agent_id and f"by {record.agent_id}",
+        record.key and f"key {record.key}",
+        record.count > 1 and f"seen {record.count} times",
+        credit.good + credit.bad > 0 and f"{credit.good:g} good, {credit.bad:g} bad",
+        " ".join(f"[{tag}]" for tag in record.tags),
+    ]
+    return [part for part in parts if part]
+
+
+def show_receipt(receipt: "Receipt | Forgotten") -> None:
+    records = counted(receipt.erased, "record")
+    if receipt.status == "dry_run":
+        say(f"Would erase {records}.")
+    else:
+        say(f"Erased {records}. Receipt {receipt.receipt_id}: {receipt.status}.")
+
+
+def show_partitions(partitions: Sequence["ListedPartition"]) -> None:
+    print_table(
+        ["name", "status", "records", "ttl", "session", "opened", "erased"],
+        (
+            [
+                each.name,
+                each.status,
+                f"{each.count}/{each.max_records}",
+                duration(each.ttl_seconds),
+                each.session_id,
+                when(each.opened_at),
+                _counts(each.erased),
+            ]
+            for each in partitions
+        ),
+    )
+
+
+def show_stats(stats: "Stats") -> None:
+    backlog = stats.backlog
+    rows = {
+        "Space": stats.space,
+        "Records": _counts(stats.records),
+        "Learnings": _counts(stats.learnings),
+        "Erased": _counts(stats.erased),
+        "Backlog": f"{counted(backlog.merges, 'merge')}, {counted(backlog.erasures, 'erasure')}",
+    }
+    for label, value in rows.items():
+        say(f"{label:<11}{plain(value)}")
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name}: {count:,}" for name, count in counts.items()) or "none"
