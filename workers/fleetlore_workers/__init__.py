@@ -1,1 +1,5 @@
-"""Workers: deferred merging and erasure, and writes submitted as arq jobs."""
+"""Workers: they run write jobs, and the merging, expiry and erasure that writes defer."""
+
+from fleetlore_workers.service import run
+
+__all__ = ["run"]

@@ -1,0 +1,86 @@
+"""A write job: read from its payload, run as an operation, and answered with an envelope."""
+
+import asyncio
+from dataclasses import dataclass, field
+from typing import Any
+
+from arq.utils import timestamp_ms
+from pydantic import BaseModel
+
+from fleetlore.errors import FleetloreError, NotFound, OutOfMemory, Unavailable
+from fleetlore.memory.arguments import checked_name
+from fleetlore.memory.call import Caller
+from fleetlore.metrics import observe
+from fleetlore.operations import OPERATIONS
+from fleetlore.store.connection import Store
+from fleetlore.store.space import Space
+from fleetlore_workers import envelopes
+from fleetlore_workers.consumer import JOB_SECONDS, read_job
+from fleetlore_workers.supervision import describe, isolated, log
+
+
+@dataclass(repr=False)  # arq logs the repr of a job's arguments
+class Job:
+    """What could be read of a job. One that cannot be run has a `fault`."""
+
+    enqueued_ms: int = field(default_factory=timestamp_ms)
+    operation: str = ""
+    space: str | None = None
+    keywords: dict[str, Any] = field(default_factory=dict)
+    fault: FleetloreError | None = None
+
+    @classmethod
+    def read(cls, raw: bytes) -> "Job":
+        job = cls()
+        try:
+            data = read_job(raw)
+            job.enqueued_ms, job.keywords = data["et"], data["k"]
+            job.operation = _write_named(data["f"])
+            job.space = checked_name("space", job.keywords.pop("space", None)) or "default"
+        except FleetloreError as fault:
+            job.fault = fault
+        return job
+
+    async def run(self, store: Store, job_id: str) -> envelopes.Envelope:
+        outcome = await isolated(self._write(store, job_id))
+        if isinstance(outcome, dict):
+            return outcome
+        if isinstance(outcome, TimeoutError):
+            outcome = Unavailable(f"The job took more than {JOB_SECONDS:g} s. Split it, if it is a batch.")
+        if not isinstance(outcome, FleetloreError):
+            log.error("A %s job met a bug: %s", self.operation, describe(outcome))
+            outcome = FleetloreError("The job met a bug.")
+        return envelopes.failure(outcome.to_dict(), self.operation)
+
+    async def _write(self, store: Store, job_id: str) -> envelopes.Envelope:
+        with observe(self.operation, "queue"):
+            if self.fault:
+                raise self.fault
+            async with asyncio.timeout(JOB_SECONDS):
+                fields = await self._call(Space(store, str(self.space)), job_id)
+        if self.operation != "batch":
+            return envelopes.success(fields)
+        if any(not each["ok"] and each["error"]["retryable"] for each in fields["results"]):
+            raise OutOfMemory(
+                "Redis is full, and the batch is incomplete. A retry adds only what is missing."
+            )
+        return envelopes.batch(fields, [item["operation"] for item in self.keywords["operations"]])
+
+    async def _call(self, space: Space, job_id: str) -> dict[str, Any]:
+        operation, given = OPERATIONS[self.operation], dict(self.keywords)
+        agent, user = (
+            None if name in operation.signature.parameters else checked_name(name, given.pop(name, None))
+            for name in ("agent_id", "user_id")
+        )
+        if given.get("idempotency_key") is None and given.get("idempotencyKey") is None:
+            given["idempotency_key"] = job_id
+        caller = Caller(agent, user, interface="queue", queued_at=self.enqueued_ms * 1000)
+        result: BaseModel = await operation.run(space, caller, given)
+        return result.model_dump(mode="json")
+
+
+def _write_named(name: str) -> str:
+    if name in OPERATIONS and OPERATIONS[name].writes:
+        return name
+    writes = ", ".join(sorted(known for known, operation in OPERATIONS.items() if operation.writes))
+    raise NotFound(f"The job is not named after a write operation. Use one of: {writes}.")

@@ -1,0 +1,73 @@
+"""Deferred work, a slice at a time, and the direct sweep that finds it without any queue."""
+
+import asyncio
+import math
+import time
+
+from fleetlore.errors import FleetloreError
+from fleetlore.memory import deferred
+from fleetlore.store.connection import Store
+from fleetlore.store.space import Space
+from fleetlore_workers.supervision import Outage, describe, isolated, log, rest
+
+SWEEP_SECONDS = 1.0
+SPACES_AT_ONCE = 4
+_SLICE_SECONDS = 0.1
+# While wake-ups flow, the direct sweep only looks for those that were lost.
+_BACKSTOP_SECONDS = 5.0
+_REST_AFTER_ERROR_SECONDS = 10.0
+
+
+class Sweeper:
+    """Finds the spaces that have work due, and gives each its turn."""
+
+    def __init__(self, store: Store, stop: asyncio.Event) -> None:
+        self.store = store
+        self._stop = stop
+        self._outage = Outage("Sweeps")
+        self._queue_seen = -math.inf
+        self._resting: dict[str, float] = {}
+
+    def note_queue_works(self) -> None:
+        self._queue_seen = time.monotonic()
+
+    async def due(self) -> list[str]:
+        """The spaces to work on now, longest waiting first."""
+        try:
+            names = await deferred.due_spaces(self.store)
+        except FleetloreError as error:
+            self._outage.note(error)
+            return []
+        self._outage.end()
+        now = time.monotonic()
+        self._resting = {name: until for name, until in self._resting.items() if until > now}
+        return [name for name in names if name not in self._resting]
+
+    async def work(self, name: str) -> bool:
+        """Does one slice of a space's work, and says whether more is due."""
+        outcome = await isolated(deferred.work(Space(self.store, name), _SLICE_SECONDS))
+        if isinstance(outcome, bool):
+            return outcome
+        log.warning("Deferred work in space %r failed, and will be tried again: %s", name, describe(outcome))
+        self._resting[name] = time.monotonic() + _REST_AFTER_ERROR_SECONDS
+        return False
+
+    async def run(self) -> None:
+        """Sweeps directly until told to stop: every second, unless the queue is doing it."""
+        swept = -math.inf
+        while not self._stop.is_set():
+            now = time.monotonic()
+            if now - self._queue_seen > SWEEP_SECONDS or now - swept > _BACKSTOP_SECONDS:
+                while await self._round():
+                    pass
+                swept = time.monotonic()
+            await rest(self._stop, SWEEP_SECONDS)
+
+    async def _round(self) -> bool:
+        """Gives each due space one slice, and says whether any is still busy."""
+        names, busy = await self.due(), False
+        for start in range(0, len(names), SPACES_AT_ONCE):
+            if self._stop.is_set():
+                return False
+            busy |= any(await asyncio.gather(*map(self.work, names[start : start + SPACES_AT_ONCE])))
+        return busy

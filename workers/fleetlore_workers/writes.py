@@ -1,0 +1,117 @@
+"""The queue of write jobs: their tries, their results, and what is kept of those that fail."""
+
+import random
+from typing import Any
+
+from arq import Retry, func
+from arq.constants import result_key_prefix
+from arq.utils import timestamp_ms
+
+from fleetlore.errors import FleetloreError, NotFound, Unavailable
+from fleetlore.memory.arguments import MAX_NAME
+from fleetlore.queue.producer import MAX_FAILURES
+from fleetlore.queue.wire import deserialize, serialize
+from fleetlore.store.address import Address
+from fleetlore.store.connection import Store
+from fleetlore_workers import envelopes
+from fleetlore_workers.consumer import Consumer, keys_of
+from fleetlore_workers.jobs import Job
+from fleetlore_workers.supervision import log
+
+_TRIES = 10
+_FIRST_BACKOFF_SECONDS, _LAST_BACKOFF_SECONDS = 1.0, 60.0
+_HOUR_MS = 3_600_000
+_RESULT_MS, _FAILURE_MS = _HOUR_MS, 24 * _HOUR_MS
+# Well inside the default idempotency window, since a try that timed out may have written.
+_RETRY_WINDOW_MS = 12 * _HOUR_MS
+# No fault of the job's: it may succeed once an operator has acted.
+_WORTH_KEEPING = ("unavailable", "out_of_memory", "unsupported_format", "internal")
+
+
+class WriteConsumer(Consumer):
+    def __init__(self, address: Address, store: Store) -> None:
+        self._store = store
+        self._shares_redis = address.label == store.address.label
+        super().__init__(
+            address,
+            store.keys.jobs,
+            functions=[func(self._write, name="write")],
+            max_jobs=16,
+            job_serializer=_pack_result,
+            job_deserializer=_unpack_job,
+        )
+
+    async def _write(self, ctx: dict[Any, Any], job: Job) -> envelopes.Envelope:
+        tries = ctx["job_try"]
+        if tries > _TRIES:  # perhaps it is this job that kills them
+            job.fault = Unavailable("The workers that took this job stopped before it was done.")
+        outcome = await job.run(self._store, ctx["job_id"])
+        if not outcome["ok"] and outcome["error"]["retryable"] and tries < _TRIES:
+            backoff = min(_FIRST_BACKOFF_SECONDS * 2 ** (tries - 1), _LAST_BACKOFF_SECONDS)
+            raise Retry(backoff * random.uniform(0.75, 1))
+        return outcome
+
+    async def finish_job(self, job_id: str, finish: bool, result_data: bytes | None, *rest: Any) -> None:
+        if finish and result_data:
+            await self._settle(job_id.encode(), result_data)
+        else:
+            payload, *_ = keys_of(job_id.encode())
+            await self.pool.pexpire(payload, _RETRY_WINDOW_MS, lt=True)
+            await super().finish_job(job_id, finish, result_data, *rest)
+
+    async def finish_failed_job(self, job_id: str, result_data: bytes | None) -> None:
+        """Every payload can be unpacked, so arq comes here only for one that is gone."""
+        await self.discard(job_id.encode(), NotFound("The job expired before it could be done."))
+
+    async def discard(self, job_id: bytes, error: FleetloreError) -> None:
+        now, id = timestamp_ms(), job_id.decode(errors="backslashreplace")
+        result = {"id": id, "q": self.queue_name, "t": 0, "et": now, "st": now, "ft": now, "a": [Job()]}
+        # A job that expired while it waited for a retry keeps the result that says why it failed.
+        has_failed = await self.pool.zscore(self._store.keys.failed_jobs, job_id)
+        earlier = has_failed and await self.pool.get(result_key_prefix.encode() + job_id)
+        data = earlier or _pack_result(result | {"r": envelopes.failure(error.to_dict(), "")})
+        await self._settle(job_id, data, may_keep=False)
+
+    async def _settle(self, job_id: bytes, data: bytes, *, may_keep: bool = True) -> None:
+        """Ends a job in one step: its result appears as its payload goes."""
+        result, keys, now = deserialize(data), self._store.keys, timestamp_ms()
+        code = None if result["r"]["ok"] else result["r"]["error"]["code"]
+        payload, *bookkeeping = keys_of(job_id)
+        async with self.pool.pipeline() as step:
+            step.set(result_key_prefix.encode() + job_id, data, px=_FAILURE_MS if code else _RESULT_MS)
+            step.delete(*bookkeeping)
+            if may_keep and code in _WORTH_KEEPING:
+                # It comes due again once its payload has expired, which lets a worker note the erasure.
+                step.pexpire(payload, _RETRY_WINDOW_MS, lt=True)
+                step.zadd(keys.jobs, {job_id: now + _RETRY_WINDOW_MS + 60_000})
+            else:
+                step.delete(payload)
+                step.zrem(keys.jobs, job_id)
+                if self._shares_redis:
+                    # Even a job that succeeds may hold text that was not stored, or is erased already.
+                    step.incr(keys.of_shards("erasures")[0])
+            if code:
+                step.zadd(keys.failed_jobs, {job_id: result["ft"]})
+                step.pexpire(keys.failed_jobs, _FAILURE_MS)
+                step.zremrangebyscore(keys.failed_jobs, "-inf", now - _FAILURE_MS)
+                step.zremrangebyrank(keys.failed_jobs, 0, -MAX_FAILURES - 1)
+            else:
+                step.zrem(keys.failed_jobs, job_id)
+            await step.execute()
+        if code:
+            log.warning("A job failed with %s (%s).", code, result["f"] or "unreadable")
+
+
+def _unpack_job(raw: bytes) -> dict[str, Any]:
+    """Hands arq a job that it can neither choke on nor quote."""
+    job = Job.read(raw)
+    return {"f": "write", "a": [job], "k": {}, "t": None, "et": job.enqueued_ms}
+
+
+def _pack_result(result: dict[str, Any]) -> bytes:
+    """arq's result, without the arguments that it copies there. An error is a value, as JSON needs."""
+    job, outcome = result["a"][0] if result["a"] else Job(), result["r"]
+    if isinstance(outcome, BaseException):
+        outcome = envelopes.failure(Unavailable("The job was cut short.").to_dict(), job.operation)
+    kept = {"f": job.operation, "a": [], "k": {"space": job.space}, "s": True, "r": outcome}
+    return serialize(result | kept | {"id": result["id"][:MAX_NAME]})
