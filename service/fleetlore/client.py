@@ -1,7 +1,7 @@
 """The async SDK."""
 
 import warnings
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Any, Protocol, Self
@@ -21,9 +21,9 @@ from fleetlore.store.space import Space
 class Backend(Protocol):
     """Where a client's calls run."""
 
-    async def invoke(
+    def invoke(
         self, operation: Operation[..., R], space: str, caller: Caller, given: dict[str, Any]
-    ) -> R: ...
+    ) -> Coroutine[Any, Any, R]: ...
     async def open(self) -> None: ...
     async def close(self) -> None: ...
 
@@ -34,10 +34,10 @@ class Direct:
     def __init__(self, store: Store) -> None:
         self.store = store
 
-    async def invoke(
+    def invoke(
         self, operation: Operation[..., R], space: str, caller: Caller, given: dict[str, Any]
-    ) -> R:
-        return await operation.run(Space(self.store, space), caller, given)
+    ) -> Coroutine[Any, Any, R]:
+        return operation.run(Space(self.store, space), caller, given)
 
     async def open(self) -> None:
         if message := eviction_warning(await self.store.info()):
@@ -130,10 +130,10 @@ class Memory(Operations):
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
 
-    async def _invoke(self, operation: Operation[..., R], arguments: dict[str, Any]) -> R:
+    def _invoke(self, operation: Operation[..., R], arguments: dict[str, Any]) -> Coroutine[Any, Any, R]:
         if self._session_id:
             arguments = _in_session(operation.name, arguments, self._session_id)
-        return await self._backend.invoke(operation, self._space, self._caller, arguments)
+        return self._backend.invoke(operation, self._space, self._caller, arguments)
 
 
 def _in_session(name: object, arguments: Any, session_id: str) -> Any:

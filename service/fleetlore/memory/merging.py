@@ -19,7 +19,7 @@ from fleetlore.store.connection import Argument, Store
 from fleetlore.store.records import Stored, new_id, pack_terms
 from fleetlore.store.scripts import Script
 from fleetlore.store.space import Space, parse_all
-from fleetlore.text import similarity, tokens
+from fleetlore.text import similarity
 from fleetlore.text.candidates import DayIndex
 
 _NEXT, _MERGE, _ORDER = Script("merge_next"), Script("merge"), Script("order")
@@ -144,12 +144,16 @@ async def _decide(
 
 def contribution_terms(record: Stored, entry_text: str) -> tuple[bytes, int, bytes]:
     """What `record` lends an entry: its tags' terms, whether it adds a wording, and its new terms."""
-    tags = index.pack((), record.tags)
+    tags = index.pack([], record.tags)
     if not similarity.adds_wording(entry_text, record.text):
         return tags, 0, b""
-    known = tokens.terms(entry_text)
+    known = index.term_hashes(entry_text)
     seen = set(known)
-    return tags, 1, index.pack([t for t in tokens.terms(record.text) if t not in seen], length=len(known))
+    return (
+        tags,
+        1,
+        index.pack([t for t in index.term_hashes(record.text) if t not in seen], length=len(known)),
+    )
 
 
 async def release_contributions(space: Space, entry_id: str) -> None:

@@ -36,7 +36,9 @@ class Written(BaseModel):
 
 
 class _Async(Protocol):
-    async def _invoke(self, operation: "Operation[..., R]", arguments: dict[str, Any]) -> R: ...
+    def _invoke(
+        self, operation: "Operation[..., R]", arguments: dict[str, Any]
+    ) -> Coroutine[Any, Any, R]: ...
 
 
 class _Sync(Protocol):
@@ -137,10 +139,11 @@ class Operation(Generic[P, R]):
         return method
 
     def _by_name(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        named = dict(zip(self._positional, args, strict=False), **kwargs)
-        if len(named) < len(args) + len(kwargs):
+        count = len(args) + len(kwargs)
+        kwargs.update(zip(self._positional, args))  # noqa: B905 - `strict` costs a microsecond a call
+        if len(kwargs) < count:
             raise TypeError(f"{self.name}() got too many arguments, or one of them twice")
-        return named
+        return kwargs
 
 
 def operation(role: Role, *, pipelined: bool = False) -> Callable[[Function[P, R]], Operation[P, R]]:

@@ -5,14 +5,15 @@ offset in its block. Wide scopes (facts, the journal) spread a block's postings 
 term; narrow scopes keep them in one string. An erased record's postings are zeros.
 """
 
-from base64 import urlsafe_b64encode
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from hashlib import blake2s
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fleetlore.text import tokens
 from fleetlore.text.ranking import Postings
 
 WIDE_BLOCK = 16_384
@@ -20,25 +21,19 @@ NARROW_BLOCK = 512
 BUCKET_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 POSTING = np.dtype([("term", "<u4"), ("frequency", "u1"), ("length", "u1"), ("offset", "<u2")])
 FOLLOWS = 0x8000  # in `offset`: the record continues the run of the one before it
+_TO_DIGITS = BUCKET_DIGITS.encode() * 4
 
 # A length is one byte: exact to 127, then in steps of 4%.
 _LENGTHS = np.array([n if n < 128 else 128 * 1.04 ** (n - 128) for n in range(256)], np.float32)
 
 
-class _Hashes(dict[str, bytes]):
-    """A term's bucket (2 bytes) and fingerprint (4 bytes, never zero), cached."""
-
-    def __missing__(self, term: str) -> bytes:
-        if len(self) > 100_000:
-            self.clear()
-        digest = blake2s(term.encode(), digest_size=6).digest()
-        value = self[term] = urlsafe_b64encode(digest[:2])[:2] + (
-            digest[2:] if any(digest[2:]) else b"\1\0\0\0"
-        )
-        return value
+def term_hash(term: str) -> bytes:
+    """A term's bucket (2 digits) and fingerprint (4 bytes, never zero)."""
+    digest = blake2s(term.encode(), digest_size=6).digest()
+    return digest[:2].translate(_TO_DIGITS) + digest[2:].replace(b"\0\0\0\0", b"\1\0\0\0")
 
 
-term_hash = _Hashes().__getitem__
+term_hashes = tokens.encoded_terms(term_hash)
 
 
 def tag_term(tag: str) -> str:
@@ -53,19 +48,22 @@ def block_size(scope: str) -> int:
     return WIDE_BLOCK if is_wide(scope) else NARROW_BLOCK
 
 
-def pack(terms: Sequence[str], tags: Iterable[str] = (), length: int | None = None) -> bytes:
+@lru_cache(maxsize=4096)
+def _tag_hash(tag: str) -> bytes:
+    return term_hash(tag_term(tag))
+
+
+def pack(hashes: list[bytes], tags: Iterable[str] = (), length: int | None = None) -> bytes:
     """8 bytes for each distinct term, then for each tag: hash, frequency and the record's length."""
-    length = len(terms) if length is None else length
+    length = len(hashes) if length is None else length
     if length > 127:
         length = min(255, int(np.searchsorted(_LENGTHS, length)))
-    once = bytes((1, length))
-    if len(set(terms)) == len(terms):
-        packed = once.join(map(term_hash, terms)) + once if terms else b""
-    else:
-        packed = b"".join([term_hash(t) + bytes((min(n, 255), length)) for t, n in Counter(terms).items()])
-    for tag in tags:
-        packed += term_hash(tag_term(tag)) + once
-    return packed
+    once, repeated = bytes((1, length)), b""
+    if len(set(hashes)) < len(hashes):
+        counts = Counter(hashes)
+        hashes = [term for term, n in counts.items() if n == 1]
+        repeated = b"".join([term + bytes((min(n, 255), length)) for term, n in counts.items() if n > 1])
+    return repeated + once.join([*hashes, *map(_tag_hash, tags), b""])
 
 
 def fingerprint(term: str) -> int:

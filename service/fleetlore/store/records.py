@@ -11,7 +11,6 @@ import orjson
 
 from fleetlore.store import index
 from fleetlore.store.keys import escape
-from fleetlore.text import tokens
 
 _ID_DIGITS = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
 
@@ -28,7 +27,7 @@ def digest(data: str | bytes) -> bytes:
 
 
 def pack_terms(text: str, tags: Sequence[str]) -> bytes:
-    return index.pack(tokens.terms(text), tags)
+    return index.pack(index.term_hashes(text), tags)
 
 
 def pack_tags(tags: Sequence[str]) -> bytes:

@@ -6,7 +6,7 @@ Scripts without spaces give their characters and neighbouring pairs, which needs
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import chain, pairwise
 from typing import TypeVar
 
@@ -20,8 +20,8 @@ VERSION = 1
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
 
-_CACHE_ENTRIES = 50_000
-_LONGEST_WORD = 128
+_CACHE_ENTRIES = 100_000
+_LONGEST_WORD = 64
 _JOINERS = "_-.,'+#"
 
 _UNSPACED_RUN = re.compile(
@@ -72,25 +72,37 @@ _STEMMERS = {
 
 def terms(text: str) -> list[str]:
     """The terms of a document, repeats kept."""
-    return _analyze(text, _characters_and_pairs)
+    return _analyze(text, _characters_and_pairs, _WORD_TERMS, str)
+
+
+def encoded_terms(encode: Callable[[str], _Value]) -> Callable[[str], list[_Value]]:
+    """`terms`, with each one encoded. Writes use this, since a known word then costs one look-up."""
+    known: _Cache[str, tuple[_Value, ...]] = _Cache(lambda word: tuple(map(encode, _word_terms(word))))
+    encode_once = _Cache(encode).__getitem__
+    return lambda text: _analyze(text, _characters_and_pairs, known, encode_once)
 
 
 def query_terms(text: str) -> list[str]:
     """The distinct terms of a query."""
-    return list(dict.fromkeys(_analyze(text, _likely_words)))
+    return list(dict.fromkeys(_analyze(text, _likely_words, _WORD_TERMS, str)))
 
 
-def _analyze(text: str, split_unspaced: Callable[[str], list[str]]) -> list[str]:
-    unspaced: list[str] = []
+def _analyze(
+    text: str,
+    split_unspaced: Callable[[str], list[str]],
+    word_terms: Mapping[str, tuple[_Value, ...]],
+    encode: Callable[[str], _Value],
+) -> list[_Value]:
+    unspaced: list[_Value] = []
     if text.isascii():
         words = text.encode().translate(_ASCII_BREAKS).decode().split()
     else:
         pieces = _UNSPACED_RUN.split(_fold(text))
         words = " ".join(pieces[::2]).split()
-        unspaced = [term for run in pieces[1::2] for term in split_unspaced(run)]
-    found = [*chain.from_iterable(map(_WORD_TERMS.__getitem__, words)), *unspaced]
+        unspaced = [encode(term) for run in pieces[1::2] for term in split_unspaced(run)]
+    found = [*chain.from_iterable(map(word_terms.__getitem__, words)), *unspaced]
     # "To be or not to be" has nothing but stop words to be found by.
-    return found or [bare for word in words if (bare := word.strip(_JOINERS).casefold())]
+    return found or [encode(bare) for word in words if (bare := word.strip(_JOINERS).casefold())]
 
 
 def _fold(text: str) -> str:
@@ -138,8 +150,8 @@ def _word_terms(word: str) -> tuple[str, ...]:
     bare = word.strip(_JOINERS)
     if _SERIAL.fullmatch(bare):
         return (bare,)
-    if word.isalnum() and word.islower():
-        return _part_terms(word)
+    if word.rstrip(".,").isalnum() and (bare.islower() or (bare.isalpha() and bare.istitle())):
+        return _part_terms(bare)
     if _UUID.fullmatch(bare):  # people quote a UUID whole or by its first group
         return (bare.lower(), bare[:8].lower())
     if labelled := _LABELLED_SERIAL.fullmatch(bare):  # the number in INV-20413 is rare enough by itself
@@ -186,7 +198,7 @@ def _part_terms(part: str) -> tuple[str, ...]:
     lower = part.casefold()
     if lower in STOP_WORDS:
         return (lower,) if part in NAMES else ()
-    if number := _NUMBER.fullmatch(lower):
+    if not lower.isalpha() and (number := _NUMBER.fullmatch(lower)):
         return _number_terms(*number.groups())
     return (_stem(lower),)
 
@@ -219,7 +231,8 @@ class _Cache(dict[_Key, _Value]):
         value = self._compute(key)
         if len(self) >= _CACHE_ENTRIES:
             self.clear()
-        if not isinstance(key, str) or len(key) <= _LONGEST_WORD:
+        # A longer word that is not all letters is most likely an id, which will not come again.
+        if not isinstance(key, str) or len(key) <= (_LONGEST_WORD if key.isalpha() else 8):
             self[key] = value
         return value
 
