@@ -1,12 +1,22 @@
 """The `fleetlore` command."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from fleetlore.cli import call, daily, demo, doctor, groups, services, tokens
+from fleetlore.cli import call, daily, demo, doctor, groups, jobs, services, tokens
+
+
+class _Root(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if args and args[0].startswith("--") and args[0] not in ("--", "--help", "--version"):
+            ctx.fail("Options go after the command, as in: fleetlore recall --space team")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
+    cls=_Root,
     name="fleetlore",
     add_completion=False,
     no_args_is_help=True,
@@ -14,7 +24,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Start with `fleetlore demo`. Settings such as --url and --space go after the command.",
 )
-for module in (demo, services, daily, groups, call, tokens, doctor):
+for module in (demo, services, daily, groups, call, tokens, jobs, doctor):
     module.register(app)
 
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
+from typer.core import TyperGroup
 
 from fleetlore.cli.terminal import print_json, say, warn
 from fleetlore.errors import FleetloreError
@@ -75,8 +76,16 @@ IdempotencyKey = Annotated[str | None, typer.Option(help="Sending it again repea
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result, or the error, as JSON.")]
 
 
+class _ListsByDefault(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names):
+            args = ["list", *args]
+        return super().parse_args(ctx, args)
+
+
 def group(name: str, help: str) -> typer.Typer:
-    return typer.Typer(name=name, help=help, no_args_is_help=True)
+    """A group of commands. Its name alone runs its `list`."""
+    return typer.Typer(name=name, help=help, cls=_ListsByDefault)
 
 
 def command(flags: Sequence[str], log_level: _Level = "warning") -> Callable[[Command], Callable[..., None]]:

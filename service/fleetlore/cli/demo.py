@@ -27,15 +27,16 @@ def register(app: typer.Typer) -> None:
 
 
 @command(())
-async def demo(settings: "Settings") -> None:
+async def demo(_: "Settings") -> None:
     """Watch a small fleet at work, on a throwaway store."""
     from fleetlore.runtime import open_store
+    from fleetlore.settings import Settings
     from fleetlore.store.programs import find_server
 
     is_fake = find_server() is None
     with tempfile.TemporaryDirectory(prefix="fleetlore-demo-") as folder:
         # The defaults alone: no variable may point the demo at real data.
-        throwaway = settings.model_construct(data_dir=Path(folder))
+        throwaway = Settings.model_construct(data_dir=Path(folder))
         async with open_store(throwaway, ephemeral=is_fake) as store:
             where = "fakeredis, since no Redis server is installed" if is_fake else "a throwaway Redis"
             say(f"Three agents (scout, builder and helper) share one memory, on {where}.")

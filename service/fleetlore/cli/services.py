@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fleetlore.cli.common import CLIENT_FLAGS, QUEUE_FLAGS, RUN, client, command, on_signal
-from fleetlore.errors import FleetloreError
+from fleetlore.errors import FleetloreError, Unavailable
 
 if TYPE_CHECKING:
     from fleetlore.settings import Settings
@@ -44,7 +44,11 @@ async def serve(
     from fleetlore.cli import greeting, http
     from fleetlore.runtime import queue_address
 
-    with _stop_on_signal() as stop, http.listen(host, port, "--port") as listener:
+    with (
+        _stop_on_signal() as stop,
+        http.listen(host, port, "--port") as listener,
+        _offering_ephemeral(settings),
+    ):
         async with _open_watched(settings, ephemeral=ephemeral) as store:
             # Jobs from a real queue must not be spent on a store that keeps nothing.
             queue = None if ephemeral else queue_address(settings, store)
@@ -101,6 +105,20 @@ def _stop_on_signal() -> Iterator[asyncio.Event]:
     stop = asyncio.Event()
     with on_signal(asyncio.get_running_loop(), stop.set):
         yield stop
+
+
+@contextmanager
+def _offering_ephemeral(settings: "Settings") -> Iterator[None]:
+    from fleetlore.store.programs import find_server
+
+    try:
+        yield
+    except Unavailable as error:
+        if settings.url or find_server():
+            raise
+        raise Unavailable(
+            f"{error.message}\nOr keep nothing, for a try: fleetlore serve --ephemeral"
+        ) from None
 
 
 async def _together(stop: asyncio.Event, *parts: Coroutine[Any, Any, None]) -> None:

@@ -19,10 +19,10 @@ def when(moment: datetime) -> str:
 
 
 def duration(seconds: float) -> str:
-    for unit, size in (("d", 86_400), ("h", 3600), ("min", 60)):
+    for unit, size in (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1)):
         if seconds % size == 0:
-            return f"{seconds / size:g} {unit}"
-    return f"{seconds:g} s"
+            return counted(int(seconds // size), unit)
+    return f"{seconds} seconds"
 
 
 def show_records(records: Sequence["Record"]) -> None:
@@ -54,8 +54,11 @@ def show_receipt(receipt: "Receipt | Forgotten") -> None:
     records = counted(receipt.erased, "record")
     if receipt.status == "dry_run":
         say(f"Would erase {records}.")
+    elif receipt.status == "complete":
+        say(f"Erased {records}. No trace is left in Redis: receipt {receipt.receipt_id}.")
     else:
-        say(f"Erased {records}. Receipt {receipt.receipt_id}: {receipt.status}.")
+        say(f"Erased {records}. The cleanup follows. To see it complete:")
+        say(f"""fleetlore call get_receipt '{{"receipt_id": "{receipt.receipt_id}"}}'""", indent=2)
 
 
 def show_partitions(partitions: Sequence["ListedPartition"]) -> None:

@@ -1,0 +1,78 @@
+"""`jobs`: the queue's failed jobs. These commands need Redis itself."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fleetlore.cli.common import ADMINISTER, QUEUE_FLAGS, AsJson, command, open_briefly
+from fleetlore.cli.terminal import print_json, print_table, say
+from fleetlore.cli.views import when
+
+if TYPE_CHECKING:
+    from fleetlore.queue import Queue
+    from fleetlore.settings import Settings
+
+jobs = typer.Typer(name="jobs", help="List or retry the queue's failed jobs.", no_args_is_help=True)
+
+
+def register(app: typer.Typer) -> None:
+    app.add_typer(jobs, rich_help_panel=ADMINISTER)
+
+
+@jobs.command()
+@command(QUEUE_FLAGS)
+async def failed(
+    settings: "Settings",
+    limit: Annotated[int, typer.Option(help="How many to show.")] = 100,
+    as_json: AsJson = False,
+) -> None:
+    """Show the last day's failed jobs, in every space, newest first."""
+    async with _open_queue(settings) as queue:
+        found = await queue.failed(limit)
+    if as_json:
+        print_json({"jobs": found})
+    elif found:
+        print_table(
+            ["job", "operation", "space", "failed", "tries", "can retry", "error"],
+            (
+                [
+                    job.job_id,
+                    job.operation,
+                    job.space,
+                    when(job.failed_at),
+                    job.tries,
+                    "yes" if job.can_retry else "no",
+                    f"{job.code}: {job.message}",
+                ]
+                for job in found
+            ),
+        )
+    else:
+        say("No failed jobs.", err=True)
+
+
+@jobs.command()
+@command(QUEUE_FLAGS)
+async def retry(
+    settings: "Settings",
+    job_id: Annotated[str, typer.Argument(help="From `jobs failed`.")],
+    as_json: AsJson = False,
+) -> None:
+    """Put a failed job back in the queue, for a worker to run."""
+    async with _open_queue(settings) as queue:
+        await queue.retry(job_id)
+    if as_json:
+        print_json({"job_id": job_id, "status": "queued"})
+    else:
+        say(f"Job {job_id} is back in the queue.")
+
+
+@asynccontextmanager
+async def _open_queue(settings: "Settings") -> AsyncIterator["Queue"]:
+    from fleetlore.queue import Queue
+
+    on_queue = settings.model_copy(update={"url": settings.queue_url or settings.url})
+    async with open_briefly(on_queue) as store, Queue.on(store.address, settings.key_prefix) as queue:
+        yield queue
