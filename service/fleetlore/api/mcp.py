@@ -40,15 +40,24 @@ _IDEMPOTENT = {"remember", "append_checkpoint", "open_partition", "close_partiti
 
 
 async def serve_stdio(memory: Memory) -> None:
-    """Serves one client on standard input and output, until it leaves."""
+    """Serves one client on standard input and output, until it leaves or this is cancelled."""
 
     def run(_: Context, tool: Tool, arguments: dict[str, Any]) -> Awaitable[BaseModel]:
         method: Callable[..., Awaitable[BaseModel]] = getattr(memory, tool.name)
         return method(**arguments)
 
-    server = _server(run)
-    async with stdio_server(stdin=_Input()) as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+    async def serve() -> None:
+        async with stdio_server(stdin) as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    server, stdin = _server(run), _Input()
+    serving = asyncio.create_task(serve())
+    try:
+        await asyncio.shield(serving)
+    finally:
+        # The SDK stops cleanly when its input ends, but not when it is cancelled amid a message.
+        stdin.end()
+        await serving
 
 
 @asynccontextmanager
@@ -130,7 +139,7 @@ def _listed(tool: Tool) -> types.Tool:
 
 
 class _Input(anyio.AsyncFile[str]):
-    """Standard input whose reads can be cancelled. With the SDK's, SIGTERM waits for the next line."""
+    """Standard input that can be ended early. With the SDK's, SIGTERM waits for the next line."""
 
     def __init__(self) -> None:
         super().__init__(open(sys.stdin.fileno(), encoding="utf-8", errors="replace", closefd=False))  # noqa: SIM115
@@ -143,7 +152,10 @@ class _Input(anyio.AsyncFile[str]):
                 for line in self.wrapped:
                     loop.call_soon_threadsafe(self._lines.put_nowait, line)
             finally:
-                loop.call_soon_threadsafe(self._lines.put_nowait, "")
+                loop.call_soon_threadsafe(self.end)
+
+    def end(self) -> None:
+        self._lines.put_nowait("")
 
     async def readline(self) -> str:
         return await self._lines.get()

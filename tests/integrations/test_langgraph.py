@@ -1,0 +1,165 @@
+"""The store, in real graphs and beside LangGraph's own InMemoryStore."""
+
+import random
+from typing import TypedDict
+
+import pytest
+from langgraph.graph import START, StateGraph
+from langgraph.runtime import Runtime
+from langgraph.store.memory import InMemoryStore
+
+from fleetlore import SyncMemory
+from fleetlore.errors import InvalidArgument, TooLarge
+from fleetlore.integrations.langgraph import FleetloreStore
+
+NAMESPACES = [("a",), ("ab",), ("a", "b"), ("a", "b", "c"), ("a", "c"), ("b", "c"), ("a b", "名" * 300)]
+FILTERS = [
+    None,
+    {"n": 2},
+    {"n": {"$gt": 1, "$lte": 3}},
+    {"n": {"$gte": 1, "$lt": 3}},
+    {"n": {"$ne": 0}, "deep": {"even": {"$eq": True}}},
+    {"list": [1, "x"]},
+    {"absent": None},
+]
+
+
+@pytest.fixture
+def memory(real_world):
+    with SyncMemory.connect(real_world.url, key_prefix=real_world.prefix) as memory:
+        yield memory
+
+
+@pytest.fixture
+def store(memory):
+    return FleetloreStore(memory)
+
+
+def plain(item):
+    return item and (item.namespace, item.key, item.value)
+
+
+def unordered(items):
+    return sorted(map(plain, items), key=lambda item: item[:2])
+
+
+def test_it_holds_what_the_in_memory_store_holds(store):
+    reference, chance = InMemoryStore(), random.Random(7)
+    for _ in range(150):
+        namespace, key, n = (
+            chance.choice(NAMESPACES),
+            chance.choice(["k", "b", "k" * 300]),
+            chance.randrange(5),
+        )
+        value = {"n": n, "deep": {"even": n % 2 == 0}, "list": [n, "x"]}
+        for each in store, reference:
+            each.put(namespace, key, value) if n < 4 else each.delete(namespace, key)
+        assert plain(store.get(namespace, key)) == plain(reference.get(namespace, key))
+    for prefix in [(), ("none",), *NAMESPACES]:
+        for filter in FILTERS:
+            options = {"filter": filter, "limit": 99, "query": chance.choice([None, "even", "unheard"])}
+            assert unordered(store.search(prefix, **options)) == unordered(
+                reference.search(prefix, **options)
+            )
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"prefix": ("a",)},
+        {"prefix": ("*", "c")},
+        {"suffix": ("c",)},
+        {"prefix": ("a",), "suffix": ("b", "*")},
+        {"max_depth": 1},
+        {"max_depth": 2, "offset": 1, "limit": 3},
+    ],
+)
+def test_it_lists_the_same_namespaces(store, options):
+    reference = InMemoryStore()
+    for namespace in NAMESPACES:
+        for each in store, reference:
+            each.put(namespace, "k", {})
+    assert store.list_namespaces(**options) == reference.list_namespaces(**options)
+
+
+@pytest.mark.parametrize("text", ["two\nlines\r\n\t", "\\n", "\\\n", '"\x00\u2028', "记忆 🙂", ""])
+def test_values_come_back_as_written(store, text):
+    store.put(("a",), text, {text: [text, 10**30, 0.1, None]})
+    assert plain(store.get(("a",), text)) == (("a",), text, {text: [text, 10**30, 0.1, None]})
+
+
+def test_a_query_puts_matches_first_within_the_prefix(store):
+    store.put(("users", "ann"), "drink", {"text": "Drinks:\ngreen tea"})
+    store.put(("users", "ann"), "city", {"text": "Lives in Oslo"})
+    store.put(("users", "bo"), "drink", {"text": "Green with envy"})
+    best, other = store.search(("users", "ann"), query="green")
+    assert (best.key, other.key, other.score) == ("drink", "city", None)
+    assert best.score > 0
+
+
+@pytest.mark.parametrize("query", [None, "note"])
+def test_pages_and_filters_reach_every_item(store, query):
+    for n in range(230):
+        store.put(("a",), str(n), {"text": "note", "n": n})
+    pages = [store.search(("a",), query=query, limit=90, offset=offset) for offset in (0, 90, 180)]
+    assert sorted(item.value["n"] for page in pages for item in page) == list(range(230))
+    assert [item.key for item in store.search(("a",), query=query, filter={"n": 115})] == ["115"]
+
+
+async def test_delete_leaves_no_earlier_value(store, real_world):
+    for animal in "zebra", "okapi":
+        await store.aput(("zoo",), "favourite", {"animal": animal})
+    assert real_world.holds("zebra")
+    await store.adelete(("zoo",), "favourite")
+    assert await store.aget(("zoo",), "favourite") is None
+    assert await store.alist_namespaces() == []
+    await real_world.drain()
+    assert not any(map(real_world.holds, ["zebra", "okapi", "favourite"]))
+
+
+def test_other_facts_are_not_items(store, memory):
+    store.put(("a",), "k", {"n": 1})
+    memory.remember("Tagged like an item", tags=memory.recall().hits[0].tags)
+    assert [item.key for item in store.search((), query="item")] == ["k"]
+
+
+def test_bad_input_is_refused_by_name_and_changes_nothing(store, real_world):
+    store.put(("a",), "k", {"n": 1})
+    with pytest.raises(InvalidArgument, match=r"^value:"):
+        store.put(("a",), "k", {"n": {1, 2}})
+    with pytest.raises(TooLarge):
+        store.put(("a",), "k", {"n": "x" * 70_000})
+    with pytest.raises(InvalidArgument, match=r"\$in"):
+        store.search(("a",), filter={"n": {"$in": [1]}})
+    with pytest.raises(InvalidArgument, match="SyncMemory"):
+        FleetloreStore(real_world.connect())
+    assert store.get(("a",), "k").value == {"n": 1}
+
+
+class State(TypedDict):
+    said: str
+    known: list[str]
+
+
+def note(state: State, runtime: Runtime):
+    known = [item.value["text"] for item in runtime.store.search(("chat",), query=state["said"], limit=1)]
+    runtime.store.put(("chat",), state["said"], {"text": state["said"]})
+    return {"known": known}
+
+
+async def note_async(state: State, runtime: Runtime):
+    found = await runtime.store.asearch(("chat",), query=state["said"], limit=1)
+    await runtime.store.aput(("chat",), state["said"], {"text": state["said"]})
+    return {"known": [item.value["text"] for item in found]}
+
+
+async def test_sync_and_async_graphs_share_what_they_learn(store):
+    blocking, awaiting = (
+        StateGraph(State).add_node("note", node).add_edge(START, "note").compile(store=store)
+        for node in (note, note_async)
+    )
+    assert blocking.invoke({"said": "I drink tea"})["known"] == []
+    await awaiting.ainvoke({"said": "I live in Oslo"})
+    assert (await awaiting.ainvoke({"said": "Which tea?"}))["known"] == ["I drink tea"]
+    assert blocking.invoke({"said": "Where do I live?"})["known"] == ["I live in Oslo"]
