@@ -42,6 +42,9 @@ TombstoneLimit = Annotated[int, Field(ge=1, le=100_000, description="Tombstones 
 RecordQuota = Annotated[
     int, Field(ge=0, le=10**12, description="Most records in the space; 0 sets no limit.")
 ]
+Semantic = Annotated[
+    bool, Field(description="Recall by meaning too, with the model that the operator's settings name.")
+]
 
 
 class Policy(BaseModel, frozen=True):
@@ -61,3 +64,4 @@ class Policy(BaseModel, frozen=True):
     history_limit: HistoryLimit = 100
     tombstone_limit: TombstoneLimit = 10_000
     record_quota: RecordQuota = 0
+    semantic: Semantic = False

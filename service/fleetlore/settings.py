@@ -5,17 +5,16 @@ from typing import Any
 
 from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from fleetlore.embedding import embedder
+from fleetlore.embedding.source import EmbeddingSettings
 from fleetlore.memory.arguments import Name
 from fleetlore.memory.operation import explain
 from fleetlore.store.address import Address
 from fleetlore.store.connection import MAX_TIMEOUT, Durability, Store
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="FLEETLORE_", env_ignore_empty=True, frozen=True)
-
+class Settings(EmbeddingSettings):
     url: SecretStr | None = Field(None, description="Redis, or a fleetlore server.")
     queue_url: SecretStr | None = Field(
         None, description="The Redis that holds arq's queue. Default: the URL."
@@ -53,4 +52,6 @@ class Settings(BaseSettings):
 
     def store(self, address: Address) -> Store:
         durability = Durability(self.wait_replicas, self.wait_fsync)
-        return Store(address, key_prefix=self.key_prefix, timeout=self.timeout, durability=durability)
+        store = Store(address, key_prefix=self.key_prefix, timeout=self.timeout, durability=durability)
+        embedder.choose(store, self)
+        return store

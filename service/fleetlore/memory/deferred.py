@@ -1,4 +1,4 @@
-"""Does the work that writes have recorded: merging, expiry and erasure.
+"""Does the work that writes have recorded: merging, expiry, erasure and embedding.
 
 Each task takes short steps and is safe to run twice, so a worker may die at any point.
 """
@@ -8,7 +8,7 @@ import time
 from collections.abc import Awaitable, Callable
 from urllib.parse import unquote
 
-from fleetlore.memory import erasure, merging
+from fleetlore.memory import embedding, erasure, merging
 from fleetlore.store import index
 from fleetlore.store.connection import Store
 from fleetlore.store.records import Stored, new_id, pack_tags, pack_terms
@@ -45,6 +45,11 @@ async def _merge(space: Space) -> bool:
     return False
 
 
+async def _embed(space: Space) -> bool:
+    await embedding.start(space)
+    return False
+
+
 async def _forget(space: Space, receipt: str) -> bool:
     await erasure.forget_some(space, receipt)
     return False
@@ -64,6 +69,7 @@ def _scripted(name: str) -> Callable[..., Awaitable[bool]]:
 _STEPS: dict[str, Callable[..., Awaitable[bool]]] = {
     "merge": _merge,
     "forget": _forget,
+    "embed": _embed,
     "compact": _compact,
     **{
         name: _scripted(name)
@@ -101,7 +107,7 @@ async def work(space: Space, seconds: float) -> bool:
 
 async def drain(store: Store) -> None:
     """Does all the work that is due, in every space."""
-    while names := await due_spaces(store):
+    while (names := await due_spaces(store)) or await embedding.finish(store):
         for name in names:
             await work(Space(store, name), 0.25)
         await asyncio.sleep(0.001)  # another worker may hold a space

@@ -1,6 +1,6 @@
 """Recall: one ranked search over every kind of memory."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
@@ -11,6 +11,7 @@ from fleetlore.memory.call import Call
 from fleetlore.memory.checkpoints import Consent
 from fleetlore.memory.operation import operation
 from fleetlore.memory.records import Record, ranking_mean, record_fields
+from fleetlore.memory.semantic import WhyLexical
 from fleetlore.memory.survey import Survey, survey
 from fleetlore.text.ranking import credit_factor
 
@@ -24,12 +25,16 @@ class Hit(Record):
     relevance: float
     credit_factor: float
     matched_terms: list[str]
+    closeness: float | None = Field(None, description="The part of `relevance` that is due to meaning.")
 
 
 class Recalled(BaseModel):
     """The best records, and what a checkpoint for this person needs to know."""
 
     hits: list[Hit]
+    mode: Literal["lexical", "semantic"] = Field(description="By words alone, or by words and meaning.")
+    why_lexical: WhyLexical | None = None
+    unembedded: int = Field(0, description="About how many records in reach still wait for a vector.")
     automatic_saving: Consent
     memory_generation: int
 
@@ -72,7 +77,7 @@ class Recall:
                 since=since,
                 until=until,
             )
-            matches = await search.best(seen, query, k) if query.strip() else await _newest(seen, k)
+            found = await search.best(seen, query, k) if query.strip() else await _newest(seen, k)
             if not seen.raced:  # else a key's new value may have been missed along with its old one
                 break
         return Recalled(
@@ -83,16 +88,21 @@ class Recall:
                     "relevance": match.relevance,
                     "credit_factor": match.factor,
                     "matched_terms": match.terms,
+                    "closeness": match.closeness,
                 }
-                for match in matches
+                for match in found.matches
             ],
+            mode="lexical" if found.why_lexical else "semantic",
+            why_lexical=found.why_lexical,
+            unembedded=found.unembedded,
             automatic_saving="off" if memory_use == "read_only" else seen.consent,
             memory_generation=seen.generation,
         )
 
 
-async def _newest(seen: Survey, k: int) -> list[search.Match]:
+async def _newest(seen: Survey, k: int) -> search.Found:
     found = await search.newest(seen, k)
-    return [
+    matches = [
         search.Match(view, 0.0, credit_factor(ranking_mean(view[3], seen.policy)), []) for _, view in found
     ]
+    return search.Found(matches, "no_query" if seen.policy.semantic else "off")

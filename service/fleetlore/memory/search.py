@@ -2,12 +2,13 @@
 
 import heapq
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fleetlore.memory.records import ranking_mean
+from fleetlore.memory.semantic import Nearness, WhyLexical
 from fleetlore.memory.survey import LATEST, Place, Survey
 from fleetlore.store import index
 from fleetlore.store.reading import IndexReader
@@ -31,10 +32,17 @@ class Match:
     relevance: float
     factor: float
     terms: list[str]
+    closeness: float | None = None
 
     @property
     def score(self) -> float:
         return self.relevance * self.factor
+
+
+class Found(NamedTuple):
+    matches: list[Match]
+    why_lexical: WhyLexical | None
+    unembedded: int = 0
 
 
 def _reader(survey: Survey) -> IndexReader:
@@ -47,24 +55,56 @@ def _id(view: list[Any]) -> bytes:
     return id
 
 
-async def best(survey: Survey, query: str, k: int) -> list[Match]:
+async def best(survey: Survey, query: str, k: int) -> Found:
     """The `k` best matches by relevance times credit."""
     terms = tokens.query_terms(query)[:_MAX_QUERY_TERMS]
-    if not terms or not survey.scopes:
-        return []
+    if not (terms and survey.scopes) and not survey.policy.semantic:
+        return Found([], "off")
     reader = _reader(survey)
     postings, levels = await reader.read([*terms, *map(index.tag_term, survey.tags)], levels=True)
+    mask = await _in_time(survey, reader)
+    if survey.tags:
+        tagged = reader.having_all(postings[len(terms) :])
+        mask = tagged if mask is None else mask & tagged
+    near = Nearness(survey, reader, mask)
+    if survey.policy.semantic:
+        await near.search(query)
+
     records = sum(scope.records for scope in survey.scopes)
-    mean_length = sum(scope.length for scope in survey.scopes) / records
-    places, relevance = ranking.relevance(postings[: len(terms)], reader.size, records, mean_length)
-    for mask in (
-        reader.having_all(postings[len(terms) :]) if survey.tags else None,
-        await _in_time(survey, reader),
-    ):
+    mean_length = sum(scope.length for scope in survey.scopes) / max(records, 1)
+    while True:
+        places, relevance = ranking.relevance(
+            postings[: len(terms)], reader.size, records, mean_length, near.closeness
+        )
         if mask is not None:
             kept = np.flatnonzero(mask[places])
             places, relevance = places[kept], relevance[kept]
+        top = await _top(survey, reader, places, relevance, levels, k)
+        # A vector set gives its nearest records, and filters or bad credit may have ruled those out.
+        if not near.horizon or sum(match.score >= near.horizon for match in top.values()) == k:
+            break
+        await near.widen()
 
+    chosen = np.zeros(reader.size, np.bool_)
+    chosen[list(top)] = True
+    for term, found in zip(terms, postings, strict=False):
+        for place in set(found.places[chosen[found.places]].tolist()):
+            top[place].terms.append(term)
+    if near.closeness is not None:
+        for place, match in top.items():
+            match.closeness = float(near.closeness[place])
+    return Found(list(top.values()), near.why_lexical, near.unembedded)
+
+
+async def _top(
+    survey: Survey,
+    reader: IndexReader,
+    places: ranking.Places,
+    relevance: ranking.Scores,
+    levels: NDArray[np.uint8],
+    k: int,
+) -> dict[int, Match]:
+    """The best `k` by place, best first. Fetches only the records that may be among them."""
     # Levels count every verdict. Where the policy counts only some, any credited record may be the best.
     policy = survey.policy
     factors = _FACTORS_AT_BEST if policy.credit_requires_warrant or policy.trusted_graders else _FACTORS
@@ -80,14 +120,7 @@ async def best(survey: Survey, query: str, k: int) -> list[Match]:
             if view:
                 factor = ranking.credit_factor(ranking_mean(view[3], policy)) if view[3] else 1.0
                 matches.setdefault(_id(view), (place, Match(view, score, factor, [])))
-
-    top = dict(heapq.nlargest(k, matches.values(), key=lambda found: (found[1].score, found[0])))
-    chosen = np.zeros(reader.size, np.bool_)
-    chosen[list(top)] = True
-    for term, found in zip(terms, postings, strict=False):
-        for place in set(found.places[chosen[found.places]].tolist()):
-            top[place].terms.append(term)
-    return list(top.values())
+    return dict(heapq.nlargest(k, matches.values(), key=lambda found: (found[1].score, found[0])))
 
 
 async def _in_time(survey: Survey, reader: IndexReader) -> NDArray[np.bool_] | None:

@@ -114,6 +114,7 @@ class Spaces:
         history_limit: policy.HistoryLimit | None = None,
         tombstone_limit: policy.TombstoneLimit | None = None,
         record_quota: policy.RecordQuota | None = None,
+        semantic: policy.Semantic | None = None,
         idempotency_key: IdempotencyKey = None,
     ) -> Configured:
         """Change the parts of the space's policy that are given."""

@@ -31,6 +31,8 @@ PARTS = {
     "partitions": "partitions",
     "closed_sessions": "closed-sessions",
     "tombstones": "tombstones",
+    "embedding": "embedding",
+    "unembedded": "unembedded",
     "tally": "#tally:",
     "session": "#session:",
     "receipt": "#receipt:",
@@ -47,6 +49,7 @@ PARTS = {
     "warrants": "warrants",
     "list": "list",
     "replies": "replies",
+    "vectors": "vectors",
     # after a scope's prefix and a block's number; a wide scope has buckets in place of `postings`
     "postings": "..",
     "levels": "levels",

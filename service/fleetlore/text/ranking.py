@@ -14,6 +14,8 @@ _Mean = TypeVar("_Mean", float, Scores)
 K1, B = 0.9, 0.4
 # A match gains this share of its better neighbour's relevance, where one agent wrote both in a row.
 NEIGHBOUR_SHARE = 0.3
+MEANING_FLOOR = 0.2
+MEANING_WEIGHT = 1.0
 
 
 class Postings(NamedTuple):
@@ -30,8 +32,14 @@ def credit_factor(mean: _Mean) -> _Mean:
     return 2 * mean
 
 
+def closeness(cosines: Scores, unrelated: float) -> Scores:
+    """What meaning adds to relevance: 0 up to a little above the model's cosine for unrelated texts."""
+    floor = unrelated + MEANING_FLOOR * (1 - unrelated)
+    return np.maximum(cosines - floor, 0) * np.float32(MEANING_WEIGHT / max(1 - floor, 1e-6))
+
+
 def relevance(
-    terms: Sequence[Postings], size: int, records: int, mean_length: float
+    terms: Sequence[Postings], size: int, records: int, mean_length: float, near: Scores | None = None
 ) -> tuple[Places, Scores]:
     """The places that match, rising, and their relevance: about 1 where every term matches."""
     scores = np.zeros(size + 1, np.float32)
@@ -42,6 +50,8 @@ def relevance(
         damping = term.frequencies + K1 * (1 - B) + (K1 * B / max(mean_length, 1)) * term.lengths
         scores[term.places] += (weight / total * (K1 + 1)) * term.frequencies / damping
         follows[term.places] = term.follows
+    if near is not None:
+        scores[:size] += near
     places = np.flatnonzero(scores > 0)
     neighbour = np.maximum(scores[places - 1] * follows[places], scores[places + 1] * follows[places + 1])
     return places, scores[places] + np.float32(NEIGHBOUR_SHARE) * neighbour

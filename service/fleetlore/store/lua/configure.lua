@@ -1,6 +1,6 @@
 -- Changes a space's policy.
 -- In: once (2), then each field and its value. Out: nothing.
--- include: once scopes work
+-- include: once vectors
 local seen = replay()
 if seen then
   return seen
@@ -21,6 +21,8 @@ for i = 3, #ARGV, 2 do
     schedule('expire j')
   elseif ARGV[i] == 'tombstone_limit' then
     call('LTRIM', base .. Key.tombstones, 0, int(ARGV[i + 1] - 1))
+  elseif ARGV[i] == 'semantic' and ARGV[i + 1] ~= (meta.semantic or 'false') then
+    restart_embedding()
   end
 end
 return done('')

@@ -2,7 +2,9 @@
 --   f facts, e earlier values of facts, j the journal, l<agent> learnings,
 --   c<generation>.<user> a logbook, p<number> one opening of a partition.
 -- include: space
-local TEXT_FIELDS = { author = true, name = true, session = true, opener = true, receipt = true, reason = true }
+local TEXT_FIELDS = {
+  author = true, name = true, session = true, opener = true, receipt = true, reason = true, vectors = true,
+}
 local scopes = {}
 
 local function open_scope(id)
@@ -60,7 +62,9 @@ end
 -- Every key of a narrow scope that holds content.
 local function content_keys(scope)
   local prefix = scope.prefix
-  local keys = { prefix .. Key.records, prefix .. Key.lookup, prefix .. Key.credit, prefix .. Key.warrants }
+  local keys = {
+    prefix .. Key.records, prefix .. Key.lookup, prefix .. Key.credit, prefix .. Key.warrants, prefix .. Key.vectors,
+  }
   for _, block in ipairs(call('HKEYS', prefix .. Key.blocks)) do
     keys[#keys + 1] = prefix .. block .. ':' .. Key.postings
     keys[#keys + 1] = prefix .. block .. ':' .. Key.levels

@@ -1,5 +1,5 @@
 -- Adding and moving records.
--- include: credit
+-- include: credit vectors
 local RUN_GAP = 600 * Const.SECOND
 
 -- The six arguments from ARGV[i] on, as `store/records.py` drafts them.
@@ -19,7 +19,7 @@ local function save(record)
 end
 
 -- A scope's order holds what listing and eviction see: no merged contributions, nothing gone.
-local function enlist(record)
+local function enlist(record, is_new)
   local scope = record.scope
   scope.count, scope.length = scope.count + 1, scope.length + record.length
   call('ZADD', scope.prefix .. Key.order, int(record.at), format('%d %s', record.number, record.id))
@@ -29,6 +29,7 @@ local function enlist(record)
   if scope.ttl and (scope.count == 1 or record.at < now) then
     schedule('expire ' .. scope.id, record.at + scope.ttl)
   end
+  await_embedding(record, is_new)
 end
 
 local function unlist(record)
@@ -36,6 +37,7 @@ local function unlist(record)
   if call('ZREM', scope.prefix .. Key.order, format('%d %s', record.number, record.id)) == 1 then
     scope.count, scope.length = scope.count - 1, scope.length - record.length
     call('HSET', scope.prefix .. Key.state, 'count', int(scope.count), 'length', int(scope.length))
+    drop_vector(record)
   end
   if record.lookup ~= '' and call('HGET', scope.prefix .. Key.lookup, record.lookup) == record.id then
     call('HDEL', scope.prefix .. Key.lookup, record.lookup)
@@ -49,7 +51,7 @@ local function place(scope, record)
   record.scope, record.number, record.length = scope, take_number(scope), record.terms:byte(8) or 0
   record.spans = post(record, record.terms)
   save(record)
-  enlist(record)
+  enlist(record, true)
   call('HSET', base .. Key.ids, record.id, format('%s %d', scope.id, record.number))
   if record.lookup ~= '' and scope.kind ~= 'e' then
     put(scope, Key.lookup, record.lookup, record.id)

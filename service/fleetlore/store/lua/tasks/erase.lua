@@ -13,6 +13,7 @@ if not scope.emptied then
     call('UNLINK', key)
   end
   call('UNLINK', prefix .. Key.blocks, prefix .. Key.replies)
+  call('ZREM', base .. Key.unembedded, scope.id)
   set(scope, 'emptied', 1)
   note_erasure()
 end

@@ -1,0 +1,118 @@
+"""Finds the records that are near a query in meaning, or says why it cannot."""
+
+import asyncio
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fleetlore.embedding.embedder import embedder_of, unit
+from fleetlore.embedding.source import ModelUnavailable
+from fleetlore.memory.survey import Survey
+from fleetlore.store.connection import Argument
+from fleetlore.store.reading import IndexReader
+from fleetlore.store.scripts import Script
+from fleetlore.store.space import Refusal
+from fleetlore.text import ranking
+
+WhyLexical = Literal[
+    "off", "no_query", "model_unavailable", "not_embedded", "other_model", "too_many_records"
+]
+
+SCAN_LIMIT = 10_000
+_PICK_LIMIT = 2048  # with vector sets, a filter that leaves no more than this is searched exactly
+_PICKS_A_SCRIPT = 512
+_FIRST_COUNT, _LAST_COUNT = 256, 4096
+_TIMEOUT = 2.5
+_STATE, _READ, _DOUBT = Script("vectors/state"), Script("vectors/read"), Script("vectors/doubt")
+
+
+class Nearness:
+    """One query's search by meaning, among the places that `mask` leaves."""
+
+    def __init__(self, survey: Survey, reader: IndexReader, mask: NDArray[np.bool_] | None) -> None:
+        self.why_lexical: WhyLexical | None = "off"
+        self.unembedded = 0
+        self.closeness: ranking.Scores | None = None  # at every place
+        self.horizon = 0.0  # the most closeness that a record beyond the search so far can have
+        self._survey, self._reader, self._mask = survey, reader, mask
+        self._count = _FIRST_COUNT
+
+    async def search(self, query: str) -> None:
+        space, scopes = self._survey.space, self._survey.scopes
+        try:
+            self._vector, signature = await embedder_of(space.store).embed_query(query, _TIMEOUT)
+        except ModelUnavailable:
+            self.why_lexical = "model_unavailable"
+            return
+        if not (state := await space.run(_STATE, *(scope.id for scope in scopes))):
+            self.why_lexical, self.unembedded = "not_embedded", sum(scope.records for scope in scopes)
+            return
+        probe, self._adopted, form, self.unembedded = state
+        self._has_sets, self._unrelated = form == b"set", signature.unrelated
+        if signature.matches(probe):
+            await self._measure()
+        else:
+            self.why_lexical = "other_model"
+            await space.run(_DOUBT)
+
+    async def widen(self) -> None:
+        """Looks beyond the horizon."""
+        self._count *= 4
+        await self._measure()
+
+    async def _measure(self) -> None:
+        scopes, mask = [scope.id for scope in self._survey.scopes], self._mask
+        records = sum(scope.records for scope in self._survey.scopes)
+        self.why_lexical, self.horizon = None, 0.0
+        self.closeness = np.zeros(self._reader.size, np.float32)
+        try:
+            if not self._vector.any():
+                self.why_lexical = "model_unavailable"  # it declined this query
+            elif mask is not None and mask.sum() <= (_PICK_LIMIT if self._has_sets else SCAN_LIMIT):
+                await self._pick(np.flatnonzero(mask))
+            elif self._has_sets:
+                await asyncio.gather(*map(self._nearest, scopes))
+            elif records <= SCAN_LIMIT:
+                await asyncio.gather(*map(self._scan, scopes))
+            else:
+                self.why_lexical = "too_many_records"
+        except Refusal:  # the model was changed during the read
+            self.why_lexical = "not_embedded"
+        if self.why_lexical:
+            self.closeness, self.horizon = None, 0.0
+
+    async def _nearest(self, scope: str) -> None:
+        flat = await self._read(scope, "nearest", self._vector.astype("<f4").tobytes(), self._count)
+        closeness = self._note(scope, flat[::2], 2 * np.array([*map(float, flat[1::2])], np.float32) - 1)
+        if len(closeness) == self._count < _LAST_COUNT:
+            self.horizon = max(self.horizon, float(closeness.min()))
+
+    async def _scan(self, scope: str) -> None:
+        cursor = None
+        while cursor != b"0":
+            cursor, flat = await self._read(scope, "scan", cursor or 0)
+            self._compare(scope, flat)
+
+    async def _pick(self, places: ranking.Places) -> None:
+        wanted: dict[str, list[int]] = {}
+        for scope, number in self._reader.records_at(places):
+            wanted.setdefault(scope, []).append(number)
+        for scope, numbers in wanted.items():
+            for i in range(0, len(numbers), _PICKS_A_SCRIPT):
+                self._compare(scope, await self._read(scope, "pick", *numbers[i : i + _PICKS_A_SCRIPT]))
+
+    async def _read(self, scope: str, *arguments: Argument) -> Any:
+        return await self._survey.space.run(_READ, self._adopted, scope, *arguments)
+
+    def _compare(self, scope: str, flat: list[bytes]) -> None:
+        vectors = np.frombuffer(b"".join(flat[1::2]), np.int8).reshape(-1, len(self._vector))
+        self._note(scope, flat[::2], np.einsum("ij,j->i", unit(vectors.astype(np.float32)), self._vector))
+
+    def _note(self, scope: str, numbers: list[bytes], cosines: ranking.Scores) -> ranking.Scores:
+        closeness = ranking.closeness(cosines, self._unrelated)
+        for i in np.flatnonzero(closeness).tolist():
+            place = self._reader.place_of(scope, int(numbers[i]))
+            if place is not None and self.closeness is not None:
+                self.closeness[place] = closeness[i]
+        return closeness

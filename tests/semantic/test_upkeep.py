@@ -1,0 +1,193 @@
+"""How vectors come and go, and what happens when the model does not answer."""
+
+import asyncio
+import subprocess
+import sys
+
+import pytest
+
+from fleetlore.embedding import embedder
+from fleetlore.errors import InvalidArgument
+from fleetlore.memory import deferred
+from fleetlore.store.space import Space
+
+
+async def texts(memory, query="automobile"):
+    return [hit.text for hit in (await memory.recall(query)).hits]
+
+
+async def test_old_records_are_backfilled_and_switching_off_frees_everything(world, endpoint, vectors):
+    memory = world.connect()
+    await memory.batch([{"operation": "remember", "arguments": {"text": f"note {i}"}} for i in range(70)])
+    await memory.remember("red car")
+    await memory.remember_in_partition("scratch", "old doctor")
+    await world.drain()
+    assert (await memory.recall("automobile")).why_lexical == "off"
+    assert endpoint.requests == []
+    before = set(world.contents())
+
+    for _ in range(2):
+        await memory.configure(semantic=True)
+        await world.drain()
+        assert (await texts(memory), vectors()) == (["red car"], 72)
+        await memory.configure(semantic=False)
+        assert await texts(memory) == []
+        await world.drain()
+        assert {key for key in set(world.contents()) - before if b":once:" not in key} == set()
+    assert len(endpoint.requests) < 12
+    assert {(r["path"], r["key"]) for r in endpoint.requests} == {("/v1/embeddings", "Bearer sk-hush")}
+    assert not world.holds("sk-hush")
+
+
+async def test_switching_on_again_embeds_nothing_twice(world, memory, endpoint):
+    await memory.remember("red car")
+    await world.drain()
+    await memory.configure(semantic=True)
+    await memory.remember("old doctor")
+    await world.drain()
+    assert endpoint.texts().count("red car") == 1
+
+
+async def test_the_policy_cannot_name_a_model(memory):
+    with pytest.raises(InvalidArgument, match="semantic"):
+        await memory.configure(semantic="some/model")
+
+
+async def test_a_write_runs_the_same_commands(real_world, endpoint):
+    def commands():
+        stats = [client.info("commandstats") for client in real_world.clients]
+        return sum(row["calls"] for table in stats for name, row in table.items() if name != "cmdstat_info")
+
+    costs = []
+    for space, semantic in (("plain", False), ("near", True)):
+        memory = real_world.connect(space=space)
+        await memory.configure(semantic=semantic)
+        await memory.remember("first")
+        before = commands()
+        await memory.remember("red car")
+        costs.append(commands() - before)
+    assert costs[0] == costs[1] > 0
+    assert endpoint.requests == []
+
+
+@pytest.mark.parametrize("width", [512, 256])
+async def test_a_name_that_comes_to_mean_another_model_is_noticed(world, memory, endpoint, vectors, width):
+    await memory.remember("red car")
+    await world.drain()
+    endpoint.seed, endpoint.width = 1, width
+    recalled = await memory.recall("car")
+    assert (recalled.why_lexical, len(recalled.hits)) == ("other_model", 1)
+    await world.drain()
+    assert (await texts(memory), vectors()) == (["red car"], 1)
+
+    endpoint.seed = 0  # as when old and new workers run side by side
+    await memory.remember("old doctor")
+    await world.drain()
+    assert endpoint.texts().count("red car") == 2
+    assert vectors() == 1
+
+
+async def test_every_erasure_takes_the_vector(world, memory, vectors):
+    fact = await memory.remember("red car")
+    await memory.remember("tagged car", tags=["doomed"])
+    await memory.append_learning("bot", learnings=["Always lock the car"])
+    await memory.append_checkpoint("car", "loan", "normal", "k1")
+    await memory.open_partition("one", max_records=1)
+    await memory.remember_in_partition("one", "evicted car")
+    await memory.remember_in_partition("two", "closed car")
+    await memory.append_journal("washed the car")
+    await world.drain()
+    erasures = [
+        lambda: memory.forget([fact.id]),
+        lambda: memory.forget(tag="doomed"),
+        lambda: memory.append_learning("bot", replace_with=[]),
+        lambda: memory.reset_memory("default"),
+        lambda: memory.remember_in_partition("one", "unspeakable"),
+        lambda: memory.close_partition("two"),
+        memory.drop_space,
+    ]
+    for done, erase in enumerate(erasures):
+        assert vectors() == len(erasures) - done
+        await erase()
+        await world.drain()
+    assert vectors() == 0
+
+
+async def test_a_partitions_vectors_expire_with_it(world, memory, vectors):
+    await memory.open_partition("brief", ttl_seconds=1.5)
+    await memory.remember_in_partition("brief", "red car")
+    await world.drain()
+    [ttl] = [c.ttl(key) for c in world.clients for key in c.scan_iter(f"{world.store.keys.prefix}:*:vectors")]
+    assert 0 < ttl <= 3602
+    await world.advance(1.5)
+    assert (await memory.recall("automobile", partitions=["brief"])).hits == []
+    await world.drain()
+    assert vectors() == 0
+
+
+@pytest.mark.parametrize("change", ["forget", "close", "off", "drop"])
+async def test_a_slow_model_holds_up_nothing_and_leaves_no_late_vector(
+    world, memory, endpoint, vectors, change
+):
+    await memory.recall("loads the model")
+    record = await memory.remember_in_partition("scratch", "red car")
+    endpoint.open.clear()
+    endpoint.asked.clear()
+    await deferred.work(Space(world.store, "default"), 60)
+    assert await asyncio.to_thread(endpoint.asked.wait, 60)
+
+    await {
+        "forget": lambda: memory.forget([record.id]),
+        "close": lambda: memory.close_partition("scratch"),
+        "off": lambda: memory.configure(semantic=False),
+        "drop": memory.drop_space,
+    }[change]()
+    await deferred.work(Space(world.store, "default"), 60)
+    assert world.holds("red car") == (change == "off")
+    endpoint.open.set()
+    await world.drain()
+    assert vectors() == 0
+
+
+@pytest.mark.parametrize(
+    ("status", "body"), [(500, None), (400, None), (200, b"<html>"), (200, b'{"data": [{"embedding": "x"}]}')]
+)
+async def test_without_a_model_recall_is_lexical_and_says_so(world, memory, endpoint, caplog, status, body):
+    endpoint.status, endpoint.body = status, body
+    for _ in range(2):
+        await memory.append_journal("washed the car")
+    await world.drain()
+    asked = len(endpoint.requests)
+    for _ in range(3):
+        recalled = await memory.recall("car")
+        assert (recalled.mode, recalled.why_lexical) == ("lexical", "model_unavailable")
+        assert [hit.count for hit in recalled.hits] == [2]
+    assert len(endpoint.requests) == asked
+    assert await deferred.due_spaces(world.store) == []
+    assert "Recall is lexical" in caplog.text
+    assert "sk-hush" not in caplog.text
+
+
+async def test_embedding_goes_on_when_the_model_is_back(world, memory, endpoint, monkeypatch):
+    monkeypatch.setattr(embedder, "RETRY_SECONDS", 0.3)
+    endpoint.status = 503
+    await memory.remember("red car")
+    await world.drain()
+    endpoint.status = 200
+    await asyncio.sleep(0.35)
+    await world.drain()
+    assert await texts(memory) == ["red car"]
+
+
+async def test_a_text_that_the_endpoint_declines_blocks_no_other(world, memory, vectors):
+    for text in ("unspeakable car", "red car"):
+        await memory.remember(text)
+    await world.drain()
+    assert (await texts(memory), vectors()) == (["red car"], 1)
+    assert await texts(memory, "unspeakable") == ["unspeakable car"]
+    assert await texts(memory) == ["red car"]
+
+
+def test_model_libraries_are_imported_only_when_used():
+    code = "import fleetlore.memory.deferred, sys; print({'onnxruntime', 'tokenizers'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
