@@ -24,7 +24,7 @@ async def work(b: Bench) -> float:
 
 
 def near_copy(text: str, rng: random.Random) -> str:
-    """Half of these should merge (case, a typo, an added word, a part) and half not (a word or id changed)."""
+    """Some should merge (case, a typo, an added word, a part) and some not (a word or id changed)."""
     words = text.rstrip(".").split()
     at = rng.choice([i for i, word in enumerate(words) if len(word) > 4])
     word, before, after = words[at], words[:at], words[at + 1 :]

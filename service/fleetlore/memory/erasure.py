@@ -53,7 +53,7 @@ class Tombstones(BaseModel):
 
 
 @dataclass(frozen=True)
-class _Search:
+class Search:
     """What to forget, without any text: it is stored until the search ends."""
 
     tag: str | None  # a digest
@@ -93,7 +93,7 @@ class Erasure:
         caller = call.caller
         if caller.own_only and agent_id is not None and str(agent_id) != caller.agent():
             raise Forbidden("This token may erase only its own agent's records.")
-        search = _Search(
+        search = Search(
             tag and digest(tag).decode(),
             agent_id is not None or caller.own_only,
             caller.agent(agent_id),
@@ -164,7 +164,7 @@ async def _release(space: Space, refusal: Refusal) -> None:
         await release_contributions(space, entry.decode())
 
 
-async def _count(space: Space, search: _Search) -> int:
+async def _count(space: Space, search: Search) -> int:
     count = 0
     async for scope, _ in space.scopes():
         if search.covers(scope):
@@ -177,7 +177,7 @@ async def forget_some(space: Space, receipt: str) -> bool:
     """Takes a search one page further. Says whether it has more to do."""
     if not (state := await space.run(_STEP, receipt)):
         return False
-    search, before, cursor = _Search(**orjson.loads(state[0])), int(state[1]), state[2].decode()
+    search, before, cursor = Search(**orjson.loads(state[0])), int(state[1]), state[2].decode()
     start, _, number = cursor.partition(" ")
     ids, following = [], "end"
     async for scope, _ in space.scopes(start):

@@ -17,6 +17,10 @@ for i = 4, #ARGV, 2 do
   if entry and entry.id ~= record.id then
     detach(record, entry)
     record.spans, left = post(record, ARGV[i + 1]), entry.id
+    -- Times are unique in a scope's order, and an import may have taken this one.
+    while call('ZCOUNT', journal.prefix .. Key.order, int(record.at), int(record.at)) > 0 do
+      record.at = record.at + 1
+    end
     save(record)
     enlist(record)
     if own_credit(record) ~= '' then
