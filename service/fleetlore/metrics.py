@@ -1,4 +1,4 @@
-"""Counts and times calls for Prometheus, whatever their interface. Every label has a bounded set of values."""
+"""Counts and times calls for Prometheus, over every interface. Each label has a bounded set of values."""
 
 import logging
 from functools import cache
@@ -29,7 +29,7 @@ def count_refusal(interface: str, error: FleetloreError) -> None:
 
 
 class observe:
-    """A context manager that counts and times the call inside it. The name may be a caller's own invention."""
+    """A context manager that counts and times the call inside it. An unknown name counts as `none`."""
 
     __slots__ = ("_interface", "_operation", "_start")
 

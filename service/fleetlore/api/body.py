@@ -58,7 +58,7 @@ async def _read(scope: Scope, receive: Receive) -> bytes:
 
 
 async def _hang_up(response: Response, receive: Receive, send: Send) -> None:
-    """Answers and closes. Closing on a client that is still sending could cost it the answer, so it lingers."""
+    """Answers, lingers and closes: closing at once could cost a client that is still sending the answer."""
     headers = [*response.raw_headers, (b"connection", b"close")]
     await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
     await send({"type": "http.response.body", "body": response.body, "more_body": True})

@@ -12,7 +12,7 @@ from fleetlore.errors import FleetloreError
 from fleetlore.memory.arguments import MAX_NAME
 from fleetlore.operations import OPERATIONS, Operation
 
-_Schemas = dict[tuple[type[BaseModel], JsonSchemaMode], dict[str, Any]]
+_Schemas = dict[tuple[Any, JsonSchemaMode], dict[str, Any]]
 
 _NAME = {"type": "string", "minLength": 1, "maxLength": MAX_NAME}
 _HEADERS = {

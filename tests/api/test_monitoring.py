@@ -1,0 +1,134 @@
+import json
+import subprocess
+import sys
+
+import httpx
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from fleetlore import Memory, errors
+from fleetlore.api import metrics
+from fleetlore.memory.health import heartbeat
+from fleetlore.store.address import Address
+from fleetlore.store.connection import Store
+from tests.servers import Server
+from tests.web import serve
+from tests.world import FakeWorld
+
+
+@pytest.fixture(autouse=True)
+def always_fresh(monkeypatch):
+    monkeypatch.setattr(metrics, "_FRESH_SECONDS", 0)
+
+
+async def scrape(http):
+    """Each sample's value, by its name and its labels' values."""
+    families = text_string_to_metric_families((await http.get("/metrics")).text)
+    return {
+        (sample.name, *(value for _, value in sorted(sample.labels.items()))): sample.value
+        for family in families
+        for sample in family.samples
+    }
+
+
+async def test_calls_are_counted_under_labels_that_callers_cannot_invent(real_world):
+    async with serve(real_world.store) as url, httpx.AsyncClient(base_url=url) as http:
+        before = await scrape(http)
+        await http.post("/v1/spaces/marker/remember", json={"text": "marker"})
+        await http.post("/v1/spaces/marker/remember", json={})
+        await http.post("/v1/spaces/marker/marker")
+        await http.post("/v1/spaces/marker/stats", headers={"authorization": "Bearer marker"})
+        after = await scrape(http)
+    grown = {key: value - before.get(key, 0) for key, value in after.items() if value != before.get(key, 0)}
+    assert {key[1:]: value for key, value in grown.items() if key[0] == "fleetlore_calls_total"} == {
+        ("ok", "rest", "remember"): 1,
+        ("invalid_argument", "rest", "remember"): 1,
+        ("not_found", "rest", "none"): 1,
+        ("unauthenticated", "rest", "none"): 1,
+    }
+    assert grown["fleetlore_call_seconds_count", "rest", "remember"] == 2
+    assert "marker" not in str(after)
+
+
+async def test_stuck_work_shows_until_a_worker_has_done_it():
+    async with FakeWorld() as world, serve(world.store) as url, httpx.AsyncClient(base_url=url) as http:
+        for _ in range(2):
+            await world.connect().append_journal("Waiting for a worker")
+        await world.advance(120)
+        ready, samples = await http.get("/readyz"), await scrape(http)
+        assert (ready.status_code, ready.json()["status"], ready.json()["workers"]) == (200, "stuck", 0)
+        assert samples["fleetlore_stuck",] == 1
+        assert samples["fleetlore_merge_backlog",] == ready.json()["merges"] > 0
+        assert samples["fleetlore_merge_age_seconds",] >= 120
+
+        await heartbeat(world.store, "worker")
+        await world.drain()
+        samples = await scrape(http)
+        assert (await http.get("/readyz")).json()["status"] == "ok"
+        assert (samples["fleetlore_workers",], samples["fleetlore_merge_backlog",]) == (1, 0)
+
+
+async def test_the_server_starts_without_redis_and_recovers():
+    with Server() as server:
+        server.kill()
+        store = Store(Address.parse(server.url), timeout=0.1)
+        async with serve(store) as url, httpx.AsyncClient(base_url=url) as http:
+            assert (await http.get("/healthz")).status_code == 200
+            ready = await http.get("/readyz")
+            assert (ready.status_code, ready.json()["code"]) == (503, "unavailable")
+            assert (await scrape(http))["fleetlore_redis_up",] == 0
+            memory = Memory.connect(url, timeout=0.3)
+            with pytest.raises(errors.Unavailable):
+                await memory.remember("Too early")
+            await memory.close()
+
+            server.start()
+            async with Memory.connect(url) as memory:
+                assert (await memory.remember("In time")).id
+            assert (await scrape(http))["fleetlore_redis_up",] == 1
+        await store.close()
+
+
+NOISY_PROGRAM = """
+import asyncio, logging, sys
+import httpx, pydantic
+from fleetlore.logs import configure_logging
+from fleetlore.operations import OPERATIONS
+from fleetlore.store.address import Address
+from fleetlore.store.connection import Store
+from tests.web import serve
+
+form, marker = sys.argv[1:]
+
+async def crash(call):
+    try:
+        pydantic.TypeAdapter(int).validate_python(marker)
+    except ValueError as error:
+        raise ExceptionGroup(marker, [KeyError(marker)]) from error
+
+async def main():
+    OPERATIONS["stats"].function = crash
+    async with serve(Store(Address.fake())) as url, httpx.AsyncClient(base_url=url) as http:
+        await http.post(f"/v1/spaces/{marker}/remember?{marker}", json={"text": marker})
+        await http.post("/v1/spaces/a/remember", json={marker: marker})
+        await http.post("/v1/spaces/a/recall", headers={"authorization": f"Bearer {marker}"})
+        await http.post("/mcp", json={"jsonrpc": "2.0", "id": 1, "method": marker})
+        await http.post("/v1/spaces/a/stats")
+    logging.getLogger("arq.worker").warning(f"job({marker})")
+
+configure_logging("debug", json=form == "json")
+asyncio.run(main())
+"""
+
+
+@pytest.mark.parametrize("form", ["json", "plain"])
+def test_logs_tell_what_happened_without_any_text(form, pytestconfig):
+    command = [sys.executable, "-c", NOISY_PROGRAM, form, "zanzibar"]
+    run = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True, check=True)
+    assert run.stdout == ""
+    assert "zanzibar" not in run.stderr
+    for told in ("remember over rest: ok", "ValidationError", "KeyError", "in crash", "arq.worker"):
+        assert told in run.stderr
+    if form == "json":
+        for line in run.stderr.splitlines():
+            assert json.loads(line).keys() >= {"time", "level", "logger", "message"}
