@@ -2,17 +2,17 @@
 
 import asyncio
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from copy import copy
 from datetime import UTC, datetime
-from typing import Any, Generic, Self
+from typing import Any, Generic, Self, TypeVar
 
 from arq.constants import job_key_prefix, result_key_prefix
 from arq.jobs import SerializationError
 from arq.utils import timestamp_ms
 from pydantic import BaseModel
-from redis.exceptions import OutOfMemoryError, RedisError, WatchError
+from redis.exceptions import AuthenticationError, NoPermissionError, OutOfMemoryError, RedisError
 
 from fleetlore.errors import FleetloreError, InvalidArgument, NotFound, OutOfMemory, Unavailable
 from fleetlore.memory.arguments import checked_name
@@ -21,6 +21,9 @@ from fleetlore.queue.wire import deserialize, dial
 from fleetlore.settings import Settings
 from fleetlore.store.address import Address
 from fleetlore.store.keys import Keys
+from fleetlore.store.space import pairs
+
+T = TypeVar("T")
 
 MAX_FAILURES = 10_000
 
@@ -66,6 +69,7 @@ class Queue:
     def __init__(self, _address: Address, _keys: Keys, _timeout: float) -> None:
         self._address = _address
         self._keys = _keys
+        self._timeout = _timeout
         self._redis = dial(_address, _keys.jobs, _timeout)
         self._defaults = {"space": "default"}
 
@@ -118,48 +122,26 @@ class Queue:
         if operation.name == "forget":  # its agent_id says what to erase, not who asks
             keywords.pop("agent_id", None)
         keywords |= {name: value for name, value in given.items() if value is not None}
-        id = uuid.uuid4().hex
-        with self._reaching():
-            try:
-                await self._redis.enqueue_job(operation.name, _job_id=id, **keywords)
-            except SerializationError as error:
-                raise error.__cause__ or error from None
+        id = uuid.uuid4().hex  # the same on each try, so a lost reply cannot double the job
+        try:
+            await self._patiently(lambda: self._redis.enqueue_job(operation.name, _job_id=id, **keywords))
+        except SerializationError as error:
+            raise error.__cause__ or error from None
         return Submitted(self, id, operation.result)
 
     async def failed(self, limit: int = 100) -> list[FailedJob]:
         """The last day's failed jobs, in every space, newest first."""
         if not 1 <= limit <= MAX_FAILURES:
             raise InvalidArgument(f"limit: give 1 to {MAX_FAILURES}.")
-        with self._reaching():
-            ids = await self._redis.zrevrange(self._keys.failed_jobs, 0, limit - 1)
-            async with self._redis.pipeline(transaction=False) as pipeline:
-                for id in ids:
-                    pipeline.get(result_key_prefix.encode() + id)
-                    pipeline.exists(job_key_prefix.encode() + id)
-                replies = await pipeline.execute()
-        found = [
-            (deserialize(raw), kept) for raw, kept in zip(replies[::2], replies[1::2], strict=True) if raw
-        ]
-        return [_describe(result, bool(kept)) for result, kept in found if not result["r"]["ok"]]
+        return await self._patiently(lambda: self._read_failures(limit))
 
     async def retry(self, job_id: str) -> None:
         """Puts a failed job whose `can_retry` is true back in the queue."""
-        payload, result = job_key_prefix + job_id, result_key_prefix + job_id
-        with self._reaching(), suppress(WatchError):
-            async with self._redis.pipeline() as transaction:
-                await transaction.watch(payload, result)
-                listed = await transaction.zscore(self._keys.jobs, job_id)
-                if listed and await transaction.exists(payload, result) == 2:
-                    transaction.multi()
-                    transaction.delete(result)
-                    transaction.zrem(self._keys.failed_jobs, job_id)
-                    transaction.zadd(self._keys.jobs, {job_id: timestamp_ms()})
-                    await transaction.execute()
-                    return
-        raise NotFound(
-            "job_id: no such job is waiting for a retry. A refused or expired job keeps no arguments: "
-            "submit it again."
-        )
+        if not await self._patiently(lambda: self._requeue(job_id)):
+            raise NotFound(
+                "job_id: no such job is waiting for a retry. A refused or expired job keeps no arguments: "
+                "submit it again."
+            )
 
     async def close(self) -> None:
         """Closes the connections, for the producers from `using` too."""
@@ -188,17 +170,44 @@ class Queue:
             )
         return deserialize(raw)["r"] if raw else None
 
-    @contextmanager
-    def _reaching(self) -> Iterator[None]:
-        try:
-            yield
-        except OutOfMemoryError:
-            raise OutOfMemory("The queue's Redis is full, and nothing was queued.") from None
-        except (RedisError, OSError) as error:
-            # redis-py's own message may quote the job.
-            raise Unavailable(
-                f"The queue at {self._address.label} is unavailable: {type(error).__name__}."
-            ) from None
+    async def _read_failures(self, limit: int) -> list[FailedJob]:
+        async with self._redis.pipeline(transaction=False) as pipeline:
+            for id in await self._redis.zrevrange(self._keys.failed_jobs, 0, limit - 1):
+                pipeline.get(result_key_prefix.encode() + id)
+                pipeline.exists(job_key_prefix.encode() + id)
+            replies = await pipeline.execute()
+        found = [(deserialize(raw), kept) for raw, kept in pairs(replies) if raw]
+        return [_describe(result, bool(kept)) for result, kept in found if not result["r"]["ok"]]
+
+    async def _requeue(self, job_id: str) -> bool:
+        payload, result = job_key_prefix + job_id, result_key_prefix + job_id
+        async with self._redis.pipeline() as step:
+            await step.watch(payload, result)
+            if not await step.zscore(self._keys.jobs, job_id) or await step.exists(payload, result) < 2:
+                return False
+            step.multi()
+            step.delete(result)
+            step.zrem(self._keys.failed_jobs, job_id)
+            step.zadd(self._keys.jobs, {job_id: timestamp_ms()})
+            await step.execute()
+        return True
+
+    async def _patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Tries until the timeout, as the SDK does, to ride out a restart or a failover."""
+        cause = "no reply"
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._timeout):
+                while True:
+                    try:
+                        return await attempt()
+                    except OutOfMemoryError:
+                        raise OutOfMemory("The queue's Redis is full, and nothing was queued.") from None
+                    except (RedisError, OSError) as error:
+                        cause = type(error).__name__  # redis-py's own message may quote the job
+                        if isinstance(error, AuthenticationError | NoPermissionError):
+                            break
+                    await asyncio.sleep(0.05)
+        raise Unavailable(f"The queue at {self._address.label} is unavailable: {cause}.")
 
 
 def _describe(result: dict[str, Any], can_retry: bool) -> FailedJob:

@@ -1,0 +1,198 @@
+"""Writes as jobs: from the helper, from stock arq and from raw keys."""
+
+import asyncio
+import json
+import re
+
+import pytest
+from arq import create_pool
+from arq.connections import RedisSettings
+from prometheus_client import REGISTRY
+
+from fleetlore import Memory, errors
+from fleetlore.operations import OPERATIONS
+from fleetlore.queue import Queue, deserialize, serialize
+from fleetlore.store.address import Address
+from tests.queue.rig import Rig, eventually, follow_the_documented_recipe, payload
+from tests.servers import HOST, Server
+
+RULE = "Always page through long lists"
+
+
+async def test_every_write_is_a_job(rig):
+    rig.start()
+    rig.queue, done = rig.queue.using(agent_id="bot", user_id="ann"), set()
+
+    async def call(operation, *args, **kwargs):
+        done.add(operation.name)
+        result = await rig.call(operation, *args, **kwargs)
+        assert type(result) is operation.result
+        return result
+
+    fact = await call(Memory.remember, "Invoices go out on Fridays", tags={"billing"})
+    assert (await rig.memory.get(fact.id)).agent_id == "bot"
+    assert (await call(Memory.credit, [fact.id], "good")).updated[0].good == 1
+    assert (await call(Memory.append_learning, learnings=[RULE])).agent_id == "bot"
+    await call(Memory.append_journal, "Deploy finished")
+    repeat = await call(Memory.append_journal, "deploy finished", wait=True)
+    assert (await call(Memory.unmerge, repeat.contribution_id)).entry_id == repeat.id
+    assert (await call(Memory.open_partition, "a", session_id="s")).opened_by == "bot"
+    assert (await call(Memory.remember_in_partition, "b", "A draft")).count == 1
+    assert (await call(Memory.close_partition, "b")).erased == 1
+    assert (await call(Memory.close_session, "s")).erased == 0
+    assert (await call(Memory.set_consent, "ann", "on")).automatic_saving == "on"
+    saved = await call(Memory.append_checkpoint, "Tea", "Likes tea.", "normal", idempotency_key="k")
+    assert (await rig.memory.get(saved.id)).provenance.interface == "queue"
+    assert (await call(Memory.reset_memory, "ann")).erased == 1
+    assert (await call(Memory.configure, learnings_cap=3)).learnings_cap == 3
+    batch = await call(Memory.batch, [{"operation": "remember", "arguments": {"text": "In a batch"}}])
+    assert (await rig.memory.get(batch.results[0].result["id"])).agent_id == "bot"
+    assert (await call(Memory.forget, [fact.id])).erased == 1  # the producer's agent is no selector
+    await call(Memory.drop_space)
+    assert (await rig.memory.recall()).hits == []
+    assert done == {name for name, operation in OPERATIONS.items() if operation.writes}
+
+
+async def test_forget_by_agent_erases_the_agent_that_it_names(rig):
+    rig.start()
+    for agent in ("a", "b"):
+        await rig.memory.remember(f"Said by {agent}", agent_id=agent)
+    await (await rig.queue.using(agent_id="a").submit(Memory.forget, agent_id="b")).result()
+    assert [hit.agent_id for hit in (await rig.memory.recall()).hits] == ["a"]
+
+
+async def test_a_stock_arq_producer_needs_only_the_serializers(rig, server):
+    rig.start()
+    pool = await create_pool(
+        RedisSettings(HOST, server.port),
+        job_serializer=serialize,
+        job_deserializer=deserialize,
+        default_queue_name="fleetlore:jobs",
+    )
+    job = await pool.enqueue_job("remember", space="acme", text="Stock arq works", agent_id=7)
+    refused = await pool.enqueue_job("credit", space="acme", ids=["x"], outcome=0)
+    saved, refusal = await job.result(poll_delay=0.01), await refused.result(poll_delay=0.01)
+    assert (await job.result_info()).function == "remember"
+    await pool.aclose()
+    assert (await rig.memory.using(space="acme").get(saved["result"]["id"])).agent_id == "7"
+    assert (refusal["ok"], refusal["error"]["code"]) == (False, "invalid_argument")
+
+
+async def test_the_documented_raw_keys_work(rig):
+    rig.start()
+    result = await follow_the_documented_recipe(rig.redis)
+    record = await rig.memory.using(space="acme").get(result["r"]["result"]["id"])
+    assert record.text == "Invoices go out on Fridays"
+
+
+async def test_a_job_delivered_twice_acts_once(rig):
+    rig.start(2)
+    fact = await rig.memory.remember("A fact")
+    for replayed in (False, True):
+        rig.redis.delete("arq:result:same")
+        rig.put("same", payload("credit", ids=[fact.id], outcome="good"))
+        assert (await rig.outcome("same"))["result"]["replayed"] is replayed
+    assert (await rig.memory.get(fact.id)).credit.good == 1
+
+
+async def test_a_key_of_its_own_wins_over_the_job_id(rig):
+    rig.start()
+    for id, replayed in (("first", False), ("second", True)):
+        rig.put(id, payload(text="A fact", idempotencyKey="k"))
+        assert (await rig.outcome(id))["result"]["replayed"] is replayed
+    with pytest.raises(errors.IdempotencyConflict):
+        await rig.call(Memory.remember, "Another fact", idempotency_key="k")
+
+
+async def test_many_workers_run_each_job_once(rig):
+    fact = await rig.memory.remember("A fact")
+    jobs = [await rig.queue.submit(Memory.credit, [fact.id], "good") for _ in range(150)]
+    rig.start(3)
+    assert not any([(await job.result()).replayed for job in jobs])
+    assert (await rig.memory.get(fact.id)).credit.good == 150
+
+
+async def test_a_job_queued_before_a_reopening_is_refused(rig):
+    await rig.memory.open_partition("run")
+    job = await rig.queue.submit(Memory.remember_in_partition, "run", "Late news")
+    await asyncio.sleep(0.002)  # enqueue times are in milliseconds
+    await rig.memory.close_partition("run")
+    await rig.memory.open_partition("run")
+    rig.start()
+    with pytest.raises(errors.PartitionClosed):
+        await job.result()
+    assert (await rig.call(Memory.remember_in_partition, "run", "Fresh news")).count == 1
+
+
+async def test_the_helper_refuses_bad_jobs_before_they_are_queued(rig):
+    def batch(**arguments):
+        return Memory.batch, [{"operation": "credit", "arguments": arguments}]
+
+    for error, (operation, *args) in [
+        (errors.InvalidArgument, (Memory.recall,)),
+        (errors.InvalidArgument, (Memory.remember, "")),
+        (errors.TooLarge, (Memory.remember, "x" * 70_000)),
+        (errors.InvalidArgument, batch(weight=float("nan"))),
+        (errors.InvalidArgument, batch(warrant="\ud800")),
+        (errors.InvalidArgument, batch(warrant=object())),
+        (errors.TooLarge, batch(warrant="x" * 5_000_000)),
+    ]:
+        with pytest.raises(error):
+            await rig.queue.submit(operation, *args)
+    assert rig.redis.dbsize() == 0
+
+
+async def test_a_result_that_is_late_or_lost_says_so(rig):
+    job = await rig.queue.submit(Memory.remember, "A fact")
+    with pytest.raises(errors.Unavailable, match="Is a worker running"):
+        await job.result(timeout=0.05)
+    rig.redis.flushall()
+    with pytest.raises(errors.NotFound, match="lost"):
+        await job.result()
+
+
+async def test_a_full_queue_refuses_a_job_whole(rig):
+    rig.redis.config_set("maxmemory", 1)
+    with pytest.raises(errors.OutOfMemory):
+        await rig.queue.submit(Memory.remember, "A fact")
+    assert rig.redis.dbsize() == 0
+
+
+async def test_connect_reads_the_settings(rig, server, monkeypatch):
+    with pytest.raises(errors.InvalidArgument, match="FLEETLORE_QUEUE_URL"):
+        Queue.connect()
+    monkeypatch.setenv("FLEETLORE_URL", f"redis+cluster://{HOST}:{server.port}")
+    with pytest.raises(errors.InvalidArgument, match="Cluster"):
+        Queue.connect()
+    for name, value in {"QUEUE_URL": server.url, "SPACE": "acme", "AGENT_ID": "7", "KEY_PREFIX": "p"}.items():
+        monkeypatch.setenv(f"FLEETLORE_{name}", value)
+    async with Queue.connect() as queue:
+        job = await queue.submit(Memory.remember, "A fact")
+    assert rig.redis.zrange("p:jobs", 0, -1) == [job.id.encode()]
+    keywords = json.loads(rig.redis.get(f"arq:job:{job.id}"))["k"]
+    assert keywords == {"space": "acme", "agent_id": "7", "text": "A fact"}
+
+
+async def test_a_password_is_decoded_and_never_shown(caplog):
+    with Server("--requirepass", "p@ss/w%rd") as server:
+        url = f"redis://:p%40ss%2Fw%25rd@{HOST}:{server.port}"
+        async with Rig(queue=Address.parse(url)) as rig:
+            rig.start()
+            assert (await rig.call(Memory.remember, "A fact")).status == "added"
+            server.kill()
+            async with Queue.connect(url, timeout=0.2) as queue:
+                with pytest.raises(errors.Unavailable, match="is unavailable") as caught:
+                    await queue.submit(Memory.remember, "A fact")
+            await eventually(lambda: "Write jobs stopped" in caplog.text)
+    assert not re.search("p@ss|p%40ss", caplog.text + caught.value.message)
+
+
+async def test_jobs_are_counted(rig):
+    def count():
+        labels = {"operation": "remember", "interface": "queue", "code": "ok"}
+        return REGISTRY.get_sample_value("fleetlore_calls_total", labels) or 0
+
+    before = count()
+    rig.start()
+    await rig.call(Memory.remember, "A fact")
+    assert count() == before + 1

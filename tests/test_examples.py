@@ -1,0 +1,46 @@
+"""The examples run as a user would run them."""
+
+import asyncio
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from tests.queue.rig import Rig
+from tests.servers import Server
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+async def python(*arguments, **options):
+    process = await asyncio.create_subprocess_exec(
+        sys.executable,
+        *arguments,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.STDOUT,
+        **options,
+    )
+    output = (await process.communicate())[0].decode()
+    assert process.returncode == 0, output
+    return output
+
+
+async def test_the_orchestrator():
+    with Server() as server:
+        async with Rig(server) as rig:
+            rig.start()
+            output = await python(
+                EXAMPLES / "orchestrator.py", env=os.environ | {"FLEETLORE_URL": server.url}
+            )
+    assert "Refused: " in output
+    assert output.count("briefed with 1 learning(s)") == 3
+    assert "credited 3 times" in output
+
+
+async def test_the_fakeredis_test_passes_outside_this_project(tmp_path):
+    shutil.copy(EXAMPLES / "test_with_fakeredis.py", tmp_path)
+    only_asyncio = os.environ | {
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "PYTEST_PLUGINS": "pytest_asyncio.plugin",
+    }
+    assert "2 passed" in await python("-m", "pytest", "-q", cwd=tmp_path, env=only_asyncio)
