@@ -38,6 +38,7 @@ def programs(tmp_path, monkeypatch):
     folder.mkdir()
     (folder / "redis-server").symlink_to(servers.program())
     monkeypatch.setenv("PATH", str(folder))
+    monkeypatch.setattr("sys.prefix", str(folder))
     return folder
 
 
@@ -304,6 +305,7 @@ def test_the_program_that_made_the_folder_is_preferred_even_off_path(folder, tmp
         client.set("a", 1)
     stand_in(tmp_path / "redis-server", "Redis server v=99.0.0")
     monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("sys.prefix", str(tmp_path))
     with joined(folder) as (_, client):
         assert client.get("a") == b"1"
 
