@@ -12,8 +12,10 @@ from fleetlore.memory.listing import locate
 from fleetlore.memory.operation import Written, operation
 from fleetlore.store.records import draft, new_id, pack_terms
 from fleetlore.store.scripts import Script
+from fleetlore.store.space import Refusal
 
 _APPEND, _UNMERGE = Script("append_journal"), Script("unmerge")
+_EXTEND = Script("extend_reply")
 
 
 class JournalSaved(Written):
@@ -47,11 +49,13 @@ class Journal:
     ) -> JournalSaved:
         """Log what happened in a run, for the whole fleet. Near-duplicates of the same day are merged."""
         new = draft(new_id(), call.caller.agent(agent_id), b"", tags or (), {"text": text})
-        (id,) = await call.write(_APPEND, *new, int(merge))
+        id, *settled = await call.write(_APPEND, *new, int(merge))
         if merge and not wait:
             result = f"Saved as {id}; it will be merged if it repeats one of the day's entries."
             return JournalSaved(id=id, status="pending", result=result, contribution_id=id)
-        entry = await _settle(call, id) if merge else id
+        entry = settled[0] if settled else await _settle(call, id) if merge else id
+        if merge and idempotency_key and not settled:
+            await call.space.run(_EXTEND, *call.once, id, entry)  # so that a replay says the same
         if entry == id:
             return JournalSaved(
                 id=id, status="added", result=f"Added journal entry {id}.", contribution_id=id
@@ -69,15 +73,16 @@ class Journal:
     ) -> Unmerged:
         """Make a merged contribution its own journal entry again, with its own tags and credit."""
         (found,) = await locate(call, [id])
-        if found is None:
-            raise NotFound("id: there is no such record. It may have been erased.")
-        if found.named.scope == "j":
-            (entry,) = await call.write(_UNMERGE, 0, id, pack_terms(found.named.text, found.named.tags))
-            if entry:
-                return Unmerged(id=id, entry_id=entry)
-        raise InvalidArgument(
-            "id: this is not a merged contribution. `get` on an entry lists its contributions."
-        )
+        terms = pack_terms(found.named.text, found.named.tags) if found else b""
+        try:
+            (entry,) = await call.write(_UNMERGE, 0, id if found else "", terms)
+        except Refusal:
+            if found is None:
+                raise NotFound("id: there is no such record. It may have been erased.") from None
+            raise InvalidArgument(
+                "id: this is not a merged contribution. `get` on an entry lists its contributions."
+            ) from None
+        return Unmerged(id=id, entry_id=entry)
 
 
 async def _settle(call: Call, id: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, Protocol, Self, TypeVar
 
 import orjson
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+from pydantic_core import to_json
 
 from fleetlore.errors import FleetloreError, Forbidden, InvalidArgument, NotFound, TooLarge
 from fleetlore.memory.call import ROLES, Call, Caller, Role
@@ -109,13 +110,15 @@ class Operation(Generic[P, R]):
         key = arguments["idempotency_key"]
         if key is None and caller.call_id is None:
             return os.urandom(10).hex(), ""
-        agent, user = caller.agent(arguments.get("agent_id")), caller.user(arguments.get("user_id"))
+        # These say who acts, except in forget, where the agent is what to erase.
+        given = {name: value for name, value in arguments.items() if value is not None}
+        agent = caller.agent(None if self.name == "forget" else given.pop("agent_id", None))
+        user = caller.user(given.pop("user_id", None))
         scope = orjson.dumps([self.name, agent, user, key, None if key else caller.call_id])
         if key is None:
             return digest(scope), ""
         # Only the key's own digest is stored, so the key salts the digest of the arguments.
-        given = {k: v for k, v in arguments.items() if v is not None and k not in ("agent_id", "user_id")}
-        return digest(scope), digest(scope + orjson.dumps(given, default=repr, option=orjson.OPT_SORT_KEYS))
+        return digest(scope), digest(scope + to_json(dict(sorted(given.items()))))
 
     @overload
     def __get__(self, client: None, owner: type) -> Self: ...

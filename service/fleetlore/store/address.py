@@ -1,6 +1,7 @@
 """Turns a Redis URL into connections, and keeps its secrets out of every message."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
@@ -92,11 +93,15 @@ class Address:
             return pool
         return BlockingConnectionPool(**self.options)
 
+    @cached_property
+    def _maker(self) -> ConnectionPool:
+        return self.pool()  # kept, since a Sentinel connection holds its pool only weakly
+
     def connection(self, node: Node | None) -> AbstractConnection:
         """A new connection, not yet dialled: to a Cluster's `node`, or else to the master."""
         connection: AbstractConnection
         if node is None:
-            connection = self.pool().make_connection()
+            connection = self._maker.make_connection()
         else:
             options = {**self.options, "host": node[0], "port": node[1]}
             connection = options.pop("connection_class", Connection)(**options)

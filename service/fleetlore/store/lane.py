@@ -45,7 +45,8 @@ class Lane:
         if self.failure is None:
             self.failure = error
             for task in self._tasks:
-                task.cancel()
+                if task is not asyncio.current_task():
+                    task.cancel()
             for reply in self._waiting:
                 if reply and not reply.done():
                     reply.set_result(error)
@@ -104,6 +105,7 @@ class Lane:
         except (RedisError, OSError) as error:
             self.fail(error)
         finally:
+            self.fail(RedisConnectionError("the connection was lost"))
             await self._connection.disconnect(nowait=True)
 
     async def _watch(self, patience: float) -> None:

@@ -6,9 +6,10 @@ if ARGV[4] ~= generation then
   return refuse('generation')
 end
 
--- A checkpoint's key lasts as long as its logbook.
+-- A checkpoint's key lasts as long as its logbook. The usual copy outlives drop_space.
+once_key = once_key .. generation
 local logbook = open_scope(id)
-local kept = call('HGET', logbook.prefix .. Key.replies, ARGV[1])
+local kept = call('HGET', logbook.prefix .. Key.replies, ARGV[1]) or meta.epoch and call('GET', once_key)
 if kept then
   return replay_of(kept)
 elseif ARGV[5] == '1' and consent ~= 'on' then
@@ -27,4 +28,4 @@ if not known then
 end
 local reply = known and known .. ' already_known' or new.id .. ' saved'
 call('HSET', logbook.prefix .. Key.replies, ARGV[1], ARGV[2] .. ' ' .. reply)
-return '+' .. reply
+return done(reply)
