@@ -5,6 +5,7 @@ from typing import Any
 
 from starlette.responses import Response
 
+from fleetlore.api.console.jobs import retry
 from fleetlore.api.console.pages import find_partition
 from fleetlore.api.console.render import redirect
 from fleetlore.api.console.visit import Visit
@@ -65,4 +66,4 @@ def _confirm(visit: Visit, operation: str, **context: Any) -> Response:
     return visit.show(f"confirm/{operation}", once=secrets.token_hex(16), **context)
 
 
-ACTIONS = {action.__name__: action for action in (close, reset, forget, consent, unmerge)}
+ACTIONS = {action.__name__: action for action in (close, reset, forget, consent, unmerge, retry)}

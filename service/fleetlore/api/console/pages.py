@@ -13,6 +13,7 @@ from fleetlore.api.console.visit import Visit
 from fleetlore.errors import NotFound
 from fleetlore.memory.arguments import MAX_TAGS, Kind
 from fleetlore.memory.partitions import ListedPartition
+from fleetlore.memory.recall import Hit
 
 _PAGE = 25
 _ROWS = 200
@@ -42,34 +43,36 @@ async def spaces(visit: Visit) -> Response:
 
 async def search(visit: Visit) -> Response:
     """The query comes in a POST's body, since proxies log addresses and browsers keep them."""
-    asked = visit.form or {}
-    kind = asked.get("kind")
-    hits, partitions = None, []
-    if visit.form is not None:
-        if kind in (None, "partition"):
-            listed = (await visit.run("list_partitions")).partitions
-            newest_first = sorted(listed, key=lambda each: each.opened_at, reverse=True)
-            partitions = [each.name for each in newest_first if each.count]
-        hits = []
-        if partitions or kind != "partition":
-            recalled = await visit.run(
-                "recall",
-                query=asked.get("query", ""),
-                k=_PAGE,
-                kinds=[kind] if kind else None,
-                partitions=partitions[:MAX_TAGS],
-                agent_id=unquote(asked.get("agent", "")) or None,
-                user_id=asked.get("user"),
-            )
-            hits = recalled.hits
+    hits, unsearched = (None, 0) if visit.form is None else await _recall(visit, visit.form)
     return visit.show(
         "search",
-        asked=asked,
+        asked=visit.form or {},
         hits=hits,
+        unsearched=unsearched,
         kinds=get_args(Kind),
         agents=(await visit.run("stats")).learnings,
-        unsearched=len(partitions[MAX_TAGS:]),
     )
+
+
+async def _recall(visit: Visit, asked: Mapping[str, str]) -> tuple[list[Hit], int]:
+    """The hits, and how many partitions were left out because one recall cannot name them all."""
+    kind, agent = asked.get("kind"), visit.caller.agent(unquote(asked.get("agent", "")) or None)
+    listed = (await visit.run("list_partitions")).partitions if kind in (None, "partition") else []
+    names = [
+        each.name for each in sorted(listed, key=lambda each: each.opened_at, reverse=True) if each.count
+    ]
+    if (kind == "partition" and not names) or (kind == "learning" and agent is None):
+        return [], 0
+    recalled = await visit.run(
+        "recall",
+        query=asked.get("query", ""),
+        k=_PAGE,
+        kinds=[kind] if kind else None,
+        partitions=names[:MAX_TAGS],
+        agent_id=agent,
+        user_id=asked.get("user"),
+    )
+    return recalled.hits, len(names[MAX_TAGS:])
 
 
 async def learnings(visit: Visit) -> Response:

@@ -1,5 +1,6 @@
 """Turns templates into responses, with the headers that keep a page from being misused."""
 
+import shlex
 from datetime import UTC, datetime
 from importlib.resources import files
 from typing import Any
@@ -55,7 +56,9 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters.update(number=_number, counted=_counted, duration=_duration, relative=_relative)
+_templates.filters.update(
+    number=_number, counted=_counted, duration=_duration, relative=_relative, shell=shlex.quote
+)
 
 
 def render(template: str, status: int = 200, **context: Any) -> Response:

@@ -1,0 +1,101 @@
+"""The backlog page, and who may see and retry failed jobs."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+import httpx
+import pytest
+
+import fleetlore_workers
+from fleetlore import Memory
+from fleetlore.api.app import create_app
+from fleetlore.errors import UnsupportedFormat
+from fleetlore.queue import Queue
+from fleetlore.store.address import Address
+from tests.console.site import ORIGIN, Page
+from tests.servers import Server
+from tests.world import RealWorld
+
+
+@pytest.fixture(scope="module")
+def queue_server():
+    """arq does not run on a Cluster, which the shared server may be."""
+    with Server() as server:
+        yield server
+
+
+@pytest.fixture
+async def real_world(queue_server):
+    async with RealWorld(queue_server) as world:
+        yield world
+
+
+@asynccontextmanager
+async def worker(store):
+    stop = asyncio.Event()
+    running = asyncio.create_task(fleetlore_workers.run(store, store.address, stop))
+    try:
+        yield
+    finally:
+        stop.set()
+        await running
+
+
+@pytest.fixture
+async def failed(real_world):
+    """A failed job in the space `acme` that would succeed now. An unreadable job has failed too."""
+    store, (redis,) = real_world.store, real_world.clients
+    redis.hset(store.keys.root("acme"), "format", 999)
+    redis.set(f"arq:job:garbled-{real_world.prefix}", "{")
+    redis.zadd(store.keys.jobs, {f"garbled-{real_world.prefix}": 1})
+    async with Queue.on(store.address, real_world.prefix) as queue:
+        async with worker(store):
+            job = await queue.using(space="acme").submit(Memory.remember, text="Second time lucky.")
+            with pytest.raises(UnsupportedFormat):
+                await job.result()
+        redis.delete(store.keys.root("acme"))
+        yield job
+
+
+async def backlog(web, space="default"):
+    return Page((await web.get("/console/backlog", params={"space": space})).raise_for_status()).text
+
+
+async def test_waiting_work_and_a_missing_worker_are_shown(web, memory):
+    await memory.append_journal("The export finished.")
+    text = await backlog(web)
+    assert "1 Entries to merge" in text and "No worker is running" in text
+
+
+async def test_an_admin_sees_and_retries_the_jobs_of_one_space(web, real_world, failed, sign_in):
+    assert "garbled" in await backlog(web) and failed.id not in await backlog(web)
+    await sign_in("admin", "acme")
+    text = await backlog(web, "acme")
+    assert failed.id in text and "unsupported_format" in text and "garbled" not in text
+    assert "Run this job again?" in (await web.get(f"/console/retry?id={failed.id}")).text
+    assert "queued again" in (await web.post(f"/console/retry?id={failed.id}")).text
+    async with worker(real_world.store):
+        saved = await failed.result()
+    assert (await real_world.connect(space="acme").get(saved.id)).text == "Second time lucky."
+
+
+async def test_no_other_token_sees_or_retries_them(web, failed, sign_in):
+    for role, space, bound in [
+        ("agent", "acme", {}),
+        ("admin", "acme", {"agent_id": "billing"}),
+        ("admin", "acme", {"user_id": "user-1"}),
+        ("admin", "other", {}),
+    ]:
+        await sign_in(role, space, **bound)
+        assert failed.id not in await backlog(web, space)
+        for named in (space, "acme"):
+            response = await web.post("/console/retry", params={"space": named, "id": failed.id})
+            assert response.status_code == (403 if named == "acme" else 404)
+
+
+async def test_the_page_works_without_the_queue(real_world, tmp_path):
+    down = Address.parse(f"unix://{tmp_path}/none.sock")
+    for queue, cause in [(None, "no job queue"), (down, "is unavailable")]:
+        app = create_app(real_world.store, open_access=True, queue=queue)
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url=ORIGIN) as web:
+            assert cause in await backlog(web)
