@@ -21,7 +21,7 @@ async def run(task: str, model: Model | str | None = None) -> str:
     async with MCPServerStdio(command, cache_tools_list=True, client_session_timeout_seconds=30) as memory:
         agent = Agent(
             name="Assistant",
-            instructions=f"Answer briefly.\n\n{memory.server_initialize_result.instructions}",
+            instructions=f"Answer briefly.\n\n{memory.session.instructions}",
             mcp_servers=[memory],
             model=model,
         )

@@ -75,6 +75,5 @@ async def test_a_lack_of_consent_is_a_failure_and_no_retry(memory):
         "idempotency_key": "1",
     }
     (reply,) = await run(memory, ToolCallPart("append_checkpoint", arguments | {"log_entry": "decision"}))
-    assert isinstance(reply)
     assert reply.outcome == "failed"
     assert reply.content.startswith("consent_required: ")

@@ -113,7 +113,7 @@ def _server(run: Run) -> Server[Any]:
 
     for name in ("mcp.server", "mcp.shared"):  # below this level, they quote requests
         logging.getLogger(name).setLevel(logging.WARNING)
-    return Server(
+    server: Server[Any] = Server(
         "fleetlore",
         version=version("fleetlore"),
         instructions=INSTRUCTIONS,
@@ -122,6 +122,8 @@ def _server(run: Run) -> Server[Any]:
         # Without this, the SDK lists every tool on each call to look for arguments that travel in headers.
         get_tool_input_schema=lambda name: None,
     )
+    server.middleware.clear()  # its tracing costs a tenth of a call, and would record exceptions' text
+    return server
 
 
 def _listed(tool: Tool) -> types.Tool:
