@@ -1,0 +1,127 @@
+"""Writes a space to a file: a backup, a table for spreadsheets, or JOURNAL.jsonl."""
+
+import codecs
+import csv
+import os
+import sys
+import tempfile
+import unicodedata
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import orjson
+
+from fleetlore.errors import InvalidArgument, NotFound
+from fleetlore.store.space import Space
+from fleetlore.transfer import ExportFormat, backup, lines
+from fleetlore.transfer.snapshot import Snapshot
+from fleetlore.transfer.source import Progress, no_progress
+
+_COLUMNS = (
+    *("id", "type", "created_at", "agent_id", "text", "tags", "key", "partition", "user_id", "sensitivity"),
+    *("merged_into", "good", "bad", "good_warranted"),
+)
+
+
+def format_for(path: Path) -> ExportFormat:
+    if path.suffix.lower() == ".csv":
+        return ExportFormat.CSV
+    return ExportFormat.JOURNAL if path.name.lower() == "journal.jsonl" else ExportFormat.BACKUP
+
+
+async def export(
+    space: Space, path: Path, format: ExportFormat = ExportFormat.BACKUP, progress: Progress = no_progress
+) -> int:
+    """Writes to `path`, or to standard output for `-`, and gives the number of records."""
+    snapshot = await Snapshot.take(space)
+    if snapshot.is_unused:  # a mistyped name must not replace a good backup with an empty one
+        raise NotFound(f"The space {space.name!r} is empty. Check --space and the URL.")
+    if snapshot.is_restoring:
+        raise InvalidArgument(f"The restore of {space.name!r} is unfinished. Import its backup again first.")
+    count = 0
+
+    async def counted() -> AsyncIterator[lines.Line]:
+        nonlocal count
+        async for line in snapshot.journal() if format is ExportFormat.JOURNAL else snapshot.everything():
+            yield line
+            if isinstance(line, lines.RecordLine) and (count := count + 1) % 500 == 0:
+                progress("Exporting", count, max(count, snapshot.records))
+
+    with _output(path) as file:
+        if format is ExportFormat.BACKUP:
+            await _write_backup(file, snapshot.header, counted())
+        else:
+            await (_write_csv if format is ExportFormat.CSV else _write_journal)(file, counted())
+    return count
+
+
+async def _write_backup(file: IO[bytes], header: lines.Header, found: AsyncIterator[lines.Line]) -> None:
+    writer = backup.Writer(file)
+    writer.write(header)
+    async for line in found:
+        writer.write(line)
+    writer.finish()
+
+
+async def _write_journal(file: IO[bytes], found: AsyncIterator[lines.Line]) -> None:
+    async for line in found:
+        fields = line.model_dump(include={"text", "tags", "agent_id", "id", "created_at"}, exclude_none=True)
+        entry = {
+            "ts": fields.pop("created_at"),
+            "text": fields.pop("text"),
+            "tags": fields.pop("tags"),
+            **fields,
+        }
+        file.write(orjson.dumps(entry, option=orjson.OPT_UTC_Z | orjson.OPT_APPEND_NEWLINE))
+
+
+async def _write_csv(file: IO[bytes], found: AsyncIterator[lines.Line]) -> None:
+    # Without the byte-order mark, Excel reads a legacy code page.
+    table = csv.writer(codecs.getwriter("utf-8-sig")(file), quoting=csv.QUOTE_ALL)
+    table.writerow(_COLUMNS)
+    async for line in found:
+        if isinstance(line, lines.RecordLine):
+            row = line.model_dump(mode="json") | vars(line.credit or lines.Verdicts())
+            row.update(type=line.type, tags=orjson.dumps(line.tags).decode())
+            table.writerow(_inert(row.get(column)) for column in _COLUMNS)
+
+
+def _inert(cell: object) -> object:
+    """Puts a quote before text that a spreadsheet would run as a formula."""
+    if not isinstance(cell, str):
+        return cell
+    first = next((char for char in cell if char.isprintable() and not char.isspace()), "")
+    risky = cell.startswith(("\t", "\r", "\n")) or unicodedata.normalize("NFKC", first) in (
+        "=",
+        "+",
+        "-",
+        "@",
+    )
+    return "'" + cell if risky else cell
+
+
+@contextmanager
+def _output(path: Path) -> Iterator[IO[bytes]]:
+    """A file that only its owner can read, and that takes the name `path` once it is whole."""
+    try:
+        if str(path) == "-":
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        elif path.exists() and not path.is_file():  # a device or a pipe must not be replaced
+            with path.open("wb") as file:
+                yield file
+        else:
+            target = path.resolve()
+            descriptor, partial = tempfile.mkstemp(".partial", f".{target.name}.", target.parent)
+            try:
+                with open(descriptor, "wb") as file:
+                    yield file
+                    file.flush()
+                    os.fsync(descriptor)
+                os.replace(partial, target)
+            finally:
+                Path(partial).unlink(missing_ok=True)
+    except OSError as error:
+        raise InvalidArgument(f"Cannot write {path}: {error.strerror}.") from None

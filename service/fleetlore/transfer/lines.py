@@ -1,0 +1,186 @@
+"""The lines of a backup in format 1, which every later release must open. See `docs/import-export.md`."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, StringConstraints
+
+from fleetlore.memory.arguments import MAX_ITEMS, Name
+from fleetlore.memory.checkpoints import Consent, Topic
+from fleetlore.memory.records import microseconds
+from fleetlore.policy import Lifetime, MaxRecords
+
+FORMAT = 1
+
+
+def _storable(time: AwareDatetime) -> AwareDatetime:
+    if not 0 <= microseconds(time) < 2**53:
+        raise ValueError("it is out of range")
+    return time
+
+
+Word = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+Time = Annotated[AwareDatetime, AfterValidator(_storable)]
+Count = Annotated[int, Field(ge=0, lt=10**14)]
+Amount = Annotated[float, Field(ge=0, le=9e9)]
+
+
+class Part(BaseModel, extra="forbid"):
+    """A field that has its default is left out of the file."""
+
+
+class Line(Part):
+    type: ClassVar[str]
+
+
+class Header(Line):
+    type = "fleetlore_backup"
+    format: int
+    space: str
+    exported_at: Time
+    policy: dict[str, Any]
+
+
+class End(Line):
+    type = "end"
+    counts: dict[str, int]
+    sha256: str
+
+
+class Verdicts(Part):
+    good: Amount = 0
+    bad: Amount = 0
+    good_warranted: Amount = 0
+
+
+class Grader(Verdicts):
+    agent_id: Name | None = None
+
+
+class Warrant(Part):
+    text: str
+    at: Time
+
+
+class Credit(Verdicts):
+    graders: list[Grader] = Field(default_factory=list)
+    warrants: list[Warrant] = Field(default_factory=list)
+    cited: list[Word] = Field(default_factory=list)
+
+
+class RecordLine(Line):
+    id: Word
+    created_at: Time
+    agent_id: Name | None = None
+    text: Annotated[str, StringConstraints(min_length=1)]
+    tags: list[str] = Field(default_factory=list)
+    credit: Credit | None = None
+    follows: bool = False
+    late: bool = False
+
+
+class Fact(RecordLine):
+    type = "fact"
+    key: Name | None = None
+
+
+class EarlierValue(RecordLine):
+    type = "earlier_value"
+    key: Name
+
+
+class JournalEntry(RecordLine):
+    type = "journal"
+    merged_into: Word | None = None
+    pending: bool = False
+
+
+class Learning(RecordLine):
+    type = "learning"
+    agent_id: Name
+
+
+class Checkpoint(RecordLine):
+    type = "checkpoint"
+    user_id: Name
+    title: str
+    title_prefixed: bool = False
+    topic: Topic
+    sensitivity: Literal["public", "normal", "sensitive"]
+    log_entry: Literal["decision", "status", "result"] | None = None
+    token_id: str | None = None
+    interface: str
+
+    @property
+    def body(self) -> str:
+        return self.text[len(self.title) + 1 :]
+
+
+class PartitionRecord(RecordLine):
+    type = "partition_record"
+    partition: Name
+    key: Name | None = None
+
+
+class Learnings(Line):
+    type = "learnings"
+    agent_id: Name
+    version: Count
+    order: Annotated[list[Word], Field(max_length=MAX_ITEMS)]
+
+
+class Person(Line):
+    type = "person"
+    user_id: Name
+    automatic_saving: Consent
+    memory_generation: Count
+
+
+class Reply(Line):
+    type = "reply"
+    user_id: Name
+    key_digest: Word
+    arguments_digest: Word
+    id: Word
+    status: Literal["saved", "already_known"]
+
+
+class Partition(Line):
+    type = "partition"
+    name: Name
+    max_records: MaxRecords
+    ttl_seconds: Lifetime
+    idle_timeout_seconds: Lifetime | None = None
+    session_id: Name | None = None
+    opened_by: Name | None = None
+    opened_at: Time
+    used_at: Time
+    closed_at: Time | None = None
+    implicit: bool = False
+    reopened: bool = False
+
+
+class ClosedSession(Line):
+    type = "closed_session"
+    session_id: Name
+    until: Time
+
+
+class Tombstone(Line):
+    type = "tombstone"
+    id: Word
+    reason: Word
+    at: Time
+    partition: Name | None = None
+
+
+class Erased(Line):
+    type = "erased"
+    partition: Name | None = None
+    counts: dict[Word, Count]
+
+
+TYPES: dict[str, type[Line]] = {
+    kind.type: kind
+    for kind in (*Line.__subclasses__(), *RecordLine.__subclasses__())
+    if kind is not RecordLine
+}

@@ -1,0 +1,101 @@
+"""Reads a file as people save them: in any Unicode encoding, with any line ends."""
+
+import codecs
+import io
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from fleetlore.errors import InvalidArgument
+
+Progress = Callable[[str, int, int], None]  # what is going on, how much is done, and of how much
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+_CONTAINERS = {b"\x1f\x8b": "gzip", b"PK\x03\x04": "zip", b"\x28\xb5\x2f\xfd": "zstd"}
+_UNDECODED = re.compile("[\ud800-\udfff]")
+codecs.register_error("fleetlore.mark", lambda error: ("\udcff", getattr(error, "end", 0)))
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    """Shows nothing."""
+
+
+def is_garbled(line: str) -> bool:
+    """Whether a line had bytes that are not text in its file's encoding."""
+    return not line.isascii() and _UNDECODED.search(line) is not None
+
+
+@dataclass
+class Source:
+    """An open file that can be read any number of times, by one reader at a time."""
+
+    path: Path
+    file: IO[bytes]
+    size: int
+    head: bytes
+    encoding: str
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line with its number, and without its line end."""
+        self.file.seek(0)
+        decoder = io.IncrementalNewlineDecoder(
+            codecs.getincrementaldecoder(self.encoding)("fleetlore.mark"), translate=True
+        )
+        number, rest, more = 0, "", True
+        while more:
+            more = bool(chunk := self.file.read(max(1 << 16, len(rest))))
+            *whole, rest = (rest + decoder.decode(chunk, final=not more)).split("\n")
+            for line in whole if more or not rest else [*whole, rest]:
+                number += 1
+                yield number, line.lstrip("\ufeff")  # joined files have a mark in the middle too
+
+    @property
+    def garbled(self) -> str:
+        return f"it is not {self.encoding.upper()} text. Save the file as UTF-8, or give --encoding"
+
+
+@contextmanager
+def open_source(path: Path, encoding: str | None = None) -> Iterator[Source]:
+    """Opens a file, or standard input for `-`. A pipe is first copied to a file that has no name."""
+    with ExitStack() as stack:
+        try:
+            file: IO[bytes] = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
+            if not file.seekable():
+                pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
+                shutil.copyfileobj(pipe, file)
+            size = file.seek(0, io.SEEK_END)
+            file.seek(0)
+            head = file.read(4096)
+        except OSError as error:
+            raise InvalidArgument(f"Cannot read {path}: {error.strerror}.") from None
+        for start, name in _CONTAINERS.items():
+            if head.startswith(start):
+                raise InvalidArgument(f"{path} is a {name} file. Unpack it first.")
+        yield Source(path, file, size, head, _encoding(head, encoding))
+
+
+def _encoding(head: bytes, given: str | None) -> str:
+    if marked := next((name for mark, name in _MARKS if head.startswith(mark)), None):
+        return marked
+    if given:
+        try:
+            "".encode(given)
+        except LookupError:
+            raise InvalidArgument(f"--encoding: {given!r} is unknown. Try cp1252 or gb18030.") from None
+    # UTF-16 without a mark shows in the zero bytes of its ASCII characters.
+    even, odd = head[::2].count(0), head[1::2].count(0)
+    if max(even, odd) > len(head) / 50:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return given or "utf-8"

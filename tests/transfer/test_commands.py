@@ -1,0 +1,51 @@
+"""`fleetlore export` and `fleetlore import`, as a user runs them."""
+
+import asyncio
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from fleetlore.cli import app
+
+
+@pytest.fixture
+def run(real_world):
+    env = {"FLEETLORE_URL": real_world.url, "FLEETLORE_KEY_PREFIX": real_world.prefix}
+
+    async def invoke(*arguments, input=None):
+        return await asyncio.to_thread(CliRunner().invoke, app, list(map(str, arguments)), input, env)
+
+    return invoke
+
+
+async def test_an_export_pipes_into_an_import(real_world, run, tmp_path):
+    await real_world.connect().remember("Oslo")
+    exported = await run("export")
+    restored = await run("import", "-", "--space", "copy", input=exported.stdout_bytes)
+    assert (restored.exit_code, restored.stdout) == (0, "Restored 1 of 1 record into 'copy'.\n")
+    await run("export", tmp_path / "all.csv", "--space", "copy")
+    assert '"Oslo"' in (tmp_path / "all.csv").read_text("utf-8")
+
+
+async def test_the_summary_names_skipped_lines_as_text(run):
+    lines = '{"text": "fine"}\n{"text": "odd", "ts": "\\u001b[2J"}\n'
+    shown = await run("import", "-", input=lines)
+    assert shown.exit_code == 0
+    assert "Added 1 journal line; 0 already there; 1 skipped." in shown.stdout
+    assert "Skipped line 2: the time '\\x1b[2J' is not a date." in shown.stdout
+    data = json.loads((await run("import", "-", "--json", input=lines)).stdout)
+    assert (data["known"], data["skipped"][0]["line"]) == (1, 2)
+
+
+async def test_the_exit_code_tells_of_a_cap_and_of_a_file_with_no_good_line(run):
+    bullets = "".join(f"- Always check step {n}\n" for n in range(26))
+    assert (await run("import", "-", "--agent-id", "bot", input=bullets)).exit_code == 4
+    assert (await run("import", "-", input='{"text": ""}')).exit_code == 2
+
+
+@pytest.mark.parametrize("command", ["export", "import"])
+async def test_a_server_url_is_refused(run, command):
+    refused = await run(command, "-", "--url", "http://fleetlore.invalid")
+    assert refused.exit_code == 2
+    assert "need Redis itself" in refused.stderr

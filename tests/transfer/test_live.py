@@ -1,0 +1,170 @@
+"""Exports and restores while the space is in use."""
+
+import pytest
+
+from fleetlore import errors
+from fleetlore.memory.audit import audit
+from fleetlore.store.space import Space
+from fleetlore.transfer import backup, codec, restore
+from fleetlore.transfer.snapshot import Snapshot
+from tests.transfer.helpers import content, dump, listed, load, texts
+
+
+class Interrupted(Exception):
+    pass
+
+
+@pytest.fixture
+def interrupt(world, monkeypatch):
+    """Restores a backup into `copy`, a line at a time, until `lines` of them are in."""
+    monkeypatch.setattr(codec, "weight", lambda arguments: 1)
+
+    async def run(path, lines):
+        left = iter(range(lines - 1))
+
+        def stop(stage, done, total):
+            if stage == "Restoring" and next(left, None) is None:
+                raise Interrupted
+
+        with pytest.raises(Interrupted):
+            await load(world, path, "copy", progress=stop)
+
+    return run
+
+
+async def write_many(memory, operation, arguments):
+    await memory.batch([{"operation": operation, "arguments": each} for each in arguments])
+
+
+async def export_meanwhile(world, path, changes):
+    """Exports, and awaits `changes[text]` just after the record with that text is written."""
+    snapshot = await Snapshot.take(Space(world.store, "default"))
+    with path.open("wb") as file:
+        writer = backup.Writer(file)
+        writer.write(snapshot.header)
+        async for line in snapshot.everything():
+            writer.write(line)
+            if change := changes.pop(getattr(line, "text", None), None):
+                await change()
+        writer.finish()
+    assert not changes
+    return path
+
+
+async def test_a_record_that_moves_during_an_export_is_restored_once(world, memory, tmp_path):
+    notes = [await memory.remember_in_partition(name, f"note {name}") for name in "ab"]
+    await memory.remember("early 1", key="early")
+    await write_many(memory, "remember", [{"text": f"filler {n}"} for n in range(300)])
+    await memory.remember("late 1", key="late")
+
+    async def keep_both():  # one was read, and one was not
+        for name, note in zip("ab", notes, strict=True):
+            await memory.close_partition(name, keep=[note.id])
+
+    async def supersede():
+        for text in ("early 2", "early 3", "late 2"):
+            await memory.remember(text, key=text.split()[0])
+
+    changes = {"note a": keep_both, "filler 0": supersede, "late 2": lambda: memory.remember("x", key="late")}
+    await load(world, await export_meanwhile(world, tmp_path / "backup", changes), "copy")
+    copy = memory.using(space="copy")
+    assert [(await copy.get(note.id)).kind for note in notes] == ["fact", "fact"]
+    assert await copy.history("early") == await memory.history("early")
+    history = [(record.text, record.status) for record in (await copy.history("late")).records]
+    assert history == [("late 2", None), ("late 1", "superseded")]
+    await world.drain()
+    assert not await audit(Space(world.store, "copy"))
+
+
+async def test_an_export_finishes_a_forget_that_is_under_way(world, memory, tmp_path, monkeypatch):
+    monkeypatch.setattr("fleetlore.memory.erasure._STEPS_AT_ONCE", 0)
+    await memory.remember("zebra", tags=["secret"])
+    assert (await memory.forget(tag="secret")).status == "pending"
+    assert b"zebra" not in (await dump(world, tmp_path / "backup")).read_bytes()
+
+
+async def test_an_export_of_a_space_that_is_dropped_fails(world, memory, tmp_path):
+    await memory.append_journal("first")
+    with pytest.raises(errors.NotFound, match="dropped"):
+        await export_meanwhile(world, tmp_path / "backup", {"first": memory.drop_space})
+
+
+async def small_backup(world, memory, tmp_path):
+    await memory.set_consent("ann", "on")
+    for n in range(2):
+        await memory.append_checkpoint("Diet", f"Eats zebra {n}.", "normal", f"c{n}", user_id="ann")
+        await memory.remember_in_partition("task", f"zebra note {n}", session_id="s")
+        await memory.append_learning(learnings=[f"Always check step {n}"])
+        await memory.append_journal("Fed the lions", wait=True, agent_id=f"keeper {n}")
+        await memory.remember(f"Gate {n} is shut", key="gate")
+        await memory.remember(f"zebra fact {n}", tags=["secret"])
+    return await dump(world, tmp_path / "backup")
+
+
+async def test_a_restore_resumes_from_any_line_and_repeats_nothing(
+    world, memory, tmp_path, interrupt, monkeypatch
+):
+    path, run = await small_backup(world, memory, tmp_path), world.store.run
+
+    async def lose_the_reply(root, script, *arguments):
+        if script is restore._RESTORE:
+            await run(root, script, *arguments)
+        return await run(root, script, *arguments)
+
+    monkeypatch.setattr(world.store, "run", lose_the_reply)
+    for _ in content(path)[1]:
+        await interrupt(path, 1)
+    with pytest.raises(errors.InvalidArgument, match="unfinished"):
+        await dump(world, tmp_path / "half", "copy")
+    with pytest.raises(errors.InvalidArgument, match="another backup"):
+        await load(world, await dump(world, tmp_path / "other"), "copy")
+    assert (await load(world, path, "copy")).status == "resumed"
+    assert content(await dump(world, tmp_path / "again", "copy")) == content(path)
+
+
+@pytest.mark.parametrize("lines", [1, 2, 7, 15])
+async def test_a_resumed_restore_yields_to_what_was_done_in_between(
+    world, memory, tmp_path, interrupt, lines
+):
+    await memory.remember("leaves a tombstone, so that the person is not the first line")
+    await memory.forget(agent_id="bot")
+    path, copy = await small_backup(world, memory, tmp_path), memory.using(space="copy")
+    await interrupt(path, lines)
+    await copy.set_consent("ann", "off")
+    await copy.reset_memory("ann")
+    await copy.close_session("s")
+    await copy.forget(tag="secret")
+    await copy.forget(agent_id="keeper 0")
+    await copy.remember("Gate 2 is open", key="gate")
+    await load(world, path, "copy")
+
+    await memory.drop_space()
+    await world.drain()
+    assert not world.holds("zebra")
+    (ann,) = (await copy.list_users()).users
+    assert (ann.automatic_saving, ann.memory_generation, ann.checkpoints) == ("off", 1, 0)
+    assert [entry.agents for entry in await listed(copy, "journal")] == [["keeper 1"]]
+    assert [value.text[:6] for value in (await copy.history("gate")).records] == [
+        "Gate 2",
+        "Gate 1",
+        "Gate 0",
+    ]
+    assert not await audit(Space(world.store, "copy"))
+
+
+async def test_an_entry_forgotten_in_between_takes_its_contributions(world, memory, tmp_path, interrupt):
+    for _ in range(2):
+        entry = await memory.append_journal("Fed the lions", wait=True)
+    path, copy = await dump(world, tmp_path / "backup"), memory.using(space="copy")
+    await interrupt(path, 1)
+    await copy.forget([entry.id])
+    await load(world, path, "copy")
+    assert await texts(copy) == []
+
+
+async def test_a_restore_does_not_resume_in_a_dropped_space(world, memory, tmp_path, interrupt):
+    path = await small_backup(world, memory, tmp_path)
+    await interrupt(path, 3)
+    await memory.using(space="copy").drop_space()
+    with pytest.raises(errors.InvalidArgument, match="dropped"):
+        await load(world, path, "copy")
