@@ -1,0 +1,72 @@
+# promtool test rules deploy/prometheus/alerts.test.yaml
+rule_files: [alerts.yaml]
+tests:
+  - name: a healthy fleet whose callers make mistakes
+    interval: 1m
+    input_series:
+      - {series: 'fleetlore_redis_up', values: 1+0x20}
+      - {series: 'fleetlore_workers', values: 2+0x20}
+      - {series: 'fleetlore_merge_age_seconds', values: 1+0x20}
+      - {series: 'fleetlore_erasure_age_seconds', values: 1+0x20}
+      - {series: 'fleetlore_calls_total{code="ok"}', values: 0+100x20}
+      - {series: 'fleetlore_calls_total{code="cap_reached"}', values: 0+50x20}
+      - {series: 'fleetlore_calls_total{code="out_of_memory"}', values: 7+0x20}
+      - {series: 'fleetlore_call_seconds_bucket{operation="recall", le="0.25"}', values: 0+100x20}
+      - {series: 'fleetlore_call_seconds_bucket{operation="recall", le="1.0"}', values: 0+100x20}
+      - {series: 'fleetlore_call_seconds_bucket{operation="recall", le="+Inf"}', values: 0+100x20}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples: []
+
+  - name: nothing is scraped
+    interval: 1m
+    input_series: []
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="FleetloreDown"}', value: 1}
+
+  - name: Redis is down
+    interval: 1m
+    input_series:
+      - {series: 'fleetlore_redis_up', values: 0+0x20}
+      - {series: 'fleetlore_calls_total{code="ok"}', values: 0+100x20}
+      - {series: 'fleetlore_calls_total{code="unavailable"}', values: 0+5x20}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="FleetloreRedisDown"}', value: 1}
+          - {labels: '{alertname="FleetloreCallsFailing"}', value: 1}
+
+  - name: Redis is full and slow
+    interval: 1m
+    input_series:
+      - {series: 'fleetlore_redis_up', values: 1+0x20}
+      - {series: 'fleetlore_calls_total{code="out_of_memory"}', values: 0+1x20}
+      - {series: 'fleetlore_call_seconds_bucket{operation="recall", le="0.25"}', values: 0+90x20}
+      - {series: 'fleetlore_call_seconds_bucket{operation="recall", le="1.0"}', values: 0+100x20}
+      - {series: 'fleetlore_call_seconds_bucket{operation="recall", le="+Inf"}', values: 0+100x20}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="FleetloreRedisFull"}', value: 1}
+          - {labels: '{alertname="FleetloreCallsSlow"}', value: 1}
+
+  - name: the workers are gone
+    interval: 1m
+    input_series:
+      - {series: 'fleetlore_redis_up', values: 1+0x20}
+      - {series: 'fleetlore_workers', values: 0+0x20}
+      - {series: 'fleetlore_merge_age_seconds', values: 0+60x20}
+      - {series: 'fleetlore_erasure_age_seconds', values: 0+60x20}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="FleetloreNoWorkers"}', value: 1}
+          - {labels: '{alertname="FleetloreErasureLate"}', value: 1}
+          - {labels: '{alertname="FleetloreMergingLate"}', value: 1}
