@@ -1,0 +1,97 @@
+import pytest
+
+from fleetlore.errors import IdempotencyConflict
+from tests.behaviour.support import listed, make_it_midday, recalled, texts
+
+
+def item(operation, **arguments):
+    return {"operation": operation, "arguments": arguments}
+
+
+def codes(batch):
+    return [outcome.error and outcome.error["code"] for outcome in batch.results]
+
+
+async def test_an_empty_batch_does_nothing(memory):
+    assert (await memory.batch([])).results == []
+
+
+async def test_each_operation_sees_those_before_it_and_none_after(memory):
+    await make_it_midday(memory)
+    batch = await memory.batch(
+        [
+            item("remember", text="Oslo", key="office"),
+            item("recall"),
+            item("remember", text="Bergen", key="office"),
+            item("append_journal", text="Moved"),
+            item("append_journal", text="Moved", wait=True),
+            {"operation": "stats"},
+        ]
+    )
+    oslo, between, bergen, entry, merged, stats = [outcome.result for outcome in batch.results]
+    assert [hit["text"] for hit in between["hits"]] == ["Oslo"]
+    assert (bergen["superseded"], merged["id"], stats["stored"]) == (oslo["id"], entry["id"], 4)
+
+
+async def test_a_long_batch_keeps_its_order(memory):
+    notes = [f"Note {n}" + " and so on" * (3000 * (n % 50 == 0)) for n in range(130)]
+    batch = await memory.batch([item("remember_in_partition", partition="task", text=note) for note in notes])
+    assert [outcome.result["count"] for outcome in batch.results] == list(range(1, 131))
+    assert texts(await listed(memory, partition="task")) == notes[::-1]
+
+
+async def test_a_failure_is_its_own_and_stops_no_other(memory):
+    await memory.configure(learnings_cap=1)
+    outcomes = [
+        (item("remember", text="First"), None),
+        (item("remember", text=""), "invalid_argument"),
+        (item("remember", text="Half \ud83d"), "invalid_argument"),
+        (item("remember", text="Fine", **{"\ud83d": 1}), "invalid_argument"),
+        (item("append_learning", learnings=["Always page", "Retry once"]), "cap_reached"),
+        (item("append_learning"), "invalid_argument"),
+        (item("get", id="unknown"), "not_found"),
+        (item("fly"), "not_found"),
+        (item("batch", operations=[]), "invalid_argument"),
+        (item("close_partition", name="task"), None),
+        (item("remember_in_partition", partition="task", text="Late"), "partition_closed"),
+        (item("remember", text="Last"), None),
+    ]
+    batch = await memory.batch([operation for operation, _ in outcomes])
+    assert codes(batch) == [code for _, code in outcomes]
+    assert [outcome.ok for outcome in batch.results] == [code is None for _, code in outcomes]
+    assert await recalled(memory) == ["Last", "First"]
+
+
+async def test_the_batchs_key_makes_each_write_happen_once(memory):
+    id = (await memory.remember("A fact")).id
+    operations = [item("credit", ids=[id], outcome="good")] * 2 + [item("append_journal", text="Done")]
+    first = await memory.batch(operations, idempotency_key="k")
+    again = await memory.batch(operations, idempotency_key="k")
+    assert (first.replayed, again.replayed) == (False, True)
+    assert [o.result for o in again.results] == [o.result | {"replayed": True} for o in first.results]
+    assert ((await memory.get(id)).credit.good, len(await listed(memory, "journal"))) == (2, 1)
+
+
+async def test_an_items_own_key_is_the_one_that_a_single_call_uses(memory):
+    first = await memory.append_journal("Done", idempotency_key="own")
+    operations = [item("append_journal", text=text, idempotency_key="own") for text in ("Done", "Other")]
+    batch = await memory.batch(operations, idempotency_key="k")
+    assert (batch.results[0].result["id"], codes(batch)) == (first.id, [None, "idempotency_conflict"])
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        [item("append_journal", text="Other")],
+        [item("remember", text="Other")],
+        [item("stats"), item("append_journal", text="Done")],
+    ],
+    ids=["other arguments", "another operation", "another position"],
+)
+async def test_the_batchs_key_with_other_operations_is_a_conflict(memory, other):
+    await memory.batch([item("append_journal", text="Done")], idempotency_key="k")
+    try:
+        assert codes(await memory.batch(other, idempotency_key="k"))[-1] == "idempotency_conflict"
+    except IdempotencyConflict:
+        pass  # refusing the whole batch is as good
+    assert await recalled(memory) == ["Done"]

@@ -1,0 +1,51 @@
+"""An entry merges only within its own day. These tests move the clock, so they run on fakeredis."""
+
+from datetime import datetime
+
+import pytest
+
+from tests.behaviour.support import DAY, listed
+
+LINE = "The nightly backup finished"
+
+
+async def write_at(world, memory, moment):
+    """Moves the store's clock on to `moment`, and writes the line then."""
+    seconds, _ = world.clients[0].time()
+    await world.advance(datetime.fromisoformat(moment).timestamp() - seconds)
+    return await memory.append_journal(LINE)
+
+
+@pytest.mark.parametrize(
+    ("timezone", "first", "second", "counts"),
+    [
+        (None, "2091-03-01T00:01Z", "2091-03-01T23:59Z", [2]),
+        (None, "2091-03-01T23:59Z", "2091-03-02T00:01Z", [1, 1]),
+        ("Asia/Shanghai", "2091-03-01T23:59Z", "2091-03-02T00:01Z", [2]),
+        ("Asia/Shanghai", "2091-03-01T23:59+08:00", "2091-03-02T00:01+08:00", [1, 1]),
+        ("Asia/Kathmandu", "2091-03-01T23:59+05:45", "2091-03-02T00:01+05:45", [1, 1]),
+        # Summer time ends: this day has 25 hours. It begins: this one has 23.
+        ("Europe/Oslo", "2091-10-28T00:01+02:00", "2091-10-28T23:59+01:00", [2]),
+        ("Europe/Oslo", "2091-03-25T00:30+01:00", "2091-03-26T00:01+02:00", [1, 1]),
+    ],
+)
+@pytest.mark.parametrize("worker", ["prompt", "days late"])
+async def test_the_day_is_the_entrys_own(fake_world, timezone, first, second, counts, worker):
+    memory = fake_world.connect()
+    await memory.configure(timezone=timezone)
+    for moment in (first, second):
+        await write_at(fake_world, memory, moment)
+        if worker == "prompt":
+            await fake_world.drain()
+    await fake_world.advance(3 * DAY)
+    await fake_world.drain()
+    assert [entry.count for entry in await listed(memory)] == counts
+
+
+async def test_a_backlog_of_several_days_gives_one_entry_a_day(fake_world):
+    memory = fake_world.connect()
+    for day in range(1, 6):
+        for hour in range(day):
+            await write_at(fake_world, memory, f"2091-03-0{day}T1{hour}:00Z")
+    await fake_world.drain()
+    assert [entry.count for entry in await listed(memory)] == [5, 4, 3, 2, 1]
