@@ -21,7 +21,7 @@ _MAX_QUERY_TERMS = 256
 _FETCH_LIMIT = 200
 _PAGE = 2048
 # The index holds a credited record's Beta mean as a level from 1 to 255, and 0 for no credit.
-_FACTORS = ranking.credit_factor(np.array([0.5, *np.linspace(0.5 / 254, 1, 255)], np.float32))
+_FACTORS = np.array([1, *map(ranking.credit_factor, np.linspace(0.5 / 254, 1, 255))], np.float32)
 _FACTORS_AT_BEST = np.array([_FACTORS[0], *[_FACTORS[-1]] * 255], np.float32)
 _LEVEL_ERROR = 0.98
 
@@ -107,13 +107,14 @@ async def _top(
     """The best `k` by place, best first. Fetches only the records that may be among them."""
     # Levels count every verdict. Where the policy counts only some, any credited record may be the best.
     policy = survey.policy
-    factors = _FACTORS_AT_BEST if policy.credit_requires_warrant or policy.trusted_graders else _FACTORS
+    selective = policy.credit_requires_warrant or policy.trusted_graders
+    factors, slack = (_FACTORS_AT_BEST, 1.0) if selective else (_FACTORS, _LEVEL_ERROR)
     hopes = relevance * factors.take(levels[places])
     matches: dict[bytes, tuple[int, Match]] = {}
     for batch in ranking.best_first(hopes, k, _FETCH_LIMIT):
         if len(matches) >= k:
-            to_beat = heapq.nlargest(k, (match.score for _, match in matches.values()))[-1]
-            if hopes[batch[0]] * _LEVEL_ERROR <= to_beat:
+            to_beat = heapq.nlargest(k, ((match.score, place) for place, match in matches.values()))[-1]
+            if (float(hopes[batch[0]]) * slack, int(places[batch[0]])) < to_beat:
                 break
         views = await survey.fetch(reader.records_at(places[batch]))
         for view, place, score in zip(views, places[batch].tolist(), relevance[batch].tolist(), strict=True):

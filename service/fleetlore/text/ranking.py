@@ -1,21 +1,22 @@
-"""Scores: BM25 for relevance, and the factor by which credit moves it."""
+"""Scores: relevance from words (BM25) and from meaning, and the factor by which credit moves it."""
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Scores = NDArray[np.float32]
 Places = NDArray[np.int64]
-_Mean = TypeVar("_Mean", float, Scores)
 
 K1, B = 0.9, 0.4
-# A match gains this share of its better neighbour's relevance, where one agent wrote both in a row.
-NEIGHBOUR_SHARE = 0.3
-MEANING_FLOOR = 0.2
-MEANING_WEIGHT = 1.0
+# Where one agent wrote two matches in a row, the weaker closes this share of the gap, and never passes.
+NEIGHBOUR_SHARE = 0.5
+# On a scale from 0 for a model's unrelated texts to 1 for equal ones, meaning counts only above this.
+MEANING_FLOOR = 0.25
+# What the same meaning adds to relevance. Having every word of the query adds about 1.
+MEANING_WEIGHT = 0.6
 
 
 class Postings(NamedTuple):
@@ -27,9 +28,13 @@ class Postings(NamedTuple):
     follows: NDArray[np.bool_]
 
 
-def credit_factor(mean: _Mean) -> _Mean:
-    """What relevance is multiplied by, given the mean of the Beta posterior. No credit gives 1."""
-    return 2 * mean
+def credit_factor(mean: float) -> float:
+    """What relevance is multiplied by, given the mean of the Beta posterior. No credit gives 1.
+
+    Success at most doubles it, so that a weak match cannot crowd out strong ones. Failure counts for
+    more, so that a well-worded record that does not work soon gives the others their turn.
+    """
+    return 2 * mean if mean >= 0.5 else (2 * mean) ** 2
 
 
 def closeness(cosines: Scores, unrelated: float) -> Scores:
@@ -41,7 +46,10 @@ def closeness(cosines: Scores, unrelated: float) -> Scores:
 def relevance(
     terms: Sequence[Postings], size: int, records: int, mean_length: float, near: Scores | None = None
 ) -> tuple[Places, Scores]:
-    """The places that match, rising, and their relevance: about 1 where every term matches."""
+    """The places that match, rising, and their relevance: about 1 where every term matches.
+
+    `near` is the closeness in meaning at every place.
+    """
     scores = np.zeros(size + 1, np.float32)
     follows = np.zeros(size + 1, np.bool_)
     weights = [_rarity(len(term.places), records) for term in terms]
@@ -54,7 +62,8 @@ def relevance(
         scores[:size] += near
     places = np.flatnonzero(scores > 0)
     neighbour = np.maximum(scores[places - 1] * follows[places], scores[places + 1] * follows[places + 1])
-    return places, scores[places] + np.float32(NEIGHBOUR_SHARE) * neighbour
+    own = scores[places]
+    return places, own + np.float32(NEIGHBOUR_SHARE) * np.maximum(neighbour - own, 0)
 
 
 def _rarity(matches: int, records: int) -> float:
