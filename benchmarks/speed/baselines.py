@@ -20,6 +20,7 @@ async def echo(_: object, params: types.CallToolRequestParams) -> types.CallTool
 
 
 tools = Server("echo", on_call_tool=echo, get_tool_input_schema=lambda name: None)
+tools.middleware.clear()  # as fleetlore does
 sessions = StreamableHTTPSessionManager(tools, stateless=True, json_response=True)
 
 

@@ -56,6 +56,13 @@ def checked_name(what: str, value: int | str | None) -> str | None:
         raise kind(f"{what}: {error}.") from None
 
 
+def _not_a_bare_date(value: Any) -> Any:
+    # Pydantic would read 2024 and 20240301 as seconds since 1970.
+    if isinstance(value, str | int | float) and re.fullmatch(r"\s*[+-]?[0-9]{0,8}(\.[0-9]*)?\s*", str(value)):
+        raise ValueError("give a date or time in ISO 8601, such as 2024-03-01")
+    return value
+
+
 def _aware(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
@@ -71,7 +78,7 @@ Identity = Annotated[
         {"anyOf": [{"type": "string", "minLength": 1, "maxLength": MAX_NAME}, {"type": "integer"}]}
     ),
 ]
-Moment = Annotated[datetime, AfterValidator(_aware)]
+Moment = Annotated[datetime, BeforeValidator(_not_a_bare_date), AfterValidator(_aware)]
 Kind = Literal["fact", "journal", "learning", "checkpoint", "partition"]
 # A filter may name a partition's tag, which is longer than any other.
 FilterTag = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME + len(PARTITION_TAG))]

@@ -84,6 +84,10 @@ class Operation(Generic[P, R]):
             parsed: BaseModel = self.arguments.__pydantic_validator__.validate_python(named)
         except ValidationError as error:
             raise explain(error, list(self.signature.parameters)) from None
+        if bool in map(type, named.values()):  # pydantic would take true for 1
+            for name, value in named.items():
+                if type(value) is bool and type(getattr(parsed, name)) is not bool:
+                    raise InvalidArgument(f"{name}: give a number, not true or false.")
         return vars(parsed)
 
     def prepare(
