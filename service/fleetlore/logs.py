@@ -5,6 +5,7 @@ So only the messages of known loggers are written out, and of an exception only 
 """
 
 import logging
+import re
 import sys
 import traceback
 from datetime import UTC, datetime
@@ -24,7 +25,7 @@ def configure_logging(level: str, json: bool) -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_Json() if json else _Plain())
     handler.setLevel(level.upper())
-    handler.addFilter(lambda record: record.levelno >= logging.WARNING or _is_safe(record))
+    handler.addFilter(lambda record: record.levelno >= logging.WARNING or _is_known(record))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     for name in _OWN:
         logging.getLogger(name).setLevel(level.upper())
@@ -34,19 +35,27 @@ def configure_logging(level: str, json: bool) -> None:
     logging.raiseExceptions = False
 
 
-def _is_safe(record: logging.LogRecord) -> bool:
-    if record.name == _SERVER:  # it also logs WebSocket URLs, and a failed lifespan's traceback as text
-        return "WebSocket %s" not in str(record.msg) and "Traceback" not in str(record.msg)
+def _is_known(record: logging.LogRecord) -> bool:
+    if record.name == _SERVER:
+        return "WebSocket %s" not in str(record.msg)  # it logs their URLs too
     return record.name.partition(".")[0] in _OWN
 
 
+def _message(record: logging.LogRecord) -> str:
+    if not _is_known(record):
+        return f"(a library's message, withheld; see {record.pathname}:{record.lineno})"
+    message = record.getMessage().strip()
+    if "Traceback (most recent call last)" in message:  # a failed lifespan comes as text
+        return "\n".join(["Failed at:", *re.findall(r'File ".*", line \d+, in \S+', message)])
+    return message
+
+
 def _fields(record: logging.LogRecord) -> dict[str, str]:
-    withheld = f"(a library's message, withheld; see {record.pathname}:{record.lineno})"
     fields = {
         "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
         "level": record.levelname.lower(),
         "logger": record.name,
-        "message": record.getMessage().strip() if _is_safe(record) else withheld,
+        "message": _message(record),
     }
     if record.exc_info and record.exc_info[1]:
         fields["exception"] = _describe(record.exc_info[1], set())

@@ -56,10 +56,8 @@ TABLE = {
     "remember_in_partition": Row(
         "agent",
         {"partition": "anns", "text": "Draft"},
-        forbidden(
-            {"partition": "anns", "text": "Draft", **BOB},
-            {"partition": "bobs", "text": "Overwritten", "key": "plan"},
-        ),
+        forbidden({"partition": "anns", "text": "Draft", **BOB}),
+        ({"partition": "bobs", "text": "A partition is shared"},),
     ),
     "close_partition": Row(
         "agent",
@@ -262,6 +260,14 @@ async def test_an_admin_erases_and_closes_for_others(fleet):
     assert (await call("forget", {"ids": ["$bob_fact", "$shared_entry"]}))[0] == "ok"
     assert (await call("close_partition", {"name": "bobs"}))[0] == "ok"
     assert (await fleet.memory.stats()).records.items() >= {"fact": 1, "journal": 0, "partition": 1}.items()
+
+
+async def test_joining_a_session_neither_blocks_its_close_nor_hands_over_a_partition(fleet):
+    ann, bob = [await fleet.caller("agent", agent_id=name, acting=(name, "una")) for name in ("ann", "bob")]
+    assert (await ann("open_partition", {"name": "joined", "session_id": "bob-run"}))[0] == "ok"
+    assert (await bob("close_session", {"session_id": "bob-run"}))[0] == "ok"
+    partitions = (await fleet.memory.list_partitions()).partitions
+    assert {each.name for each in partitions if each.status == "open"} == {"anns", "joined"}
 
 
 async def test_a_listing_cursor_opens_no_other_scope(fleet):

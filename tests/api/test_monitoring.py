@@ -90,7 +90,7 @@ async def test_the_server_starts_without_redis_and_recovers():
 
 
 NOISY_PROGRAM = """
-import asyncio, logging, sys
+import asyncio, logging, sys, traceback
 import httpx, pydantic
 from fleetlore.logs import configure_logging
 from fleetlore.operations import OPERATIONS
@@ -114,6 +114,10 @@ async def main():
         await http.post("/v1/spaces/a/recall", headers={"authorization": f"Bearer {marker}"})
         await http.post("/mcp", json={"jsonrpc": "2.0", "id": 1, "method": marker})
         await http.post("/v1/spaces/a/stats")
+    try:
+        await crash(None)
+    except ExceptionGroup:
+        logging.getLogger("uvicorn.error").error(traceback.format_exc())
     logging.getLogger("arq.worker").warning(f"job({marker})")
 
 configure_logging("debug", json=form == "json")
@@ -127,7 +131,14 @@ def test_logs_tell_what_happened_without_any_text(form, pytestconfig):
     run = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True, check=True)
     assert run.stdout == ""
     assert "zanzibar" not in run.stderr
-    for told in ("remember over rest: ok", "ValidationError", "KeyError", "in crash", "arq.worker"):
+    for told in (
+        "remember over rest: ok",
+        "ValidationError",
+        "KeyError",
+        "in crash",
+        "in main",
+        "arq.worker",
+    ):
         assert told in run.stderr
     if form == "json":
         for line in run.stderr.splitlines():

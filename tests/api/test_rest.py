@@ -158,6 +158,14 @@ async def test_the_idempotency_key_header_is_the_argument(http):
     assert (await http.post(f"{SPACE}/stats", headers={"Idempotency-Key": "k"})).status_code == 200
 
 
+async def test_a_call_id_repeats_only_the_same_write(http):
+    async def write(text):
+        headers = {"Fleetlore-Call-Id": "c"}
+        return (await http.post(f"{SPACE}/append_journal", json={"text": text}, headers=headers)).json()["id"]
+
+    assert await write("One") == await write("One") != await write("Another")
+
+
 async def test_openapi_has_every_operation_and_argument(http):
     document = (await http.get("/openapi.json")).json()
     assert len(document["paths"]) == len(OPERATIONS)

@@ -15,6 +15,7 @@ from fleetlore.operations import OPERATIONS, Operation
 _Schemas = dict[tuple[Any, JsonSchemaMode], dict[str, Any]]
 
 _NAME = {"type": "string", "minLength": 1, "maxLength": MAX_NAME}
+_ENCODED_NAME = {"type": "string", "pattern": "^[!-~]([ -~]*[!-~])?$"}
 _HEADERS = {
     "Fleetlore-Agent-Id": "The calling agent, percent-encoded.",
     "Fleetlore-User-Id": "The person whose logbook the call reaches, percent-encoded.",
@@ -63,7 +64,7 @@ def _describe(operation: Operation[..., Any], schemas: _Schemas, refusals: dict[
         "parameters": [
             {"name": "space", "in": "path", "required": True, "schema": _NAME, "example": "default"},
             *(
-                {"name": name, "in": "header", "description": text, "schema": {"type": "string"}}
+                {"name": name, "in": "header", "description": text, "schema": _ENCODED_NAME}
                 for name, text in headers.items()
             ),
         ],
