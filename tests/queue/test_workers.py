@@ -211,6 +211,18 @@ async def test_stop_finishes_running_jobs_and_takes_no_more(rig, held_write):
     assert rig.redis.zrange("fleetlore:jobs", 0, -1) == [late.id.encode()]
 
 
+async def test_a_cancelled_worker_ends_and_frees_its_jobs(rig, held_write):
+    rig.start()
+    job = await rig.queue.submit(Memory.remember, "In flight")
+    await held_write[0].wait()
+    (worker := rig.workers.pop()).cancel()
+    await asyncio.wait([worker])
+    assert not rig.redis.exists(f"arq:in-progress:{job.id}")
+    held_write[1].set()
+    rig.start()
+    assert (await job.result()).status == "added"
+
+
 DOOMED = """
 import asyncio, sys
 import fleetlore_workers

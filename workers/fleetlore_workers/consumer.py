@@ -14,12 +14,14 @@ from redis.exceptions import ResponseError
 from fleetlore.errors import FleetloreError, InvalidArgument
 from fleetlore.queue.wire import deserialize, dial
 from fleetlore.store.address import Address
+from fleetlore.store.space import pairs
 from fleetlore_workers.supervision import Outage, isolated, rest
 
 # arq holds a killed worker's jobs for its longest timeout plus 10 s, and they must resume within 30 s.
 JOB_SECONDS = 15.0
 _REDIS_SECONDS = 5.0
-_BUSY_POLL_SECONDS, _IDLE_POLL_SECONDS = 0.005, 0.25
+_BUSY_POLL_SECONDS, _WORKING_POLL_SECONDS, _IDLE_POLL_SECONDS = 0.005, 0.025, 0.25
+_LOOKAHEAD = 500  # running jobs stay at the head of the queue, so this bounds them over all workers
 _RESTART_SECONDS = 1.0
 _YEAR_5000_MS = 10**14
 
@@ -49,7 +51,6 @@ class Consumer(Worker):
             handle_signals=False,
             job_timeout=JOB_SECONDS + 1,
             max_tries=sys.maxsize,  # jobs count their own tries
-            queue_read_limit=250,
             health_check_interval=10,  # this write also finds out that the server has become a replica
             log_results=False,
             **options,
@@ -61,14 +62,11 @@ class Consumer(Worker):
         try:
             while not stop.is_set():
                 await self.heart_beat()
-                await self._start_due_jobs()
+                if free := await self._free_jobs():
+                    await self.start_jobs(free)
                 outage.end()
-                if self.tasks:
-                    await self._await_a_job()
-                    pause = _BUSY_POLL_SECONDS
-                else:
-                    await rest(stop, pause)
-                    pause = min(pause * 2, _IDLE_POLL_SECONDS)
+                pause = _BUSY_POLL_SECONDS if free else min(pause * 2, _IDLE_POLL_SECONDS)
+                await (self._await_jobs() if self.tasks else rest(stop, pause))
             await asyncio.gather(*self.tasks.values(), return_exceptions=True)
         finally:
             # Jobs that are cut short here stay in the queue, and are safe to run again.
@@ -90,28 +88,38 @@ class Consumer(Worker):
         await self.pool.delete(*keys_of(job_id))
         await self.pool.zrem(self.queue_name, job_id)
 
-    async def _start_due_jobs(self) -> None:
-        if len(self.tasks) >= self.max_jobs:
-            return
-        due = await self.pool.zrangebyscore(
-            self.queue_name, "-inf", timestamp_ms(), 0, self.queue_read_limit, withscores=True
-        )
+    async def start_jobs(self, job_ids: list[bytes]) -> None:
+        """Claims jobs with arq's own keys, in one round trip where arq takes four for each."""
+        async with self.pool.pipeline() as step:
+            for id in job_ids:
+                step.set(_claim(id), 1, nx=True, px=int(self.in_progress_timeout_s * 1000))
+                step.zscore(self.queue_name, id)
+            replies = await step.execute()
+        for id, (claimed, score) in zip(job_ids, pairs(replies), strict=True):
+            if claimed and score is not None and score <= timestamp_ms():
+                if score < 1:  # arq would never run a score of 0, and cannot add a backoff to -inf
+                    score = 1
+                    await self.pool.zadd(self.queue_name, {id: score})
+                self.tasks[id.decode()] = asyncio.create_task(self.run_job(id.decode(), int(score)))
+            elif claimed:  # another worker has just finished or postponed it
+                await self.pool.delete(_claim(id))
+
+    async def _free_jobs(self) -> list[bytes]:
+        """As many due jobs that nobody has claimed as there is room for."""
+        room = self.max_jobs - len(self.tasks)
+        due = room and await self.pool.zrangebyscore(self.queue_name, "-inf", timestamp_ms(), 0, _LOOKAHEAD)
         if not due:
-            return
-        # One look at all the claims spares arq three round trips for each job that is taken.
-        claims = await self.pool.mget([in_progress_key_prefix.encode() + id for id, _ in due])
+            return []
         free = []
-        for (id, score), claim in zip(due, claims, strict=True):
-            if score < 1:  # arq would leave it at the head of the queue for ever
-                await self.pool.zadd(self.queue_name, {id: 1}, xx=True)
+        for id, claim in zip(due, await self.pool.mget(map(_claim, due)), strict=True):
             if not _is_utf8(id):
                 await self.discard(id, InvalidArgument("The job's id is not UTF-8."))
             elif not claim and id.decode() not in self.tasks:
                 free.append(id)
-        await self.start_jobs(free)
+        return free[:room]
 
-    async def _await_a_job(self) -> None:
-        await asyncio.wait(self.tasks.values(), timeout=_IDLE_POLL_SECONDS, return_when="FIRST_COMPLETED")
+    async def _await_jobs(self) -> None:
+        await asyncio.wait(self.tasks.values(), timeout=_WORKING_POLL_SECONDS)
         for id in [id for id, task in self.tasks.items() if task.done()]:
             self.tasks.pop(id).result()
 
@@ -127,7 +135,11 @@ async def consume(what: str, build: Callable[[], Consumer], stop: asyncio.Event)
 
 def keys_of(job_id: bytes) -> list[bytes]:
     """A job's payload, count of tries and claim."""
-    return [prefix.encode() + job_id for prefix in (job_key_prefix, retry_key_prefix, in_progress_key_prefix)]
+    return [job_key_prefix.encode() + job_id, retry_key_prefix.encode() + job_id, _claim(job_id)]
+
+
+def _claim(job_id: bytes) -> bytes:
+    return in_progress_key_prefix.encode() + job_id
 
 
 def _is_utf8(raw: bytes) -> bool:

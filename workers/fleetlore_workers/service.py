@@ -20,13 +20,18 @@ async def run(store: Store, queue: Address | None, stop: asyncio.Event) -> None:
     """Works until `stop` is set, then finishes what it has begun. Without a queue, it runs no write jobs."""
     # At INFO, arq writes two lines for each job, and the sweep is a job every second.
     logging.getLogger("arq").setLevel(logging.WARNING)
-    sweeper = Sweeper(store, stop)
+    stopping = asyncio.Event()
+    sweeper = Sweeper(store, stopping)
     async with asyncio.TaskGroup() as tasks:
-        tasks.create_task(_beat(store, stop))
+        tasks.create_task(_beat(store, stopping))
         tasks.create_task(sweeper.run())
         if queue:
-            tasks.create_task(consume("Wake-ups", lambda: WakeupConsumer(queue, sweeper), stop))
-            tasks.create_task(consume("Write jobs", lambda: WriteConsumer(queue, store), stop))
+            tasks.create_task(consume("Wake-ups", lambda: WakeupConsumer(queue, sweeper), stopping))
+            tasks.create_task(consume("Write jobs", lambda: WriteConsumer(queue, store), stopping))
+        try:
+            await stop.wait()
+        finally:
+            stopping.set()  # on cancellation too, which redis-py can swallow
     if queue and queue is not store.address:
         await queue.release()
 

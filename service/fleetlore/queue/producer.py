@@ -1,9 +1,9 @@
 """Submits writes as jobs, awaits their results, and lists and retries the ones that failed."""
 
 import asyncio
+import time
 import uuid
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
 from copy import copy
 from datetime import UTC, datetime
 from typing import Any, Generic, Self, TypeVar
@@ -51,12 +51,8 @@ class Submitted(Generic[R]):
 
     async def result(self, timeout: float = 60) -> R:
         """Waits for the result, through outages too. Raises what the SDK would, without the text."""
-        pause = 0.005
-        with suppress(TimeoutError):
-            async with asyncio.timeout(timeout):
-                while (outcome := await self._queue._outcome(self.id)) is None:
-                    await asyncio.sleep(pause)
-                    pause = min(pause * 1.5, 0.5)
+        async for _ in _attempts(timeout):
+            if outcome := await self._queue._outcome(self.id):
                 if not outcome["ok"]:
                     raise FleetloreError.from_dict(outcome["error"])
                 return self._result.model_validate(outcome["result"])
@@ -194,20 +190,26 @@ class Queue:
 
     async def _patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
         """Tries until the timeout, as the SDK does, to ride out a restart or a failover."""
-        cause = "no reply"
-        with suppress(TimeoutError):
-            async with asyncio.timeout(self._timeout):
-                while True:
-                    try:
-                        return await attempt()
-                    except OutOfMemoryError:
-                        raise OutOfMemory("The queue's Redis is full, and nothing was queued.") from None
-                    except (RedisError, OSError) as error:
-                        cause = type(error).__name__  # redis-py's own message may quote the job
-                        if isinstance(error, AuthenticationError | NoPermissionError):
-                            break
-                    await asyncio.sleep(0.05)
+        async for _ in _attempts(self._timeout):
+            try:
+                return await attempt()
+            except OutOfMemoryError:
+                raise OutOfMemory("The queue's Redis is full, and nothing was queued.") from None
+            except (RedisError, OSError) as error:
+                cause = type(error).__name__  # redis-py's own message may quote the job
+                if isinstance(error, AuthenticationError | NoPermissionError):
+                    break
         raise Unavailable(f"The queue at {self._address.label} is unavailable: {cause}.")
+
+
+async def _attempts(seconds: float) -> AsyncIterator[None]:
+    """Paces attempts until a deadline. Not `asyncio.timeout`: redis-py can swallow its cancellation."""
+    deadline, pause = time.monotonic() + seconds, 0.005
+    yield
+    while (left := deadline - time.monotonic()) > 0:
+        await asyncio.sleep(min(pause, left))
+        pause = min(pause * 1.5, 0.5)
+        yield
 
 
 def _describe(result: dict[str, Any], can_retry: bool) -> FailedJob:
