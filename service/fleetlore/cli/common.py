@@ -166,23 +166,27 @@ def on_signal(loop: asyncio.AbstractEventLoop, stop: Callable[[], object]) -> It
 
 @asynccontextmanager
 async def open_briefly(settings: "Settings") -> AsyncIterator["Store"]:
-    """The store, for a command that soon ends. The private one may have no worker, so it is drained."""
+    """The store, for a command that soon ends. With no worker on the private one, it does their work."""
     from fleetlore.memory.deferred import drain
+    from fleetlore.memory.health import read_health
     from fleetlore.runtime import open_store
 
     async with open_store(settings) as store:
         yield store
-        if settings.url is None:
+        if settings.url is None and not (await read_health(store)).workers:
             await drain(store)
 
 
 @asynccontextmanager
 async def open_memory(settings: "Settings") -> AsyncIterator["Memory"]:
     """A client of the fleetlore server, the given Redis or the private one, for a command that soon ends."""
-    from fleetlore.client import eviction_warning
+    from fleetlore.client import Memory, eviction_warning
+    from fleetlore.memory.call import Caller
 
     if settings.is_remote:
-        memory = client(settings, None, "cli")
+        from fleetlore.remote import Remote
+
+        memory = Memory(Remote(settings), settings.space, Caller(settings.agent_id, settings.user_id))
         try:
             yield memory
         finally:
@@ -194,14 +198,9 @@ async def open_memory(settings: "Settings") -> AsyncIterator["Memory"]:
             yield client(settings, store, "cli")
 
 
-def client(settings: "Settings", store: "Store | None", interface: str) -> "Memory":
-    """A client of `store`, or else of the fleetlore server. Nothing is dialled yet."""
+def client(settings: "Settings", store: "Store", interface: str) -> "Memory":
+    """A client of `store`. `interface` is recorded as a checkpoint's provenance."""
     from fleetlore.client import Direct, Memory
     from fleetlore.memory.call import Caller
 
-    caller = Caller(settings.agent_id, settings.user_id, interface)
-    if store:
-        return Memory(Direct(store), settings.space, caller)
-    from fleetlore.remote import Remote
-
-    return Memory(Remote(settings), settings.space, caller)
+    return Memory(Direct(store), settings.space, Caller(settings.agent_id, settings.user_id, interface))

@@ -2,17 +2,22 @@
 
 import asyncio
 import logging
-import os
-import socket
-import sys
-import threading
 from collections.abc import AsyncIterator, Coroutine, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, nullcontext, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fleetlore.cli.common import CLIENT_FLAGS, QUEUE_FLAGS, RUN, client, command, on_signal
+from fleetlore.cli.common import (
+    CLIENT_FLAGS,
+    QUEUE_FLAGS,
+    RUN,
+    client,
+    command,
+    on_signal,
+    open_briefly,
+    open_memory,
+)
 from fleetlore.errors import FleetloreError, Unavailable
 
 if TYPE_CHECKING:
@@ -42,14 +47,14 @@ async def serve(
     import fleetlore_workers
     from fleetlore.api.app import create_app
     from fleetlore.cli import greeting, http
-    from fleetlore.runtime import queue_address
+    from fleetlore.runtime import open_store, queue_address
 
     with (
         _stop_on_signal() as stop,
         http.listen(host, port, "--port") as listener,
         _offering_ephemeral(settings),
     ):
-        async with _open_watched(settings, ephemeral=ephemeral) as store:
+        async with _watched(open_store(settings, ephemeral=ephemeral)) as store:
             # Jobs from a real queue must not be spent on a store that keeps nothing.
             queue = None if ephemeral else queue_address(settings, store)
             app = create_app(
@@ -75,11 +80,11 @@ async def worker(
     """Run queued jobs, merging, expiry and erasure."""
     import fleetlore_workers
     from fleetlore.cli import http
-    from fleetlore.runtime import queue_address
+    from fleetlore.runtime import open_store, queue_address
 
     listening = http.listen(metrics_host, metrics_port, "--metrics-port") if metrics_port else nullcontext()
     with _stop_on_signal() as stop, listening as listener:
-        async with _open_watched(settings) as store:
+        async with _watched(open_store(settings)) as store:
             queue = queue_address(settings, store)
             monitors = [http.serve(http.monitor(store), listener, stop)] if listener else []
             await _together(stop, fleetlore_workers.run(store, queue, stop), *monitors)
@@ -91,13 +96,14 @@ async def mcp(settings: "Settings") -> None:
     import fleetlore_workers
     from fleetlore.api.mcp import serve_stdio
 
-    with _stop_on_signal() as stop, _stdin_ending_at(stop):
-        async with AsyncExitStack() as stack:
-            store = None if settings.is_remote else await stack.enter_async_context(_open_watched(settings))
-            memory = client(settings, store, "mcp")
-            stack.push_async_callback(memory.close)
-            workers = [fleetlore_workers.run(store, None, stop)] if store else []
-            await _together(stop, serve_stdio(memory), *workers)
+    with _stop_on_signal() as stop:
+        if settings.is_remote:
+            async with open_memory(settings) as memory:
+                await _until(stop, serve_stdio(memory))
+            return
+        async with _watched(open_briefly(settings)) as store:
+            serving = _until(stop, serve_stdio(client(settings, store, "mcp")))
+            await _together(stop, serving, fleetlore_workers.run(store, None, stop))
 
 
 @contextmanager
@@ -130,12 +136,20 @@ async def _together(stop: asyncio.Event, *parts: Coroutine[Any, Any, None]) -> N
     await asyncio.gather(*tasks)
 
 
-@asynccontextmanager
-async def _open_watched(settings: "Settings", *, ephemeral: bool = False) -> AsyncIterator["Store"]:
-    """The store, at once, even if it is down. Warnings about it follow."""
-    from fleetlore.runtime import open_store
+async def _until(stop: asyncio.Event, work: Coroutine[Any, Any, None]) -> None:
+    """Runs `work`, and cancels it when `stop` is set."""
+    task, stopping = asyncio.create_task(work), asyncio.create_task(stop.wait())
+    await asyncio.wait([task, stopping], return_when=asyncio.FIRST_COMPLETED)
+    task.cancel()
+    stopping.cancel()
+    with suppress(asyncio.CancelledError):
+        await task
 
-    async with open_store(settings, ephemeral=ephemeral) as store:
+
+@asynccontextmanager
+async def _watched(opening: AbstractAsyncContextManager["Store"]) -> AsyncIterator["Store"]:
+    """The store at once, even if it is down. Warnings about it follow."""
+    async with opening as store:
         checking = asyncio.create_task(_check_redis(store))
         try:
             yield store
@@ -158,28 +172,3 @@ async def _check_redis(store: "Store") -> None:
             await asyncio.sleep(1)
     if message := eviction_warning(info):
         _log.warning("%s", message)
-
-
-@contextmanager
-def _stdin_ending_at(stop: asyncio.Event) -> Iterator[None]:
-    """Relays standard input, and ends it at `stop`: the MCP SDK's read of it cannot be cancelled."""
-    source, (inlet, outlet) = sys.stdin.fileno(), socket.socketpair()
-
-    def end(*_: object) -> None:
-        with suppress(OSError):
-            inlet.shutdown(socket.SHUT_WR)
-
-    def relay() -> None:
-        with suppress(OSError):
-            while chunk := os.read(source, 65_536):
-                inlet.sendall(chunk)
-        end()
-
-    stopping = asyncio.create_task(stop.wait())
-    stopping.add_done_callback(end)
-    threading.Thread(target=relay, daemon=True).start()
-    with inlet, outlet, outlet.makefile() as sys.stdin:
-        try:
-            yield
-        finally:
-            stopping.cancel()

@@ -1,0 +1,145 @@
+"""One scenario that uses every argument of every operation, to be played through any interface."""
+
+import re
+from datetime import UTC, datetime
+
+from fleetlore import FleetloreError
+from fleetlore.operations import OPERATIONS
+
+ID, TIME = re.compile(r"\b[0-9a-z]{14}\b"), re.compile(r"\d{4}-\d\d-\d\d(T[\d:.]+Z)?")
+UNSTEADY = {"interface", "next_cursor", "merge_age_seconds", "erasure_age_seconds"}
+NOON = f"Etc/GMT{datetime.now(UTC).hour - 12:+d}"  # a zone where no day ends during the scenario
+
+
+class Player:
+    """Makes calls through one interface, and keeps their outcomes in a form that can be compared."""
+
+    def __init__(self, world, call, received):
+        self._world, self._call, self._received = world, call, received
+        self._ids = {}
+        self.outcomes = []
+
+    async def __call__(self, name, /, refused=None, **arguments):
+        try:
+            result = await self._call(name, arguments)
+        except FleetloreError as error:
+            result = {"refused": error.code}
+        assert result.get("refused") == refused, name
+        if self._received is not None and not refused:
+            sent = OPERATIONS[name].parse(arguments)
+            arrived = next(given for called, given in reversed(self._received) if called == name)
+            for argument in arguments:
+                assert arrived[argument] == sent[argument], f"{name} lost {argument}"
+        self.outcomes.append((name, self._steady(result)))
+        await self._world.drain()
+        return result
+
+    def _steady(self, data):
+        """Without times and nulls, and with ids numbered as they first appear."""
+        if isinstance(data, dict):
+            return {
+                k: self._steady(v) for k, v in sorted(data.items()) if v is not None and k not in UNSTEADY
+            }
+        if isinstance(data, list):
+            return [self._steady(each) for each in data]
+        if isinstance(data, str):
+            return ID.sub(
+                lambda id: self._ids.setdefault(id[0], f"#{len(self._ids)}"), TIME.sub("TIME", data)
+            )
+        return data
+
+
+async def scenario(do):
+    ann, person, once = {"agent_id": "ann"}, {"user_id": "pat"}, {"idempotency_key": "once"}
+    policy = {
+        "learnings_cap": 2,
+        "hygiene": "reject",
+        "timezone": NOON,
+        "merge_threshold": 0.85,
+        "merge_guard": True,
+        "credit_requires_warrant": True,
+        "trusted_graders": [],
+        "partition_max_records": 50,
+        "partition_ttl_seconds": 3600,
+        "idempotency_window_seconds": 600,
+        "journal_retention_days": 30,
+        "history_limit": 5,
+        "tombstone_limit": 500,
+        "record_quota": 1000,
+        "semantic": False,
+    }
+    await do("configure", **policy, **once)
+    await do("get_policy")
+
+    rules = ["Always page through lists", "Never guess an id"]
+    await do("append_learning", learnings=rules, **ann, **once)
+    await do("append_learning", learnings=["Always retry twice"], refused="cap_reached", **ann)
+    await do("append_learning", replace_with=["Mar 3 sweep: nothing new"], refused="not_a_learning", **ann)
+    await do("append_learning", replace_with=[], expected_version=9, refused="version_conflict", **ann)
+    await do("append_learning", replace_with=rules[:1], expected_version=1, **ann)
+    await do("get_learnings", **ann)
+
+    fact = {"text": "Staging deploys from Oslo 汇率", "key": "staging", "tags": ["a,b", "c d+"]} | ann | once
+    await do("remember", **fact)
+    assert (await do("remember", **fact))["replayed"]
+    await do("remember", **fact | {"text": "123"}, refused="idempotency_conflict")
+    await do("remember", text=" ", refused="invalid_argument")
+    current = (await do("remember", text="Staging deploys from Bergen", key="staging", tags=["a,b"]))["id"]
+    await do("history", key="staging")
+    await do("credit", ids=[current, "absent"], outcome="right", weight=2.5, warrant="CI run 7", **once)
+    assert (await do("get", id=current))["warrants"]
+    await do("get", id="absent", refused="not_found")
+
+    await do("append_journal", text="The staging deploy failed", tags=["ci"], wait=True, **ann, **once)
+    merged = await do("append_journal", text="the staging deploy failed!", wait=True, agent_id=7)
+    assert merged["status"] == "merged"
+    await do("append_journal", text="The staging deploy failed", merge=False)
+    await do("unmerge", id=merged["contribution_id"], **once)
+
+    save = {"title": "Staging", "body": "Deploys on Fridays.", "sensitivity": "normal"} | person | once
+    await do("append_checkpoint", **save, log_entry="decision", refused="consent_required")
+    await do("set_consent", automatic_saving="on", **person, **once)
+    await do("reset_memory", **person, **once)
+    await do("append_checkpoint", **save, refused="stale_generation")
+    save["memory_generation"] = 1
+    await do("append_checkpoint", **save, memory_use="read_only", refused="memory_use_denied")
+    await do("append_checkpoint", **save, log_entry="decision")
+    secret = {"body": "Fears staging.", "sensitivity": "sensitive", "topic": "life", "idempotency_key": "2"}
+    await do("append_checkpoint", **save | secret)
+    await do("list_users")
+
+    limits = {"max_records": 2, "ttl_seconds": 600, "idle_timeout_seconds": 900}
+    await do("open_partition", name="run", session_id="s", **limits, **once)
+    await do("open_partition", name="long", max_age_days=2)
+    note = {"partition": "run", "tags": ["note"], "session_id": "s"} | ann
+    await do("remember_in_partition", text="First staging note", key="k", **note, **once)
+    kept = (await do("remember_in_partition", text="Second staging note", **note))["id"]
+    assert (await do("remember_in_partition", text="Third staging note", **note))["evicted"]
+    await do("list_partitions")
+
+    reader = {"query": "staging lists", "partitions": ["run"], "memory_use": "read_only"} | ann | person
+    hits = (await do("recall", k=20, include_sensitive=True, **reader))["hits"]
+    assert {hit["kind"] for hit in hits} == {"fact", "journal", "learning", "checkpoint", "partition"}
+    await do(
+        "recall", kinds=["fact"], tags=["a,b"], since="2020-01-01T00:00:00Z", until="2200-01-01T00:00:00Z"
+    )
+    await do("get_context", max_tokens=1500, **reader)
+    page = await do("list_records", partition="run", tags=["note"], limit=1)
+    await do("list_records", partition="run", tags=["note"], cursor=page["next_cursor"])
+    await do("list_records", kind="checkpoint", include_sensitive=True, **ann, **person)
+
+    receipt = (await do("close_partition", name="run", keep=[kept], **once))["receipt_id"]
+    await do("get_receipt", receipt_id=receipt)
+    await do("remember_in_partition", partition="run", text="Too late", refused="partition_closed")
+    await do("close_session", session_id="s", **once)
+    await do("tombstones", partition="run", limit=5)
+    await do("forget", tag="ci", dry_run=True)
+    await do("forget", agent_id="ann", dry_run=True)
+    await do("forget", ids=[current], **once)
+
+    items = [{"operation": "remember", "arguments": {"text": "In a batch"}}]
+    await do("batch", operations=items, **once)
+    await do("stats")
+    await do("list_spaces")
+    await do("drop_space", **once)
+    assert (await do("recall"))["hits"] == []
