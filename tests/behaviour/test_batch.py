@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 
 from fleetlore.errors import IdempotencyConflict
@@ -90,8 +92,6 @@ async def test_an_items_own_key_is_the_one_that_a_single_call_uses(memory):
 )
 async def test_the_batchs_key_with_other_operations_is_a_conflict(memory, other):
     await memory.batch([item("append_journal", text="Done")], idempotency_key="k")
-    try:
+    with suppress(IdempotencyConflict):  # refusing the whole batch is as good
         assert codes(await memory.batch(other, idempotency_key="k"))[-1] == "idempotency_conflict"
-    except IdempotencyConflict:
-        pass  # refusing the whole batch is as good
     assert await recalled(memory) == ["Done"]

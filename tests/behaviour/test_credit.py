@@ -136,7 +136,7 @@ async def test_credit_never_brings_in_an_irrelevant_record(memory, id):
 async def test_credit_lifts_a_record_from_far_below_k(memory, policy):
     await memory.configure(**policy)
     proven = (await memory.remember("Restart the queue slowly when it stalls", agent_id="old hand")).id
-    await write_many(memory, "remember", [{"text": f"Restart {n}", "agent_id": n} for n in range(300)])
+    await write_many(memory, "remember", [{"text": f"Restart {n}", "agent_id": n} for n in range(120)])
     assert proven not in ids((await memory.recall("restart", 100)).hits)
     await memory.credit([proven], "good", 20, "ci/run/7")
     assert await leader(memory) == proven

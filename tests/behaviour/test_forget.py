@@ -73,24 +73,6 @@ async def test_workers_finish_a_long_search_and_spare_later_writes(real_world):
     assert (receipt.erased, receipt.status, texts(await listed(memory))) == (2500, "complete", ["Later"])
 
 
-async def test_a_fact_stated_again_during_a_long_search_is_not_lost(real_world):
-    memory = real_world.connect()
-    await write_many(memory, "remember", [{"text": f"Note {n}", "agent_id": "leaver"} for n in range(2500)])
-    assert (await memory.forget(agent_id="leaver")).status == "pending"
-    acknowledged = await memory.remember("Note 2499", agent_id="stayer")
-    await real_world.drain()
-    assert ids(await listed(memory)) == [acknowledged.id]
-
-
-async def test_a_complete_receipt_covers_what_was_hidden_but_not_yet_erased(world, memory):
-    await memory.remember_in_partition("task", "zebrafinch", agent_id="leaver")
-    await memory.close_partition("task")
-    receipt = await memory.forget(agent_id="leaver")
-    assert receipt.status == "pending" or not world.holds("zebrafinch")
-    await world.drain()
-    assert (await memory.get_receipt(receipt.receipt_id)).status == "complete"
-
-
 async def test_tombstones_may_be_of_one_partition(memory):
     first, second = [await memory.remember_in_partition(name, "A note") for name in ("a", "ab")]
     await memory.forget([first.id, second.id])

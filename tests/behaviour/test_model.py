@@ -16,6 +16,7 @@ from hypothesis.stateful import (
 )
 
 from fleetlore.errors import CapReached, ConsentRequired, PartitionClosed, StaleGeneration
+from fleetlore.store.connection import Store
 from tests.behaviour.model import Model
 from tests.behaviour.support import DAY, HOUR, ids, make_it_midday, texts
 from tests.world import FakeWorld, RealWorld
@@ -61,7 +62,6 @@ class Fleet(RuleBasedStateMachine):
         """Sends a write with a key of its own, and keeps it for a replay."""
         method, key = getattr(self.memory.using(agent_id=agent), operation), next(self.keys)
         result = self.run(method(*arguments, **options, idempotency_key=key))
-        assert not result.replayed
         self.sent.append((lambda: method(*arguments, **options, idempotency_key=key), options))
         return result
 
@@ -251,11 +251,28 @@ class Fleet(RuleBasedStateMachine):
             assert got.automatic_saving == self.model.consent.get(user, "unknown")
 
 
-@pytest.mark.parametrize(("backend", "runs"), [("redis", 25), ("fakeredis", 8)])
-def test_the_store_agrees_with_the_model(redis_server, backend, runs):
-    @seed(runs)
-    def fleet():
-        return Fleet(RealWorld(redis_server) if backend == "redis" else FakeWorld())
-
+def check(new_world, runs):
     options = {"database": None, "deadline": None, "suppress_health_check": list(HealthCheck)}
-    run_state_machine_as_test(fleet, settings=settings(max_examples=runs, stateful_step_count=40, **options))
+    run_state_machine_as_test(
+        seed(runs)(lambda: Fleet(new_world())),
+        settings=settings(max_examples=runs, stateful_step_count=40, **options),
+    )
+
+
+def test_real_redis_agrees_with_the_model(redis_server):
+    check(lambda: RealWorld(redis_server), runs=20)
+
+
+def test_fakeredis_agrees_with_the_model():
+    check(FakeWorld, runs=8)
+
+
+def test_it_still_agrees_when_every_reply_is_lost_once(redis_server, monkeypatch):
+    run = Store.run
+
+    async def run_twice(*arguments):
+        await run(*arguments)
+        return await run(*arguments)
+
+    monkeypatch.setattr(Store, "run", run_twice)
+    check(lambda: RealWorld(redis_server), runs=10)

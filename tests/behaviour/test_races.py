@@ -171,16 +171,20 @@ async def test_writers_at_a_partitions_cap_evict_each_record_once(world, memory)
     assert sorted(evicted + ids(await listed(memory, partition="task"))) == sorted(ids(saved))
 
 
-async def test_a_key_always_has_one_value_while_it_changes(world, memory):
-    await memory.remember("The office is number 0", "office")
+@pytest.mark.parametrize("query", ["office", ""])
+@pytest.mark.parametrize("where", [{}, {"partition": "task"}], ids=["fact", "partition"])
+async def test_a_key_always_has_one_value_while_it_changes(world, memory, where, query):
+    writer = world.connect()
+    write = writer.remember_in_partition if where else writer.remember
 
-    async def change(writer):
-        for n in range(1, 150):
-            await writer.remember(f"The office is number {n}", "office")
+    async def change(numbers):
+        for n in numbers:
+            await write(text=f"The office is number {n}", key="office", **where)
 
-    changing, seen = asyncio.create_task(change(world.connect())), Counter()
+    await change([0])
+    changing, seen = asyncio.create_task(change(range(1, 150))), Counter()
     while not changing.done():
-        seen[len(await recalled(memory, "office"))] += 1
+        seen[len(await recalled(memory, query, partitions=["task"]))] += 1
     await changing
     assert set(seen) == {1}
 
