@@ -68,6 +68,18 @@ async def test_stuck_work_shows_until_a_worker_has_done_it():
         assert (samples["fleetlore_workers",], samples["fleetlore_merge_backlog",]) == (1, 0)
 
 
+async def test_erasures_are_summed_over_spaces_by_reason(world):
+    for space in ("a", "b"):
+        memory = world.connect(space=space)
+        await memory.open_partition("p", max_records=1)
+        saved = [await memory.remember_in_partition("p", text) for text in ("One", "Two", "Three")]
+        await memory.forget([saved[-1].id])
+    async with serve(world.store) as url, httpx.AsyncClient(base_url=url) as http:
+        samples = await scrape(http)
+    erased = {key[1]: value for key, value in samples.items() if key[0] == "fleetlore_erased_total"}
+    assert erased == {"evicted": 4, "forgotten": 2}
+
+
 async def test_the_server_starts_without_redis_and_recovers():
     with Server() as server:
         server.kill()

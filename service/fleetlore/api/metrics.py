@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, REGISTRY, generate_latest
-from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -81,3 +81,7 @@ class _StoreMetrics(Collector):
             return
         for field, (name, description) in _GAUGES.items():
             yield GaugeMetricFamily(name, description, getattr(self._health, field))
+        erased = CounterMetricFamily("fleetlore_erased", "Records erased, by reason.", labels=["reason"])
+        for reason, count in self._health.erased.items():
+            erased.add_metric([reason], count)
+        yield erased
