@@ -207,7 +207,7 @@ def used(name, calls):
 ONCE = "--idempotency-key once"
 SHORT_COMMANDS = {
     "recall": [
-        "words -k 3 --kind fact --tag a --partition p --since 2020-01-01 --until 2040-01-01 --include-sensitive"
+        "x -k 3 --kind fact --tag a --partition p --since 2020-01-01 --until 2040-01-01 --include-sensitive"
     ],
     "remember": [f"text --key k --tag a {ONCE}"],
     "journal": [f"text --tag a --no-merge {ONCE}"],

@@ -65,7 +65,7 @@ class Process:
 
     @property
     def stdout(self):
-        return self._out.read_text()
+        return self._out.read_text(errors="replace")
 
     @property
     def stderr(self):

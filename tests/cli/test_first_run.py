@@ -60,3 +60,11 @@ def test_a_command_on_the_private_redis_finishes_its_deferred_work_and_stops_it(
     assert private_cli.json("partitions close run")["status"] == "pending"
     assert b"zebrafinch" not in on_disk()
     assert not (tmp_path / "data/redis/redis.sock").exists()
+
+
+def test_a_terminal_that_lacks_a_character_gets_an_escape(cli, start, monkeypatch):
+    cli("remember -- '-5 汇率'")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp437")
+    command = start("recall")
+    assert command.popen.wait(60) == 0
+    assert "-5 \\u6c47\\u7387" in command.stdout

@@ -1,5 +1,7 @@
 """The `fleetlore` command."""
 
+import io
+import sys
 from typing import Annotated, Any
 
 import typer
@@ -46,4 +48,6 @@ def _root(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal's encoding may lack some stored characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="fleetlore")

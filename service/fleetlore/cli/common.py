@@ -70,7 +70,10 @@ def from_stdin(text: str) -> str:
     return sys.stdin.buffer.read().decode(errors="surrogateescape").removesuffix("\n")
 
 
-Text = Annotated[str, typer.Argument(callback=from_stdin, help="In quotes, or - to read standard input.")]
+Text = Annotated[
+    str,
+    typer.Argument(callback=from_stdin, help="In quotes; after -- if it starts with a dash. Or - for stdin."),
+]
 Tags = Annotated[list[str] | None, typer.Option(help="A label to filter by later. Repeatable.")]
 IdempotencyKey = Annotated[str | None, typer.Option(help="Sending it again repeats nothing.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result, or the error, as JSON.")]
@@ -173,7 +176,7 @@ async def open_briefly(settings: "Settings") -> AsyncIterator["Store"]:
 
     async with open_store(settings) as store:
         yield store
-        if settings.url is None and not (await read_health(store)).workers:
+        if not settings.url and not (await read_health(store)).workers:
             await drain(store)
 
 
