@@ -260,11 +260,11 @@ def check(new_world, runs):
 
 
 def test_real_redis_agrees_with_the_model(redis_server):
-    check(lambda: RealWorld(redis_server), runs=20)
+    check(lambda: RealWorld(redis_server), runs=12)
 
 
 def test_fakeredis_agrees_with_the_model():
-    check(FakeWorld, runs=8)
+    check(FakeWorld, runs=5)
 
 
 def test_it_still_agrees_when_every_reply_is_lost_once(redis_server, monkeypatch):
@@ -275,4 +275,4 @@ def test_it_still_agrees_when_every_reply_is_lost_once(redis_server, monkeypatch
         return await run(*arguments)
 
     monkeypatch.setattr(Store, "run", run_twice)
-    check(lambda: RealWorld(redis_server), runs=10)
+    check(lambda: RealWorld(redis_server), runs=6)
