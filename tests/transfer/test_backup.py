@@ -113,6 +113,9 @@ async def test_a_restored_space_keeps_its_promises(world, memory, tmp_path):
         await copy.open_partition("new", session_id="s2")
     assert (await copy.remember("The ledger export 0 runs nightly")).id == ids[0]
     assert (await copy.credit([ids[0]], "good", warrant="ci RUN 7")).updated[0].good_warranted == 2.5
+    for space in (memory, copy):  # a contribution has cited this for its entry
+        (entry,) = (await space.credit([ids[-1]], "good", warrant="CI run 7")).updated
+        assert entry.good_warranted == 2.5
     assert (await copy.remember_in_partition("task 1", "New", key="k2")).evicted == []
     assert (await copy.close_session("s1")).erased == 3
     await copy.unmerge(ids[-1])

@@ -312,3 +312,11 @@ async def test_an_imported_value_does_not_replace_a_later_one(world, memory, tmp
     await memory.remember("Size is 99", key="size")
     await load(world, inspeximus_store(tmp_path, sqlite=True))
     assert [value.text[-2:] for value in (await memory.history("size")).records] == ["99", "50", "80"]
+
+
+async def test_the_earliest_of_a_newest_first_journal_is_the_entry(world, memory, tmp_path):
+    events = [{"ts": f"2024-03-02T{hour}:00Z", "text": "Fed the lions"} for hour in (18, 12, 10)]
+    await load(world, write_lines(tmp_path / "file", *events))
+    await world.drain()
+    (entry,) = await listed(memory)
+    assert (entry.created_at.hour, entry.last_seen_at.hour, entry.count) == (10, 18, 3)

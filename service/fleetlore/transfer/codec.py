@@ -45,7 +45,7 @@ def to_line(stored: Stored, row: Sequence[Any], *, follows: bool, late: bool) ->
         created_at=moment(stored.at),
         agent_id=stored.author,
         tags=stored.tags,
-        credit=_read_credit(tallies, warrants, cited) if tallies else None,
+        credit=_read_credit(tallies, warrants, cited) if tallies or cited else None,
         follows=follows,
         late=late,
     )
@@ -57,7 +57,7 @@ def _read_credit(tallies: bytes, warrants: bytes, cited: bytes) -> lines.Credit:
             name: int(n) / MILLION for name, n in zip(lines.Verdicts.model_fields, words[1:], strict=True)
         }
 
-    total, *graders = (line.split(" ") for line in tallies.decode().splitlines()[1:])
+    total, *graders = (line.split(" ") for line in (tallies or b"\n* 0 0 0").decode().splitlines()[1:])
     audit = (line.split(b" ", 1) for line in warrants.splitlines())
     return lines.Credit(
         **amounts(total),

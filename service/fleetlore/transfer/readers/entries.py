@@ -74,7 +74,7 @@ def json_objects(source: Source) -> Iterator[tuple[int, dict[str, Any]] | Skippe
     for number, text in source.lines():
         if is_garbled(text):
             yield Skipped(number, source.garbled)
-        elif text := text.strip():
+        elif text := text.strip().removesuffix(","):
             try:
                 yield _object(number, orjson.loads(text))
             except orjson.JSONDecodeError as error:
@@ -90,7 +90,8 @@ def _array(source: Source, must_be: bool) -> list[Any] | None:
         return list(orjson.loads(whole))
     except orjson.JSONDecodeError as error:
         if must_be or whole.lstrip("[ \t\n").startswith("{"):
-            raise InvalidArgument(f"This JSON array is cut off or damaged at line {error.lineno}.") from None
+            where = f"line {error.lineno}, column {error.colno}"
+            raise InvalidArgument(f"This JSON array is cut off or damaged at {where}: {error.msg}.") from None
         return None
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -17,10 +18,19 @@ _TIMES = ("ts", "timestamp", "created_at", "datetime")
 _KINDS = ("kind", "type")
 _AUTHORS = ("agent_id", "agent")
 _KNOWN = {*TEXTS, *_TIMES, *_KINDS, *_AUTHORS, "date", "time", "tags", "id"}
+_STRETCH = 50_000
+_LAST = datetime.max.replace(tzinfo=UTC)
 _OWN_ID = re.compile("[0-9a-hjkmnp-tv-z]{14}")
 
 
 def read(reading: Reading) -> Iterator[Found]:
+    """Entries merge in write order and a day at a time, so each stretch of the file is put in time order."""
+    found = _in_file_order(reading)
+    while stretch := list(islice(found, _STRETCH)):
+        yield from sorted(stretch, key=lambda each: (isinstance(each, Entry) and each.at) or _LAST)
+
+
+def _in_file_order(reading: Reading) -> Iterator[Found]:
     seen: Counter[bytes] = Counter()
     for found in json_objects(reading.source):
         if isinstance(found, Skipped):

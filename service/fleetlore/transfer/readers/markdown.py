@@ -84,6 +84,8 @@ class Document:
         return found
 
     def summary(self, section: _Section) -> str | None:
+        if section.is_summary:
+            return None
         for below in section.sections:
             if below.is_summary:
                 return "\n".join(map(self._prose, below.blocks))
@@ -129,20 +131,23 @@ def read_bullets(reading: Reading) -> Iterator[Found]:
 
 def read_headings(reading: Reading) -> Iterator[Found]:
     document = Document(reading.source)
-    level = min((entry.level for entry in document.entries), default=2)
-    for section in document.root.walk():
-        if (summary := document.summary(section)) is not None:
-            yield _headed(reading, document, section, summary)
-        elif section.level == level:
-            yield Skipped(section.line, "it has no Summary")
-        elif section.level < level:
-            yield from (Skipped(_line(block), "it is not part of an entry") for block in section.blocks)
+    return _entries_under(reading, document, document.root)
+
+
+def _entries_under(reading: Reading, document: Document, section: _Section) -> Iterator[Found]:
+    if any(document.summary(below) is not None for below in section.walk() if below is not section):
+        yield from (Skipped(_line(block), "it is not part of an entry") for block in section.blocks)
+        for below in section.sections:
+            yield from _entries_under(reading, document, below)
+    elif (summary := document.summary(section)) is not None:
+        yield _headed(reading, document, section, summary)
+    else:
+        yield Skipped(section.line, "it has no Summary")
 
 
 def _headed(reading: Reading, document: Document, section: _Section, summary: str) -> Found:
     labels = {name: value for part in section.walk() for name, value in document.labels(part).items()}
-    if labels.keys() - _READ_LABELS or any(not below.is_summary for below in section.sections):
-        reading.notes["Entries with more than a Summary, time and tags; the rest is left out"] += 1
+    reading.notes["Entries of which only the Summary, time and tags are read"] += 1
     try:
         at = reading.clock.place(reading.clock.read(labels["logged"])) if labels.get("logged") else None
     except ValueError as error:

@@ -18,7 +18,7 @@ while number < last and bytes < 500000 do
   local record = load(scope, number)
   if visible(record) then
     local credit, warrants = own_credit(record), {}
-    if credit ~= '' then
+    if credit ~= '' or scope.kind == 'j' then -- an entry also keeps what its contributions cited
       warrants = call('HMGET', scope.prefix .. Key.warrants, record.id, record.id .. '#')
     end
     local pending = scope.merging and call('ZSCORE', base .. Key.pending, record.id) and 1 or 0
