@@ -87,7 +87,7 @@ async def test_a_drop_is_instant_and_spares_what_is_written_after_it(world, memo
     got = await memory.recall(partitions=["scratch"])
     assert (receipt.erased, got.hits, got.automatic_saving) == (5, [], "unknown")
     assert (await memory.get_policy()).learnings_cap == 25
-    new = [await write_kind(memory, kind, "Always check") for kind in KINDS]
+    new = [await write_kind(memory, kind, "Never skip") for kind in KINDS]
     await world.drain()
     assert (await memory.get_receipt(receipt.receipt_id)).status == "complete"
     assert [await exists(memory, id) for id in old + new] == [False] * 5 + [True] * 5
