@@ -47,7 +47,7 @@ async def test_the_cookie_is_hidden_from_scripts_and_other_sites(web, real_world
 async def test_revoking_a_token_ends_its_sign_in(web, real_world, sign_in):
     info = await sign_in("admin")
     await revoke_token(real_world.store, info.id)
-    assert (await web.get("/")).status_code == 401
+    assert (await web.get("/")).status_code == 401 and not web.cookies
 
 
 async def test_the_rate_limit_applies(web, sign_in):

@@ -133,6 +133,8 @@ def _space_query(request: Request) -> str:
 def _sign_in_page(request: Request, *, refused: bool) -> Response:
     response = render("sign_in", 401, visit=None, refused=refused, query=_space_query(request))
     response.headers["www-authenticate"] = "Bearer"
+    if _cookie(request) in request.cookies:  # a dead token would keep its holder out of an open server
+        response.delete_cookie(_cookie(request))
     return response
 
 
