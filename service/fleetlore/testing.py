@@ -7,11 +7,11 @@ With pytest, put `pytest_plugins = ["fleetlore.testing"]` in conftest.py and use
 import sys
 import time
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from datetime import timedelta
 from types import SimpleNamespace
 from typing import Self
-from unittest.mock import patch
+from weakref import WeakSet
 
 from fleetlore.client import Direct, Memory
 from fleetlore.memory import deferred
@@ -28,7 +28,8 @@ class FakeFleet:
     def __init__(self) -> None:
         self._store = Store(Address.fake())
         self._offset = 0.0
-        self._patches = ExitStack()
+        _FLEETS.add(self)
+        _install_clock()
 
     def connect(
         self, *, space: str = "default", agent_id: int | str | None = None, user_id: int | str | None = None
@@ -46,15 +47,26 @@ class FakeFleet:
         self._offset += by.total_seconds() if isinstance(by, timedelta) else by
 
     async def __aenter__(self) -> Self:
-        clock = SimpleNamespace(**vars(time) | {"time": lambda: time.time() + self._offset})
-        for name, module in list(sys.modules.items()):
-            if name.startswith("fakeredis.") and getattr(module, "time", None) is time:
-                self._patches.enter_context(patch.object(module, "time", clock))
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        self._patches.close()
         await self._store.close()
+
+
+_FLEETS: WeakSet[FakeFleet] = WeakSet()
+
+
+def _server_time() -> float:
+    # fakeredis reads the clock under the lock of the server that runs the command.
+    running = (fleet for fleet in list(_FLEETS) if fleet._store.address.options["server"].lock.locked())
+    return time.time() + sum(fleet._offset for fleet in running)
+
+
+def _install_clock() -> None:
+    clock = SimpleNamespace(**vars(time) | {"time": _server_time})
+    for name, module in list(sys.modules.items()):
+        if name.startswith("fakeredis.") and vars(module).get("time") is time:
+            vars(module)["time"] = clock
 
 
 class _Shared(Direct):

@@ -9,14 +9,15 @@ from typing import Annotated, Any, NotRequired
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
-from fleetlore.errors import FleetloreError, InvalidArgument, OutOfMemory, Unavailable
-from fleetlore.memory.arguments import MAX_ITEMS, Id, IdempotencyKey
+from fleetlore.errors import FleetloreError, InvalidArgument, OutOfMemory, TooLarge, Unavailable
+from fleetlore.memory.arguments import MAX_ITEMS, MAX_REQUEST_BYTES, Id, IdempotencyKey
 from fleetlore.memory.call import Call
-from fleetlore.memory.operation import Written, find_operation, operation
+from fleetlore.memory.operation import Written, find_operation, operation, serialized
 from fleetlore.store.connection import Argument, Step
 from fleetlore.store.records import digest
 from fleetlore.store.scripts import Script
 
+_BEGIN = Script("begin_batch")
 _WRITES_A_TRIP = 48
 _BYTES_A_TRIP = 100_000
 
@@ -124,6 +125,11 @@ class Batching:
 
         The batch's key gives one to each write that has none. If Redis is unavailable, the whole call fails.
         """
+        if len(serialized(operations)) > MAX_REQUEST_BYTES:
+            raise TooLarge("operations: the request is larger than 4 MiB. Send it in parts.")
+        if idempotency_key and (call.caller.grant is None or call.caller.grant.role != "reader"):
+            await call.write(_BEGIN)
+            call.replayed = False  # each operation says so for itself
         outcomes: list[dict[str, Any]] = [{}] * len(operations)
         pipeline, caller = _Pipeline(call, outcomes), call.caller
         for position, item in enumerate(operations):

@@ -93,9 +93,9 @@ class MemoryReset(Receipt):
 def checkpoint_lookup(title: str, body: str) -> bytes:
     """The same for a body under any title that adds no word: "Ann: allergic" is not "Bo: allergic"."""
     said = similarity.normalize(body) or body
-    return digest(
-        " ".join([said, "\n", *sorted(set(similarity.normalize(title).split()) - set(said.split()))])
-    )
+    words = said.split()
+    added = [word for word in similarity.normalize(title).split() if word not in words]
+    return digest(" ".join([said, "\n", *added]))
 
 
 class Checkpoints:

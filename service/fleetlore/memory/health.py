@@ -1,6 +1,7 @@
 """Whether workers are alive and keeping up, over all spaces."""
 
 import asyncio
+from collections import Counter
 
 from pydantic import BaseModel
 
@@ -8,7 +9,7 @@ from fleetlore.memory.deferred import due_spaces
 from fleetlore.memory.spaces import read_backlog
 from fleetlore.store.connection import Store
 from fleetlore.store.scripts import Script
-from fleetlore.store.space import Space
+from fleetlore.store.space import Space, pairs
 
 SILENT_SECONDS = 15
 STUCK_SECONDS = 60
@@ -26,6 +27,7 @@ class Health(BaseModel):
     erasures: int
     erasure_age_seconds: float
     stuck: bool
+    erased: dict[str, int]  # by reason, since the store began
 
 
 async def heartbeat(store: Store, worker: str, *, alive: bool = True) -> None:
@@ -40,6 +42,11 @@ async def read_health(store: Store) -> Health:
     backlogs = await asyncio.gather(*(read_backlog(Space(store, name)) for name in names[:_SPACES_READ]))
     merge_age = max((backlog.merge_age_seconds for backlog in backlogs), default=0)
     erasure_age = max((backlog.erasure_age_seconds for backlog in backlogs), default=0)
+    erased = Counter[str]()
+    for flat in await asyncio.gather(
+        *(store.command(k, "HGETALL", k) for k in store.keys.of_shards("erased"))
+    ):
+        erased.update({reason.decode(): int(count) for reason, count in pairs(flat)})
     return Health(
         workers=workers,
         spaces_due=len(names),
@@ -48,4 +55,5 @@ async def read_health(store: Store) -> Health:
         erasures=sum(backlog.erasures for backlog in backlogs),
         erasure_age_seconds=erasure_age,
         stuck=max(merge_age, erasure_age) > STUCK_SECONDS,
+        erased=erased,
     )

@@ -1,6 +1,7 @@
 """Declares an operation once. Its signature is its schema, over every interface."""
 
 import inspect
+import json
 import os
 from collections.abc import Callable, Coroutine, Mapping
 from functools import cached_property, wraps
@@ -8,7 +9,6 @@ from typing import Any, Concatenate, Generic, ParamSpec, Protocol, Self, TypeVar
 
 import orjson
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
-from pydantic_core import to_json
 
 from fleetlore.errors import FleetloreError, Forbidden, InvalidArgument, NotFound, TooLarge
 from fleetlore.memory.call import ROLES, Call, Caller, Role
@@ -100,7 +100,7 @@ class Operation(Generic[P, R]):
             if ROLES.index(grant.role) < ROLES.index(self.role):
                 raise Forbidden(f"{self.name} needs the {self.role} role, and this token's is {grant.role}.")
         arguments = self.parse(given)
-        once = self._once(caller, arguments) if self.writes and self.name != "batch" else ("", "")
+        once = self._once(caller, arguments) if self.writes else ("", "")
         return kind(space, caller, once), arguments
 
     async def run(self, space: Space, caller: Caller, given: Mapping[str, Any]) -> R:
@@ -119,10 +119,9 @@ class Operation(Generic[P, R]):
         agent = caller.agent(None if self.name == "forget" else given.pop("agent_id", None))
         user = caller.user(given.pop("user_id", None))
         scope = orjson.dumps([self.name, agent, user, key, None if key else caller.call_id])
-        if key is None:
-            return digest(scope), ""
         # Only the key's own digest is stored, so the key salts the digest of the arguments.
-        return digest(scope), digest(scope + to_json(dict(sorted(given.items()))))
+        whole = digest(scope + serialized(dict(sorted(given.items()))))
+        return (whole, "") if key is None else (digest(scope), whole)
 
     @overload
     def __get__(self, client: None, owner: type) -> Self: ...
@@ -165,6 +164,19 @@ def operation(role: Role, *, pipelined: bool = False) -> Callable[[Function[P, R
         return declared
 
     return declare
+
+
+def serialized(arguments: object) -> bytes:
+    """Arguments as bytes, for their digest and size. A batch's have not been validated yet."""
+    try:
+        return orjson.dumps(arguments, default=repr)
+    except TypeError:  # a lone surrogate, a huge number or deep nesting
+        try:
+            return json.dumps(arguments, default=repr, skipkeys=True).encode()
+        except (RecursionError, ValueError):
+            raise InvalidArgument(
+                "The arguments are nested too deeply, or hold too large a number."
+            ) from None
 
 
 def find_operation(name: str) -> "Operation[..., Any]":

@@ -78,7 +78,7 @@ class Recall:
                 until=until,
             )
             found = await search.best(seen, query, k) if query.strip() else await _newest(seen, k)
-            if not seen.raced:  # else a key's new value may have been missed along with its old one
+            if not seen.raced:  # else a record may have been missed at both its old place and its new one
                 break
         return Recalled(
             hits=[

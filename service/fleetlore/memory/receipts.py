@@ -12,7 +12,7 @@ _GET = Script("get_receipt")
 
 
 class Receipt(Written):
-    """An erasure. It is `complete` when no trace is left in Redis."""
+    """An erasure. It is `complete` when no trace of the records that it counts is left in Redis."""
 
     receipt_id: str
     erased: int

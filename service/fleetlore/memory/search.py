@@ -57,7 +57,7 @@ def _id(view: list[Any]) -> bytes:
 
 async def best(survey: Survey, query: str, k: int) -> Found:
     """The `k` best matches by relevance times credit."""
-    terms = tokens.query_terms(query)[:_MAX_QUERY_TERMS]
+    terms = survey.terms = tokens.query_terms(query)[:_MAX_QUERY_TERMS]
     if not (terms and survey.scopes) and not survey.policy.semantic:
         return Found([], "off")
     reader = _reader(survey)

@@ -121,8 +121,9 @@ class Spaces:
         changes = {name: value for name, value in locals().items() if name in Policy.model_fields}
         call.caller.require_unbound()
         changes["trusted_graders"] = trusted_graders and [str(grader) for grader in trusted_graders]
-        await call.write(_CONFIGURE, *policy_fields({k: v for k, v in changes.items() if v is not None}))
-        return Configured(**(await read_policy(call.space)).model_dump(), replayed=call.replayed)
+        fields = policy_fields({name: value for name, value in changes.items() if value is not None})
+        chosen = await call.write(_CONFIGURE, " ".join(Policy.model_fields), *fields)
+        return Configured(**orjson.loads(" ".join(chosen)), replayed=call.replayed)
 
     @operation("reader")
     @staticmethod

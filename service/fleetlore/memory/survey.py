@@ -11,8 +11,10 @@ from fleetlore.memory.call import Call
 from fleetlore.memory.records import microseconds, read_settings
 from fleetlore.policy import Policy
 from fleetlore.store.keys import escape
+from fleetlore.store.records import Stored
 from fleetlore.store.scripts import Script
 from fleetlore.store.space import Space
+from fleetlore.text import tokens
 
 _SURVEY, _FETCH = Script("survey"), Script("fetch")
 LATEST = 2**53
@@ -39,14 +41,24 @@ class Survey:
     since: int
     until: int
     include_sensitive: bool
+    terms: Sequence[str] = ()
     raced: bool = False  # a record left its place while it was being read
 
     async def fetch(self, places: Sequence[Place]) -> list[list[Any] | None]:
         """The view at each place, or None where there is nothing that this read may see."""
         flat = [part for place in places for part in place]
         views = await self.space.run(_FETCH, self.epoch, self.since, self.until, *flat)
-        self.raced = self.raced or 1 in views
+        for i, (view, (scope, number)) in enumerate(zip(views, places, strict=True)):
+            if view == 1 or (view and scope != "j" and view[1] != number):
+                self.raced = True
+                if view != 1 and not self._would_match(Stored.parse(scope, view[1], view[2])):
+                    views[i] = None
         return [view if type(view) is list and self._admits(view) else None for view in views]
+
+    def _would_match(self, successor: Stored) -> bool:
+        """Whether a key's newest value can stand in for the one that the index gave."""
+        has_terms = not self.terms or not set(self.terms).isdisjoint(tokens.terms(successor.text))
+        return has_terms and set(self.tags) <= set(successor.tags)
 
     def _admits(self, view: list[Any]) -> bool:
         # JSON escapes quotes in text, so only the field itself can match.

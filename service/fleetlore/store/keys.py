@@ -18,9 +18,11 @@ PARTS = {
     "due": ".due",
     "spaces": ".spaces",
     "erasures": ".erasures",
+    "erased": ".erased",
     # after a space's root; these outlive drop_space
     "once": "once:",
     "lease": "lease",
+    "receipt": "receipt:",
     # after the root and the space's epoch
     "ids": "ids",
     "scopes": "scopes",
@@ -35,7 +37,6 @@ PARTS = {
     "unembedded": "unembedded",
     "tally": "#tally:",
     "session": "#session:",
-    "receipt": "#receipt:",
     "history": "#history:",
     "group": "#group:",
     "facets": "#facets:",

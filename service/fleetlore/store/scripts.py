@@ -32,7 +32,7 @@ class Script:
 
     @cached_property
     def source(self) -> bytes:
-        text = _expand(self.name, set())
+        text = _strip(_without_unused(_expand(self.name, set())))
         return re.sub(r"\b(Key|Default|Const)\.(\w+)", lambda m: repr(_NAMES[m[1]][m[2]]), text).encode()
 
     @cached_property
@@ -50,5 +50,17 @@ def _expand(name: str, included: set[str]) -> str:
         if line.startswith("-- include:"):
             lines += [_expand(f"lib/{library}", included) for library in line.split()[2:]]
         elif not line.lstrip().startswith("--"):
-            lines.append(line.strip())
-    return "\n".join(filter(None, lines))
+            lines.append(line)
+    return "\n".join(lines)
+
+
+def _without_unused(code: str) -> str:
+    """Lua builds every function anew on each run, so those that a script never calls are left out."""
+    for function in reversed(list(re.finditer(r"^local function (\w+)\(.*?^end$", code, re.M | re.S))):
+        if not re.search(rf"(?<![\w.:']){function[1]}\b", code[function.end() :]):
+            code = code[: function.start()] + code[function.end() :]
+    return code
+
+
+def _strip(code: str) -> str:
+    return "\n".join(line.strip() for line in code.splitlines() if line)

@@ -20,7 +20,7 @@ for i = 8, #ARGV, 6 do
   local record = visible(find(ARGV[i]))
   if record and record.scope == scope then
     kept[#kept + 1] = { record, draft(i) }
-  elseif not record or record.scope.id ~= 'f' then -- a fact was kept by an earlier try
+  elseif not (record and record.scope.id == 'f' and scope and scope.closed) then -- else an earlier try kept it
     return refuse('keep', ARGV[i])
   end
 end

@@ -1,5 +1,6 @@
 -- Changes a space's policy.
--- In: once (2), then each field and its value. Out: nothing.
+-- In: once (2), the names of all policy fields, then each field to change and its value.
+-- Out: the fields that have been set, as JSON.
 -- include: once vectors
 local seen = replay()
 if seen then
@@ -8,7 +9,7 @@ end
 
 allow_when_full() -- shorter retention is one way to free memory
 stamp()
-for i = 3, #ARGV, 2 do
+for i = 4, #ARGV, 2 do
   call('HSET', root, ARGV[i], ARGV[i + 1])
   if ARGV[i] == 'journal_retention_days' then
     local journal = open_scope('j')
@@ -24,5 +25,11 @@ for i = 3, #ARGV, 2 do
   elseif ARGV[i] == 'semantic' and ARGV[i + 1] ~= (meta.semantic or 'false') then
     restart_embedding()
   end
+  meta[ARGV[i]] = ARGV[i + 1]
 end
-return done('')
+
+local chosen = {}
+for field in ARGV[3]:gmatch('%S+') do
+  chosen[#chosen + 1] = meta[field] and format('"%s":', field) .. meta[field]
+end
+return done('{' .. table.concat(chosen, ',') .. '}')

@@ -15,19 +15,15 @@ local at = stamp()
 -- Keeps the warrant for audit, and says whether it is the first good verdict that cites it.
 local function cite(record, entry)
   local scope, key = record.scope, record.scope.prefix .. Key.warrants
-  local cited = call('HGET', key, record.id .. '#') or ''
-  local on_entry = entry.id ~= record.id and (call('HGET', key, entry.id .. '#') or '')
-  if good > 0 and (cited .. (on_entry or '')):find(digest, 1, true) then
+  if good > 0 and (call('HGET', key, entry.id .. '#') or ''):find(digest, 1, true) then
     return false
   end
   local audit = (call('HGET', key, record.id) or '') .. format('%d ', at) .. ARGV[8] .. '\n'
   local _, lines = audit:gsub('\n', '\n')
   put(scope, Key.warrants, record.id, lines > 32 and audit:sub(audit:find('\n', 1, true) + 1) or audit)
   if good > 0 then
-    put(scope, Key.warrants, record.id .. '#', (cited .. digest):sub(-1000 * #digest))
-    if on_entry then
-      put(scope, Key.warrants, entry.id .. '#', (on_entry .. digest):sub(-1000 * #digest))
-    end
+    cite_on(entry, digest)
+    cite_on(record, record.id ~= entry.id and digest)
   end
   return good > 0
 end

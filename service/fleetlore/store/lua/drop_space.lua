@@ -8,8 +8,8 @@ end
 
 local epoch, prefix, name = int((meta.epoch or 0) + 1), shard()
 call('DEL', root)
-call('HSET', root, 'format', Const.FORMAT, 'epoch', epoch)
+call('HSET', root, 'format', Const.FORMAT, 'epoch', epoch, 'dropping', 1)
 call('SREM', prefix .. Key.spaces, name)
-base = root .. epoch .. ':'
+meta.epoch, base = epoch, root .. epoch .. ':'
 schedule('drop_epochs ' .. ARGV[3])
 return done(settle(ARGV[3], tonumber(meta.records or 0), 1))

@@ -3,7 +3,7 @@
 -- Out: {search, before, cursor}, or nothing once the search is over. Entries that hold others'
 --      contributions are refused as 'shared'. With a receipt alone, it only reads.
 -- include: forget
-local receipt, key = ARGV[1], base .. Key.receipt .. ARGV[1]
+local receipt, key = ARGV[1], receipt_key(ARGV[1])
 allow_when_full()
 if ARGV[2] == call('HGET', key, 'cursor') then
   local shared = {}

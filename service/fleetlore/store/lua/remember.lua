@@ -1,6 +1,6 @@
 -- Stores a fact.
 -- In: once (2), a draft (6). Out: id, status, the id that it superseded.
--- include: once erase
+-- include: once store
 local seen = replay()
 if seen then
   return seen
@@ -37,8 +37,10 @@ if not old then
   return done(new.id .. ' added ')
 end
 
+-- include: erase
+leave_signpost(old)
 move(old, open_scope('e'), { lookup = old.lookup, tags = old.tags, body = old.body, terms = '' })
-for _ = 1, math.min(call('LPUSH', history, old.id) - limit, 16) do
+for _ = 1, call('LPUSH', history, old.id) - limit do
   erase(find(call('LINDEX', history, -1)), 'retention')
 end
 return done(new.id .. ' updated ' .. old.id)

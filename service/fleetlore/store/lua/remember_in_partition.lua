@@ -40,6 +40,7 @@ end
 
 local evicted = ''
 if old then
+  leave_signpost(old)
   erase(old, 'replaced')
 elseif full then
   local oldest = call('ZRANGEBYSCORE', scope.prefix .. Key.order, '(' .. int(cutoff(scope)), '+inf', 'LIMIT', 0, 1)

@@ -41,3 +41,11 @@ local function put(scope, part, field, value)
   call('HSET', scope.prefix .. part, field, value)
   backstop(scope, scope.prefix .. part)
 end
+
+-- Remembers the digests of a record's last 1,000 warrants, so that each counts once.
+local function cite_on(record, digests)
+  if digests then
+    local cited = call('HGET', record.scope.prefix .. Key.warrants, record.id .. '#') or ''
+    put(record.scope, Key.warrants, record.id .. '#', (cited .. digests):sub(-11000))
+  end
+end

@@ -16,6 +16,7 @@ end
 
 local function count_tombstones(scope, reason, count)
   call('HINCRBY', base .. Key.tally, reason, int(count))
+  call('HINCRBY', shard() .. Key.erased, reason, int(count))
   if scope.name then
     call('HINCRBY', base .. Key.tally .. scope.name, reason, int(count))
   end
@@ -79,7 +80,7 @@ local function erase_expired(scope, most)
     local number, id = member:match('(%d+) (%S+)')
     -- The backstop may have taken the content already.
     erase(load(scope, number) or {
-      scope = scope, number = tonumber(number), id = id, at = 0, length = 0,
+      scope = scope, number = tonumber(number), id = id, at = 0, length = floor(scope.length / scope.count),
       author = '', lookup = '', entry = '', flags = '', tags = '', body = '', spans = '',
     }, 'expired')
     if tired() then

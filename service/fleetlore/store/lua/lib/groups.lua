@@ -51,6 +51,7 @@ local function attach(record, entry, tag_hashes, wording_terms)
   if own ~= '' then
     set_level(record, '')
     set_level(entry, credit)
+    cite_on(entry, call('HGET', entry.scope.prefix .. Key.warrants, record.id .. '#'))
   end
 end
 

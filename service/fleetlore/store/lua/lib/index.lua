@@ -17,10 +17,12 @@ end
 local function post(record, terms)
   local prefix, offset, spans = block_prefix(record), posting_offset(record), {}
   if record.scope.wide then
-    for i = 1, #terms, 8 do
-      local bucket = sub(terms, i, i + 1)
-      local first = call('APPEND', prefix .. bucket, sub(terms, i + 2, i + 7) .. offset) / 8 - 1
-      spans[#spans + 1] = bucket .. char(first % 256, floor(first / 256) % 256, floor(first / 65536), 1)
+    local count = 0
+    for bucket, term in terms:gmatch('(..)(......)') do
+      local first = call('APPEND', prefix .. bucket, term .. offset) / 8 - 1
+      count = count + 2
+      spans[count - 1] = bucket
+      spans[count] = char(first % 256, (first % 65536 - first % 256) / 256, (first - first % 65536) / 65536, 1)
     end
   else
     for i = 1, #terms, 8 * 255 do

@@ -71,9 +71,14 @@ local function clear(record)
   call('HDEL', prefix .. Key.records, int(record.number))
   if call('HDEL', prefix .. Key.credit, record.id) == 1 then
     set_level(record, '')
-    call('HDEL', prefix .. Key.warrants, record.id, record.id .. '#')
   end
+  call('HDEL', prefix .. Key.warrants, record.id, record.id .. '#')
   release_number(record)
+end
+
+-- For two seconds, a recall that has read a key's old place can find its present value from there.
+local function leave_signpost(old)
+  call('SET', format('%s%s%s:%d', root, Key.once, old.scope.id, old.number), old.lookup, 'PX', 2000)
 end
 
 -- Puts `new`, a draft, in `scope` in place of `old`, with its id, time and credit.

@@ -1,7 +1,7 @@
 -- Removes a page of the keys that drop_space hid. It ends after a whole pass that finds none.
 -- In: receipt.
 -- include: erase
-local key = base .. Key.receipt .. ARGV[1]
+local key = receipt_key(ARGV[1])
 allow_when_full()
 local state = fields(key)
 if state.pending ~= '1' then
@@ -19,6 +19,7 @@ end
 call('HSET', key, 'cursor', page[1], 'found', page[1] ~= '0' and state.found or '0')
 if page[1] == '0' and state.found ~= '1' then
   call('HDEL', key, 'cursor', 'found')
+  call('HDEL', root, 'dropping')
   settle(ARGV[1], 0, -1)
   finish('drop_epochs ' .. ARGV[1])
 end
