@@ -14,6 +14,13 @@ from fleetlore.store.address import Address
 from fleetlore.store.connection import MAX_TIMEOUT, Durability, Store
 
 
+def _default_folder() -> Path:
+    try:
+        return user_data_path("fleetlore")
+    except RuntimeError:  # a service account may have no home
+        return Path("/var/lib/fleetlore")
+
+
 class Settings(EmbeddingSettings):
     url: SecretStr | None = Field(None, description="Redis, or a fleetlore server.")
     queue_url: SecretStr | None = Field(
@@ -24,7 +31,7 @@ class Settings(EmbeddingSettings):
     user_id: Name | None = Field(None, description="The person whose logbook calls reach.")
     token: SecretStr | None = Field(None, description="The token for a fleetlore server.")
     data_dir: Path = Field(
-        default_factory=lambda: user_data_path("fleetlore"),
+        default_factory=_default_folder,
         description="Where the private Redis keeps its data.",
     )
     key_prefix: str = Field("fleetlore", description="The start of every data key.")

@@ -7,7 +7,15 @@ from urllib.parse import unquote
 
 from pydantic import BaseModel, Field
 
-from fleetlore.errors import CapReached, FleetloreError, Forbidden, InvalidArgument, NotFound, PartitionClosed
+from fleetlore.errors import (
+    CapReached,
+    FleetloreError,
+    Forbidden,
+    InvalidArgument,
+    NotFound,
+    PartitionClosed,
+    TooLarge,
+)
 from fleetlore.memory.arguments import Author, IdempotencyKey, Ids, Name, Tags, Text
 from fleetlore.memory.call import Call
 from fleetlore.memory.facts import fact_lookup
@@ -24,6 +32,9 @@ from fleetlore.store.space import Refusal, pairs
 
 _OPEN, _REMEMBER, _LIST = Script("open_partition"), Script("remember_in_partition"), Script("list_partitions")
 _CLOSE, _CLOSE_SESSION = Script("close_partition"), Script("close_session")
+
+# What is kept is indexed in one step, for which the whole fleet waits.
+_KEPT_BYTES = 256 * 1024
 
 PartitionName = Annotated[Name, Field(description="The partition's name.")]
 Session = Annotated[Name | None, Field(description="A session that closes it too.")]
@@ -157,8 +168,11 @@ class Partitions:
         """Erase a partition when its task is over. Later writes to it are refused."""
         keep = list(dict.fromkeys(keep or ()))
         facts: list[Argument] = []
+        room = _KEPT_BYTES
         for id, found in zip(keep, await locate(call, keep), strict=True):
             text, tags = (found.named.text, found.named.tags) if found else ("", [])
+            if (room := room - len(text.encode())) < 0:
+                raise TooLarge("keep: these hold more than 256 KiB of text. Save the longest with remember.")
             facts += draft(id, None, fact_lookup(text, None), tags, {"text": text})
         try:
             reply = await call.write(

@@ -25,13 +25,13 @@ else
 end
 
 local full = scope and not old and live >= scope.max
-if not old and not full and over_quota(1) then
+local expired = scope and scope.count - live or 0
+if not old and not full and expired == 0 and over_quota(1) then
   return refuse('quota')
 end
 
 local at = stamp()
 scope = scope or open_partition(name, { opener = new.author, session = session ~= '' and session or nil, implicit = 1 }, at)
-local expired = scope.count - live
 extend_backstop(scope, at)
 add(scope, new, at)
 if scope.idle then

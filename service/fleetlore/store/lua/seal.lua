@@ -1,7 +1,7 @@
 -- Stops merges into an entry whose own contribution is being forgotten.
 -- In: the entry's id. Out: {number, record, ...} for some of the contributions that it still holds.
 -- include: groups
-local entry, found = find(ARGV[1]), {}
+local entry, found, bytes = find(ARGV[1]), {}, 0
 if not entry or visible(entry) ~= entry then
   return found
 end
@@ -12,6 +12,8 @@ if not has(entry, 's') then
 end
 for _, id in ipairs(members(entry, 32)) do
   local record = find(id)
-  found[#found + 1], found[#found + 2] = record.number, record.blob
+  if bytes < 65536 then
+    found[#found + 1], found[#found + 2], bytes = record.number, record.blob, bytes + #record.blob
+  end
 end
 return found

@@ -73,14 +73,22 @@ local function erase(record, reason, receipt)
   end
 end
 
+-- Once the backstop has taken a partition's records, their lengths are unknown and must not count.
+local function notice_backstop(scope)
+  if scope.horizon and now > scope.horizon then
+    set(scope, 'length', 0)
+  end
+end
+
 -- Erases up to `most` expired records, oldest first.
 local function erase_expired(scope, most)
   local order = scope.prefix .. Key.order
+  notice_backstop(scope)
   for _, member in ipairs(call('ZRANGEBYSCORE', order, '-inf', int(cutoff(scope)), 'LIMIT', 0, most)) do
     local number, id = member:match('(%d+) (%S+)')
     -- The backstop may have taken the content already.
     erase(load(scope, number) or {
-      scope = scope, number = tonumber(number), id = id, at = 0, length = floor(scope.length / scope.count),
+      scope = scope, number = tonumber(number), id = id, at = 0, length = 0,
       author = '', lookup = '', entry = '', flags = '', tags = '', body = '', spans = '',
     }, 'expired')
     if tired() then

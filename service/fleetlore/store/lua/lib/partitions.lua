@@ -61,6 +61,7 @@ end
 local function extend_backstop(scope, at)
   local hour = 3600 * Const.SECOND
   if (scope.horizon or 0) < at + scope.ttl + hour / 2 then
+    notice_backstop(scope)
     set(scope, 'horizon', at + scope.ttl + hour)
     for _, key in ipairs(content_keys(scope)) do
       backstop(scope, key)

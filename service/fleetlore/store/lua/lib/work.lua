@@ -6,6 +6,11 @@ local function schedule(task, at)
   call('ZADD', prefix .. Key.due, 'LT', int(at or now), name)
 end
 
+-- A stalled worker may run a task that has ended since, or that a drop_space took away.
+local function is_due(task)
+  return tonumber(call('ZSCORE', base .. Key.work, task) or math.huge) <= now
+end
+
 local function finish(task)
   call('ZREM', base .. Key.work, task)
 end
