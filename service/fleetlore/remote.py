@@ -14,7 +14,7 @@ from fleetlore.errors import FleetloreError, InvalidArgument, TooLarge, Unauthen
 from fleetlore.memory.arguments import MAX_REQUEST_BYTES
 from fleetlore.memory.batch import BatchItem, BatchOutcome, BatchResults
 from fleetlore.memory.call import Caller
-from fleetlore.memory.operation import R
+from fleetlore.memory.operation import R, serialized
 from fleetlore.operations import Operation, find_operation
 from fleetlore.settings import Settings
 from fleetlore.store.records import new_id
@@ -155,6 +155,8 @@ def _checked_items(items: list[BatchItem]) -> tuple[list[BatchItem], dict[int, F
 
     Keys depend on positions, so a bad item's place is held by a nested batch, which the server refuses.
     """
+    if len(serialized(items)) > MAX_REQUEST_BYTES:
+        raise TooLarge("operations: the request is larger than 4 MiB. Send it in parts.")
     checked: list[BatchItem] = [{"operation": "batch"}] * len(items)
     refused = {}
     for position, item in enumerate(items):

@@ -82,7 +82,7 @@ BAD_CALLS = [
     ("remember", {"text": "a", "txet": 1}),
     ("remember", {"text": "\ud800"}),
     ("remember", {"text": object()}),
-    ("remember", {"text": "a" * 5_000_000}),
+    ("remember", {"text": "a" * 70_000}),
     ("credit", {"ids": ["a"], "outcome": float("nan")}),
     ("credit", {"ids": ["a"], "outcome": "good", "weight": float("inf")}),
     ("recall", {"k": 10**30}),
@@ -99,7 +99,8 @@ async def test_errors_are_those_of_a_direct_client(remote, direct):
             await getattr(memory, name)(**arguments)
         return type(caught.value), caught.value.to_dict()
 
-    for name, arguments in BAD_CALLS:
+    huge = [{"operation": "remember", "arguments": {"text": "a" * 5_000_000}}]
+    for name, arguments in [*BAD_CALLS, ("remember", huge[0]["arguments"]), ("batch", {"operations": huge})]:
         assert await error_of(remote, name, arguments) == await error_of(direct, name, arguments)
 
 
@@ -107,8 +108,8 @@ async def test_a_bad_item_fails_alone_and_keeps_its_place_in_a_batch(remote, dir
     calls = [*BAD_CALLS, ("nothing", {}), ("append_journal", {"text": "Fine"})]
     items = [{"operation": name, "arguments": arguments} for name, arguments in calls]
     *failed, written = (await remote.batch(items, idempotency_key="k")).results
-    *expected, replayed = (await direct.batch(items, idempotency_key="k")).results
-    assert failed == expected
+    assert failed == (await direct.batch(items[:-1])).results
+    replayed = (await remote.batch(items, idempotency_key="k")).results[-1]
     assert replayed.result == written.result | {"replayed": True}
 
 

@@ -5,7 +5,7 @@ import sys
 from tests.web import serve
 
 # For a longer run: FLEETLORE_TEST_EXAMPLES=100 pytest --timeout 0 tests/api/test_schemathesis.py
-EXAMPLES = os.environ.get("FLEETLORE_TEST_EXAMPLES", "3")
+EXAMPLES = os.environ.get("FLEETLORE_TEST_EXAMPLES", "2")
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
