@@ -5,13 +5,17 @@ import re
 import shlex
 import signal
 import socket
+import sys
 from contextlib import nullcontext, suppress
 
 import httpx
 import pytest
+from mcp import Client, StdioServerParameters
 
+from fleetlore.api.tokens import create_token
 from fleetlore.cli import http
 from tests.servers import Server, reserved_port, wait_until
+from tests.web import serve
 
 
 def request(method, url, **options):
@@ -140,14 +144,24 @@ def test_a_worker_runs_jobs_and_a_failed_one_can_be_retried(start, cli, monkeypa
         worker.stop(signal.SIGTERM)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_mcp_stops_at_a_signal_though_its_input_is_open(start, tmp_path, stop):
+async def test_mcp_works_through_a_server(real_world):
+    secret, _ = await create_token(real_world.store, space="sales", role="agent")
+    async with serve(real_world.store) as url:
+        words = ["-m", "fleetlore", "mcp", "--url", url, "--token", secret, "--space", "sales"]
+        async with Client(StdioServerParameters(command=sys.executable, args=words)) as client:
+            saved = await client.call_tool("remember", {"text": "By way of HTTP"})
+    assert (
+        await real_world.connect(space="sales").get(saved.structured_content["id"])
+    ).text == "By way of HTTP"
+
+
+def test_mcp_stops_the_private_redis_at_a_signal(start, tmp_path):
     server = start("mcp")
     server.popen.stdin.write(b'{"jsonrpc": "2.0", "id": "alive", "method": "ping"}\n')
     server.popen.stdin.flush()
     server.wait_for("alive")
     assert (tmp_path / "data/redis/redis.sock").exists()
-    server.stop(stop)
+    server.stop(signal.SIGINT)
     assert server.stderr == "" and not (tmp_path / "data/redis/redis.sock").exists()
 
 

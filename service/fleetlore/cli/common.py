@@ -5,6 +5,7 @@ Every module of the CLI imports the rest of fleetlore inside its functions, so t
 
 import asyncio
 import inspect
+import logging
 import signal
 import sys
 import threading
@@ -139,6 +140,9 @@ def _run_to_end(work: Coroutine[Any, Any, None]) -> None:
                 loop.run_until_complete(task)
         except asyncio.CancelledError:
             raise typer.Exit(INTERRUPTED) from None
+        except KeyboardInterrupt:
+            logging.disable()  # every task that is cut short would report it
+            raise
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:
