@@ -7,7 +7,9 @@ from fleetlore.memory.audit import audit
 from fleetlore.store.space import Space
 from fleetlore.transfer import backup, codec, restore
 from fleetlore.transfer.snapshot import Snapshot
+from tests.servers import Server
 from tests.transfer.helpers import content, dump, listed, load, texts
+from tests.world import RealWorld
 
 
 class Interrupted(Exception):
@@ -160,6 +162,22 @@ async def test_an_entry_forgotten_in_between_takes_its_contributions(world, memo
     await copy.forget([entry.id])
     await load(world, path, "copy")
     assert await texts(copy) == []
+
+
+async def test_a_restore_that_fills_redis_goes_on_once_there_is_room(tmp_path):
+    with Server() as server, server.client() as client:
+        async with RealWorld(server) as world:
+            await write_many(world.connect(), "remember", [{"text": f"Fact {n}"} for n in range(300)])
+            path = await dump(world, tmp_path / "backup")
+
+            def fill_up(stage, done, total):
+                client.config_set("maxmemory", int(stage == "Restoring"))
+
+            with pytest.raises(errors.OutOfMemory, match="run it again"):
+                await load(world, path, "copy", progress=fill_up)
+            client.config_set("maxmemory", 0)
+            assert (await load(world, path, "copy")).status == "resumed"
+            assert content(await dump(world, tmp_path / "again", "copy")) == content(path)
 
 
 async def test_a_restore_does_not_resume_in_a_dropped_space(world, memory, tmp_path, interrupt):

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import orjson
 from pydantic import TypeAdapter, ValidationError
 
-from fleetlore.errors import InvalidArgument, TooLarge
+from fleetlore.errors import InvalidArgument, OutOfMemory, TooLarge, Unavailable
 from fleetlore.memory.arguments import checked_name
 from fleetlore.memory.call import Call, Caller
 from fleetlore.memory.records import moment
@@ -74,6 +74,15 @@ class Summary:
 async def import_file(
     space: Space, source: Source, options: Options, progress: Progress = no_progress
 ) -> Summary | Restored:
+    try:
+        return await _import(space, source, options, progress)
+    except (OutOfMemory, Unavailable) as error:
+        raise type(error)(
+            f"The import stopped, perhaps part way; run it again to go on. At its last step: {error.message}"
+        ) from None
+
+
+async def _import(space: Space, source: Source, options: Options, progress: Progress) -> Summary | Restored:
     if options.format is ImportFormat.BACKUP or (options.format is None and formats.is_backup(source)):
         return await restore(space, source, dry_run=options.dry_run, progress=progress)
     format, policy = options.format or formats.detect(source), await read_policy(space)

@@ -54,9 +54,11 @@ local function store(scope, record, rival)
     set(scope, 'version', (scope.version or 0) + 1)
   elseif rival and scope.kind == 'f' then
     local earlier = { lookup = rival.lookup, tags = unfold(rival).tags, body = rival.body, terms = '' }
+    leave_signpost(rival)
     move(rival, open_scope('e'), earlier)
     trim_history(earlier, file_in_history(earlier))
   elseif rival then
+    leave_signpost(rival)
     erase(rival, 'replaced')
   end
 end

@@ -91,9 +91,12 @@ end
 local function contribute(record, i)
   local entry = find(ARGV[i])
   if entry and visible(entry) == entry and not has(entry, 's') then
-    record.terms = sub(record.terms, 1, 8) -- enough to give its length
+    -- One term gives its length. The entry's own line had the cited digests, which `attach` would add again.
+    local cited = optional(record.cited)
+    record.terms, record.cited = sub(record.terms, 1, 8), ''
     admit(entry.scope, record, record.at)
     attach(record, entry, ARGV[i + 1], ARGV[i + 2] == '1' and ARGV[i + 3])
+    cite_on(record, cited)
   elseif visible(entry) or meta.searches then -- a search takes only the contributions that match it
     admit(open_scope('j'), record, free_time(open_scope('j'), record.at))
     await_merging(record)
