@@ -97,6 +97,14 @@ async def test_a_request_is_4_mib_at_most(world, memory):
     assert world.contents() == {}
 
 
+async def test_a_close_keeps_256_kib_at_most(memory):
+    notes = [await memory.remember_in_partition("task", letter * 64 * KIB) for letter in "abcd"]
+    notes.append(await memory.remember_in_partition("task", "e"))
+    with pytest.raises(TooLarge, match="keep"):
+        await memory.close_partition("task", ids(notes))
+    assert (await memory.close_partition("task", ids(notes[:4]))).erased == 1
+
+
 async def test_text_at_the_limit_is_searched_to_its_last_word_and_merges(real_world):
     memory = real_world.connect()
     await make_it_midday(memory)
