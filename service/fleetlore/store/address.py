@@ -1,5 +1,6 @@
 """Turns a Redis URL into connections, and keeps its secrets out of every message."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -7,14 +8,18 @@ from urllib.parse import unquote
 
 from redis.asyncio import BlockingConnectionPool, Connection, ConnectionPool
 from redis.asyncio.connection import AbstractConnection, parse_url
-from redis.asyncio.sentinel import Sentinel, SentinelConnectionPool
+from redis.asyncio.sentinel import SentinelConnectionPool
+from redis.exceptions import RedisError
 
 from fleetlore.errors import InvalidArgument
+from fleetlore.store.sentinels import Sentinels
 
 Node = tuple[str, int]
 
 _SCHEMES = {f"{base}{kind}" for base in ("redis", "rediss") for kind in ("", "+cluster", "+sentinel")}
 _CONNECT_SECONDS = 2.0
+# redis-py accepts these, but they change the replies or let a connection dial again by itself.
+_UNSAFE_OPTIONS = {"decode_responses", "protocol", "retry_on_timeout", "retry_on_error"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,7 @@ class Address:
     label: str
     options: dict[str, Any] = field(repr=False)
     cluster: tuple[Node, ...] = ()
-    sentinel: Sentinel | None = field(default=None, repr=False)
+    sentinel: Sentinels | None = field(default=None, repr=False)
     service: str = ""
     is_fake: bool = False
 
@@ -37,7 +42,7 @@ class Address:
             )
         try:
             return cls._parse(scheme, rest)
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, RedisError):
             # The parser's own message may quote a password.
             raise InvalidArgument("url: a host, port, service name or option is malformed") from None
 
@@ -45,6 +50,8 @@ class Address:
     def _parse(cls, scheme: str, rest: str) -> "Address":
         # The last @ ends the password, so that @, / and # in it need no escape.
         login, _, rest = ("", "", rest) if rest.startswith("/") else rest.rpartition("@")
+        if re.search(r"[?&](sentinel_)?password=", login):  # the rest of it would be taken for a host
+            raise ValueError
         place, _, query = rest.partition("?")
         hosts, _, path = place.partition("/")
         base, _, kind = scheme.partition("+")
@@ -61,9 +68,14 @@ class Address:
         options: dict[str, Any] = {"socket_connect_timeout": _CONNECT_SECONDS, **parsed[0]}
         username, _, password = login.partition(":")
         options |= {k: unquote(v) for k, v in {"username": username, "password": password}.items() if v}
+        if base == "rediss":  # redis-py would take any host's certificate
+            options.setdefault("ssl_check_hostname", options.get("ssl_cert_reqs") != "none")
+        sentinel_login = {name: options.pop(f"sentinel_{name}", None) for name in ("username", "password")}
+        if options.keys() & _UNSAFE_OPTIONS or (kind == "cluster" and options.get("db")):
+            raise ValueError
+        ConnectionPool(**options).make_connection()  # refuses an unknown option now
         label = f"{scheme}://{place}"
         if not kind:
-            ConnectionPool(**options).make_connection()  # refuses an unknown option now
             return cls(label, options)
         default_port = 6379 if kind == "cluster" else 26379
         nodes = tuple((str(each["host"]), int(str(each.get("port", default_port)))) for each in parsed)
@@ -73,8 +85,8 @@ class Address:
         if options.pop("connection_class", None):
             options["ssl"] = True
         watch = {name: value for name, value in options.items() if name.startswith(("ssl", "socket_"))}
-        watch |= {name: options.pop(f"sentinel_{name}", None) for name in ("username", "password")}
-        sentinel = Sentinel(nodes, sentinel_kwargs={"socket_timeout": _CONNECT_SECONDS, **watch})
+        watch |= sentinel_login
+        sentinel = Sentinels(nodes, sentinel_kwargs={"socket_timeout": _CONNECT_SECONDS, **watch})
         return cls(label, options, sentinel=sentinel, service=unquote(service))
 
     @classmethod

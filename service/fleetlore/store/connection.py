@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
+from weakref import WeakSet
 
 import hiredis
 from redis import exceptions
@@ -55,6 +56,7 @@ class Store:
         self._timeout = timeout
         self._durability = durability if durability != Durability() else None
         self._lanes: dict[tuple[Node | None, bool], Lane] = {}
+        self._can_wait: WeakSet[Lane] = WeakSet()
         self._nodes = list(address.cluster)
         self._owners: dict[int, Node] = {}
         self._closed = False
@@ -119,9 +121,10 @@ class Store:
         deadline, pause = loop.time() + self._timeout, 0.005
         while True:
             lane = self._lane(key, durability is not None)
-            reply = await lane.request(commands, count)
-            if durability and not isinstance(reply, Exception):
-                reply = await self._confirm(lane, durability) or reply
+            if durability:
+                reply = await self._write_and_wait(lane, commands, count, durability)
+            else:
+                reply = await lane.request(commands, count)
             if not isinstance(reply, Exception):
                 return reply
             if isinstance(reply, exceptions.NoScriptError):
@@ -131,17 +134,23 @@ class Store:
             await asyncio.sleep(pause * random.uniform(0.5, 1))
             pause = min(pause * 2, 0.25)
 
-    async def _confirm(self, lane: Lane, durability: Durability) -> Exception | None:
-        """Waits until the writes on `lane` are as safe as was asked. Gives the error if they are not."""
-        wait = (durability.replicas, max(1, int(self._timeout * 400)))
-        command = ("WAITAOF", 1, *wait) if durability.fsync else ("WAIT", *wait)
-        reply = await lane.barrier(pack_command(command))
-        if isinstance(reply, Exception):
+    async def _write_and_wait(self, lane: Lane, commands: bytes, count: int, durability: Durability) -> Any:
+        """A write's reply once it is as safe as was asked, or else the error."""
+        wait = ("WAITAOF", 1) if durability.fsync else ("WAIT",)
+        if lane not in self._can_wait:  # a server that cannot confirm a write must not get it
+            if isinstance(trial := await lane.request(pack_command((*wait, 0, 1))), Exception):
+                return _refuse_if_unable(trial, durability)
+            self._can_wait.add(lane)
+        if isinstance(reply := await lane.request(commands, count), Exception):
             return reply
-        synced, replicas = reply if durability.fsync else (1, reply)
+        milliseconds = max(1, int(self._timeout * 400))
+        confirmed = await lane.barrier(pack_command((*wait, durability.replicas, milliseconds)))
+        if isinstance(confirmed, Exception):
+            return confirmed
+        synced, replicas = confirmed if durability.fsync else (1, confirmed)
         if not synced or replicas < durability.replicas:
             return exceptions.TimeoutError("the write was made, but its replicas or disk did not confirm it")
-        return None
+        return reply
 
     def _may_pass(self, error: Exception, key: str, lane: Lane) -> bool:
         """Whether another try may succeed. Learns from the error where to send it."""
@@ -154,13 +163,15 @@ class Store:
             if node not in self._nodes:
                 self._nodes.append(node)
             return True
-        if isinstance(error, exceptions.ReadOnlyError) or "READONLY" in message:
+        if isinstance(error, exceptions.ReadOnlyError) or "READONLY" in message or "with replica" in message:
             lane.fail(exceptions.ConnectionError("the server is a replica"))
             return True
         if isinstance(error, exceptions.ResponseError):
             return message.startswith(_PASSING)
-        if self._nodes:  # any other node can say who holds the slot now
-            self._owners[keys.slot(key)] = random.choice(self._nodes)
+        if self._nodes:  # any other node can say who holds the slot now, so the failed one is asked last
+            self._owners.pop(keys.slot(key), None)
+            failed = {node for (node, _), each in self._lanes.items() if each is lane}
+            self._nodes.sort(key=failed.__contains__)
         return True
 
     def _explain(self, error: Exception) -> FleetloreError:
@@ -174,3 +185,14 @@ class Store:
         if "user_script" in cause and not any(word in cause for word in ("READONLY", "ACL", "MISCONF")):
             return FleetloreError(f"A script failed. Run `fleetlore doctor`. Redis said: {cause}")
         return Unavailable(f"Redis at {self.address.label} is unavailable: {cause}")
+
+
+def _refuse_if_unable(error: Exception, durability: Durability) -> Exception:
+    """Raises if a wait failed because this server can never do it. Any other error is given back."""
+    if "unknown command" not in str(error) and "appendonly is disabled" not in str(error):
+        return error
+    if durability.fsync:
+        need = "wait_fsync: it needs Redis 7.2 or later, or Valkey, with appendonly yes"
+    else:
+        need = "wait_replicas: this server has no WAIT command"
+    raise InvalidArgument(f"{need}. Nothing was written.")

@@ -22,23 +22,31 @@ class Lane:
         self._loop = asyncio.get_running_loop()
         self._unsent: list[bytes] = []
         self._waiting: deque[asyncio.Future[Any] | None] = deque()
-        self._wanted = asyncio.Event()
-        self._ready = False
+        self._writer: asyncio.StreamWriter | None = None
         self._progress = 0
         self._barrier: asyncio.Future[Any] | None = None
         self._tasks = [self._loop.create_task(self._read()), self._loop.create_task(self._watch(patience))]
 
-    async def request(self, commands: bytes, count: int = 1) -> Any:
+    def request(self, commands: bytes, count: int = 1) -> asyncio.Future[Any]:
         """Sends `count` packed commands. Gives the last one's reply, or the first error, as a value."""
-        reply = self._enqueue(commands, count)
-        if len(self._unsent) >= _BURST and self._ready:
-            await self._flush()
-        return await reply
+        reply = self._loop.create_future()
+        if self.failure:
+            reply.set_result(self.failure)
+            return reply
+        if count > 1:
+            self._waiting.extend([None] * (count - 1))
+        self._waiting.append(reply)
+        self._unsent.append(commands)
+        if len(self._unsent) == 1:
+            self._loop.call_soon(self._flush)
+        elif len(self._unsent) >= _BURST:
+            self._flush()
+        return reply
 
     async def barrier(self, command: bytes) -> Any:
         """The reply to a WAIT, shared by all callers whose writes were answered before it."""
         if self._barrier is None or self._barrier.done():
-            self._barrier = self._enqueue(command, 1)
+            self._barrier = self.request(command)
         return await asyncio.shield(self._barrier)
 
     def fail(self, error: Exception) -> None:
@@ -55,40 +63,20 @@ class Lane:
         self.fail(RedisConnectionError("the client was closed"))
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _enqueue(self, commands: bytes, count: int) -> asyncio.Future[Any]:
-        reply = self._loop.create_future()
-        if self.failure:
-            reply.set_result(self.failure)
-            return reply
-        if count > 1:
-            self._waiting.extend([None] * (count - 1))
-        self._waiting.append(reply)
-        self._unsent.append(commands)
-        self._wanted.set()
-        return reply
-
-    async def _flush(self) -> None:
-        commands = b"".join(self._unsent)
-        self._unsent.clear()
-        try:
-            # redis-py would dial again by itself, and replies would no longer match their callers.
-            if not self._connection.is_connected:
-                raise RedisConnectionError("the connection was lost")
-            await self._connection.send_packed_command([commands], check_health=False)
-        except (RedisError, OSError) as error:
-            self.fail(error)
-
-    async def _write(self) -> None:
-        while await self._wanted.wait():
-            self._wanted.clear()
-            if self._unsent:
-                await self._flush()
+    def _flush(self) -> None:
+        if self._unsent and self._writer and not self.failure:
+            if self._writer.transport.is_closing():
+                self.fail(RedisConnectionError("the connection was lost"))
+            else:
+                self._writer.writelines([b"".join(self._unsent)])
+                self._unsent.clear()
 
     async def _read(self) -> None:
         try:
             await self._connection.connect()
-            self._ready = True
-            self._tasks.append(self._loop.create_task(self._write()))
+            # Not redis-py's own sending: it hangs up when a sender is cancelled, and dials again unasked.
+            self._writer = self._connection._writer
+            self._flush()
             first_error = None
             while self.failure is None:
                 try:

@@ -1,0 +1,173 @@
+"""One agent of the load. It makes one call at a time, and notes each answer in the ledger."""
+
+import re
+from collections import Counter
+
+from fleetlore.errors import CapReached, VersionConflict
+from tests.chaos.ledger import CREW, HISTORY_LIMIT, LEARNINGS_CAP, POOL_CAP
+from tests.chaos.routes import in_batch
+
+TEXT = re.compile(r"zq[0-9a-f]{16}")
+_BATCH = 12
+_SHARES = {"direct": 8, "direct, repeated": 3, "http": 3, "jobs": 1}  # the slow routes must not set the pace
+
+
+class Agent:
+    """`routes` maps names to routes. A plan gives a write and what to do when it is acknowledged."""
+
+    def __init__(self, name, random, routes, ledger):
+        self.operations = Counter()
+        self._name, self._random, self._routes, self._ledger = name, random, routes, ledger
+        self._facts, self._forgotten, self._scratch, self._logbook = [], [], [], []
+        self._closed = 0
+        ledger.generations[name] = 0
+        self._independent = [self._fact, self._entry, self._repeated_entry, self._praise, self._pooled]
+        self._plans = [*self._independent * 2, self._value, self._expiring, self._forget]
+        self._plans += [self._scratch_note, self._scratch_note, self._checkpoint]
+
+    async def step(self):
+        steps = {self._write: 12, self._batch: 2, self._learn: 1, self._recall: 3, self._read_pool: 1}
+        await self._random.choices(list(steps), list(steps.values()))[0]()
+
+    def _route(self, among):
+        names = [name for name in among if name in self._routes]
+        return self._random.choices(names, [_SHARES[name] for name in names])[0]
+
+    async def _send(self, operation, arguments, among=("direct", "http")):
+        route = self._route(among)
+        result = await self._routes[route](operation, arguments)
+        self.operations[route] += 1
+        return result
+
+    async def _write(self):
+        operation, arguments, acknowledged = self._random.choice(self._plans)()
+        acknowledged(await self._send(operation, arguments, self._routes))
+
+    async def _batch(self):
+        plans = [plan() for plan in self._random.choices(self._independent, k=_BATCH)]
+        route = self._routes[self._route(self._routes)]
+        results = await in_batch(route, [plan[:2] for plan in plans])
+        for (*_, acknowledged), result in zip(plans, results, strict=True):
+            acknowledged(result)
+        self.operations["in batches"] += _BATCH
+
+    async def _learn(self):
+        """All agents race for one capped list. Not by job: a refusal is not kept for a late copy."""
+        ledger, text = self._ledger, self._text()
+        try:
+            result = await self._send("append_learning", {"agent_id": CREW, "learnings": [text]})
+            ledger.written[result["ids"][-1]] = text
+            ledger.expect(result["count"] <= LEARNINGS_CAP, f"cap passed: {result['count']} learnings")
+        except CapReached:
+            held = await self._send("get_learnings", {"agent_id": CREW})
+            dropped, kept = held["learnings"][:3], [record["text"] for record in held["learnings"][3:]]
+            arguments = {"agent_id": CREW, "replace_with": [*kept, text], "expected_version": held["version"]}
+            try:
+                result = await self._send("append_learning", arguments)
+            except VersionConflict:
+                return
+            ledger.written[result["ids"][-1]] = text
+            ledger.erased.update(record["id"] for record in dropped)
+        ledger.learnings_changes += 1
+
+    async def _recall(self):
+        if ids := self._facts[-3:] + self._forgotten[-3:]:
+            id = self._random.choice(ids)
+            hits = (await self._send("recall", {"query": self._ledger.written[id]}))["hits"]
+            found, erased = id in [hit["id"] for hit in hits], id in self._ledger.erased
+            self._ledger.expect(found or erased, f"lost: recall misses {id}")
+            self._ledger.expect(not (found and erased), f"erased and seen again: {id}")
+
+    async def _read_pool(self):
+        erased_before = self._ledger.erased.copy()
+        hits = (await self._send("recall", {"partitions": ["pool"], "kinds": ["partition"], "k": 50}))["hits"]
+        back = erased_before.intersection(hit["id"] for hit in hits)
+        self._ledger.expect(len(hits) <= POOL_CAP, f"cap passed: {len(hits)} records in the pool")
+        self._ledger.expect(not back, f"erased and seen again: {back}")
+
+    def _text(self):
+        return f"zq{self._random.getrandbits(64):016x}"
+
+    def _stores(self, operation, then, field="text", **arguments):
+        text = self._text()
+
+        def acknowledged(result):
+            self._ledger.written[result["id"]] = text
+            self._ledger.expect(result.get("status") != "already_known", f"applied twice: {text}")
+            then(result)
+
+        return operation, {field: text, **arguments}, acknowledged
+
+    def _fact(self):
+        return self._stores("remember", lambda result: self._facts.append(result["id"]))
+
+    def _value(self):
+        key = f"{self._name}-{self._random.randrange(2)}"
+        ids = self._ledger.values[key]
+
+        def then(result):
+            self._ledger.expect(result["superseded"] == (ids[-1] if ids else None), f"lost: a value of {key}")
+            ids.append(result["id"])
+            self._ledger.erased.update(ids[: -HISTORY_LIMIT - 1])
+
+        return self._stores("remember", then, key=key)
+
+    def _entry(self, text=None):
+        text = text or self._text()
+        return "append_journal", {"text": text}, lambda _: self._ledger.journal.update([text])
+
+    def _repeated_entry(self):
+        return self._entry(f"Deploy {self._random.randrange(50)} finished")
+
+    def _praise(self):
+        id = self._ledger.popular
+        return "credit", {"ids": [id], "outcome": "good"}, lambda _: self._ledger.credit.update([id])
+
+    def _pooled(self):
+        def then(result):
+            self._ledger.expect(result["count"] <= POOL_CAP, f"cap passed: {result['count']} in the pool")
+            self._ledger.erased.update(result["evicted"])
+
+        return self._stores("remember_in_partition", then, partition="pool")
+
+    def _expiring(self):
+        erased = self._ledger.erased  # by the time of the check
+        return self._stores("remember_in_partition", lambda r: erased.add(r["id"]), partition="brief")
+
+    def _forget(self):
+        if not self._facts:
+            return self._fact()
+        id = self._facts.pop(self._random.randrange(len(self._facts)))
+        self._forgotten.append(id)
+        return "forget", {"ids": [id]}, self._erases([id])
+
+    def _scratch_note(self):
+        name, notes = f"{self._name}-{self._closed}", self._scratch
+        if len(notes) < 3:
+            return self._stores("remember_in_partition", lambda r: notes.append(r["id"]), partition=name)
+        self._scratch, self._closed = [], self._closed + 1
+        return "close_partition", {"name": name}, self._erases(notes)
+
+    def _checkpoint(self):
+        user, saved = self._name, self._logbook
+        if len(saved) >= 2:
+            self._logbook = []
+            self._ledger.generations[user] += 1
+            return "reset_memory", {"user_id": user}, self._erases(saved)
+        return self._stores(
+            "append_checkpoint",
+            lambda result: saved.append(result["id"]),
+            "body",
+            title="Note",
+            sensitivity="normal",
+            user_id=user,
+            memory_generation=self._ledger.generations[user],
+            idempotency_key=self._text()[2:],
+        )
+
+    def _erases(self, ids):
+        def acknowledged(receipt):
+            self._ledger.erased.update(ids)
+            self._ledger.expect(receipt["erased"] == len(ids), f"applied twice or lost: the erasure of {ids}")
+
+        return acknowledged

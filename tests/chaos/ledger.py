@@ -1,0 +1,82 @@
+"""What one space has acknowledged, and the comparison of that with what it holds."""
+
+from collections import Counter, defaultdict
+
+POOL_CAP, LEARNINGS_CAP, HISTORY_LIMIT = 40, 8, 3
+CREW = "crew"
+
+
+class Ledger:
+    def __init__(self):
+        self.problems = []
+        self.written = {}  # id -> text, for all but the journal
+        self.erased = set()  # ids
+        self.journal = Counter()  # text -> appends
+        self.credit = Counter()  # id -> good verdicts
+        self.values = defaultdict(list)  # key -> ids, oldest first
+        self.generations = {}  # user -> resets
+        self.learnings_changes = 0
+        self.popular = None  # the id of a fact that every agent credits
+
+    def expect(self, holds, problem):
+        if not holds:
+            self.problems.append(problem)
+
+    def expect_count(self, found, acknowledged, what):
+        self.expect(found >= acknowledged, f"lost: {what} is {found}, not {acknowledged}")
+        self.expect(found <= acknowledged, f"applied twice: {what} is {found}, not {acknowledged}")
+
+    def erased_texts(self):
+        return {self.written[id] for id in self.erased & self.written.keys()}
+
+    async def set_up(self, memory):
+        await memory.configure(learnings_cap=LEARNINGS_CAP, history_limit=HISTORY_LIMIT, hygiene="off")
+        await memory.open_partition("pool", max_records=POOL_CAP)
+        await memory.open_partition("brief", ttl_seconds=0.5)
+        self.popular = (await memory.remember("popular")).id
+        self.written[self.popular] = "popular"
+
+    async def check(self, memory):
+        """Compares everything in the space with the ledger, once the load has ended."""
+        records = await self._all_records(memory)
+        live = {id: text for id, text in self.written.items() if id not in self.erased}
+        stored = Counter(record.body or record.text for record in records)
+        for text in live.values():
+            self.expect_count(stored.pop(text, 0), 1, f"the number of records {text!r}")
+        for record in records:
+            self.expect(record.id not in self.erased, f"erased and seen again: {record.id}")
+            self.expect(record.id in self.written, f"applied twice: {record.id} was never acknowledged")
+            self.expect_count(record.credit.good, self.credit[record.id], f"the credit of {record.id}")
+
+        contributions = Counter()
+        for entry in await _listed(memory, kind="journal"):
+            self.expect(entry.status != "pending", f"lost: the merge of {entry.id}")
+            contributions[entry.text] += entry.count
+        for text in contributions | self.journal:
+            self.expect_count(contributions[text], self.journal[text], f"the journal's count of {text!r}")
+
+        version = (await memory.get_learnings(CREW)).version
+        self.expect_count(version, self.learnings_changes, "the learnings' version")
+        for user, resets in self.generations.items():
+            generation = (await memory.recall(user_id=user, k=1)).memory_generation
+            self.expect_count(generation, resets, f"the generation of {user}")
+
+    async def _all_records(self, memory):
+        records = await _listed(memory, kind="fact") + (await memory.get_learnings(CREW)).learnings
+        for key in self.values:
+            records += (await memory.history(key)).records[1:]
+        for user in self.generations:
+            records += await _listed(memory, kind="checkpoint", user_id=user)
+        for partition in (await memory.list_partitions()).partitions:
+            if partition.count:
+                records += await _listed(memory, partition=partition.name)
+        return records
+
+
+async def _listed(memory, **which):
+    records, cursor = [], None
+    while True:
+        page = await memory.list_records(cursor=cursor, limit=100, **which)
+        records += page.records
+        if not (cursor := page.next_cursor):
+            return records

@@ -1,0 +1,58 @@
+"""Agents in several spaces, with a ledger for each space."""
+
+import asyncio
+from collections import Counter
+from random import Random
+
+from fleetlore.errors import FleetloreError
+from tests.chaos.agent import TEXT, Agent
+from tests.chaos.ledger import Ledger
+from tests.world import contents
+
+
+class Load:
+    """`routes_for(space, agent)` gives an agent's routes, among them `direct`."""
+
+    def __init__(self, routes_for, *, seed, agents, spaces):
+        self.ledgers = {f"space-{number}": Ledger() for number in range(spaces)}
+        self._agents = {}
+        for number in range(agents):
+            space, name = f"space-{number % spaces}", f"agent-{number}"
+            ledger = self.ledgers[space]
+            self._agents[Agent(name, Random(f"{seed} {name}"), routes_for(space, name), ledger)] = ledger
+
+    @property
+    def operations(self):
+        """How many were acknowledged, by route."""
+        return sum((agent.operations for agent in self._agents), Counter())
+
+    async def set_up(self, memory):
+        for space, ledger in self.ledgers.items():
+            await ledger.set_up(memory.using(space=space))
+
+    async def run(self, stop):
+        async def work(agent, ledger):
+            try:
+                while not stop.is_set():
+                    await agent.step()
+            except FleetloreError as error:
+                ledger.problems.append(f"a call failed: {error.code}: {error.message}")
+                stop.set()
+
+        await asyncio.gather(*(work(*pair) for pair in self._agents.items()))
+
+    async def until(self, operations, stop):
+        """Waits for so many more operations, unless the load stops first."""
+        target = self.operations.total() + operations
+        while self.operations.total() < target and not stop.is_set():
+            await asyncio.sleep(0.05)
+
+    async def problems(self, memory, clients):
+        """All that contradicts the ledgers. Deferred work must be done; `clients` reach every server."""
+        parts = (part for key, values in contents(clients).items() for part in [key, *values] if part)
+        stored = set(TEXT.findall(b" ".join(parts).decode("latin-1")))
+        for space, ledger in self.ledgers.items():
+            await ledger.check(memory.using(space=space))
+            traces = stored & ledger.erased_texts()
+            ledger.expect(not traces, f"erased and still in Redis: {sorted(traces)[:5]}")
+        return [problem for ledger in self.ledgers.values() for problem in ledger.problems]

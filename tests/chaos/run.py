@@ -1,0 +1,87 @@
+"""One run: the load on a fleet that suffers, then the check."""
+
+import asyncio
+import time
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from random import Random
+
+from fleetlore import Memory
+from fleetlore.memory.deferred import due_spaces
+from fleetlore.queue import Queue
+from fleetlore.store.address import Address
+from fleetlore.store.connection import MAX_TIMEOUT, Store
+from tests.chaos.fleet import Fleet
+from tests.chaos.load import Load
+from tests.chaos.routes import jobs, repeating, sdk
+
+
+@dataclass
+class Report:
+    operations: dict
+    faults: dict
+    erased: int
+    replays: int
+    seconds: float
+    problems: list
+
+
+async def run(*, operations, seed, size, pause):
+    """Loads a fleet of `size` until `operations` are acknowledged and every fault has happened."""
+    async with Fleet(size) as fleet, AsyncExitStack() as stack:
+
+        def closing(client):
+            stack.push_async_callback(client.close)
+            return client
+
+        observer = closing(Memory.connect(fleet.server.url, timeout=MAX_TIMEOUT))
+        store = closing(Store(Address.parse(fleet.server.url), timeout=MAX_TIMEOUT))
+        direct = closing(Memory.connect(fleet.redis_url, timeout=MAX_TIMEOUT))
+        hasty = closing(Memory.connect(fleet.redis_url, timeout=1))
+        queue = closing(Queue.connect(fleet.redis_url))
+        api = closing(Memory.connect(fleet.api_url, timeout=MAX_TIMEOUT))
+
+        def routes_for(space, agent):
+            who = {"space": space, "agent_id": agent}
+            return {
+                "direct": sdk(direct.using(**who)),
+                "direct, repeated": repeating(sdk(hasty.using(**who))),
+                "http": sdk(api.using(**who)),
+                "jobs": repeating(jobs(queue.using(**who))),
+            }
+
+        load, stop = Load(routes_for, seed=seed, agents=48 * size, spaces=4), asyncio.Event()
+        await load.set_up(observer)
+        fleet.drop_replies(every=200)
+        began = time.monotonic()
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(load.run(stop))
+            tasks.create_task(fleet.suffer(Random(seed), pause, stop))
+            while (done := load.operations.total()) < operations and not stop.is_set():
+                await load.until(min(operations - done, 5000), stop)
+                print(f"{load.operations.total():,} after {time.monotonic() - began:.0f} s", flush=True)
+            while not (fleet.rounds or stop.is_set()):
+                await asyncio.sleep(0.05)
+            stop.set()
+        seconds = time.monotonic() - began
+        fleet.drop_replies(every=None)
+
+        await _settle(fleet, store)
+        problems = await asyncio.gather(fleet.problems(), load.problems(observer, [fleet.redis]))
+        return Report(
+            operations=dict(load.operations),
+            faults=fleet.faults,
+            erased=sum(len(ledger.erased) for ledger in load.ledgers.values()),
+            replays=sum(int(fleet.redis.hget(store.keys.root(s), "replays") or 0) for s in load.ledgers),
+            seconds=seconds,
+            problems=[*problems[0], *problems[1]],
+        )
+
+
+async def _settle(fleet, store):
+    """Waits until the fleet's own workers have run every job and done all deferred work."""
+    await asyncio.sleep(2)  # for the last brief records to expire, and their erasure to come due
+    async with asyncio.timeout(120):
+        while fleet.redis.zcard(store.keys.jobs) or await due_spaces(store):
+            fleet.free_claims()
+            await asyncio.sleep(1)

@@ -1,0 +1,56 @@
+"""A short chaos run, and proof that its checker can fail."""
+
+import asyncio
+from functools import cache
+
+from fleetlore import Memory
+from fleetlore.memory import deferred
+from fleetlore.store.address import Address
+from fleetlore.store.connection import Store
+from fleetlore.store.scripts import Script
+from tests.chaos.load import Load
+from tests.chaos.proxy import Proxy
+from tests.chaos.routes import sdk
+from tests.chaos.run import run
+from tests.servers import HOST, Server
+
+
+async def test_a_short_run_keeps_every_promise():
+    report = await run(operations=1500, seed=1, size=1, pause=0.3)
+    assert report.problems == []
+    assert len(report.operations) == 5 and len(report.faults) == 6
+    assert report.faults["replies dropped"] and report.replays and report.erased
+
+
+async def problems_of_a_load(server):
+    """What the checker finds after a direct load whose replies are dropped."""
+    async with (
+        Proxy(server.port) as proxy,
+        Memory.connect(f"redis://{HOST}:{proxy.port}", timeout=30) as memory,
+    ):
+        stop, store = asyncio.Event(), Store(Address.parse(server.url))
+        load = Load(lambda space, _: {"direct": sdk(memory.using(space=space))}, seed=1, agents=8, spaces=1)
+        await load.set_up(memory)
+        proxy.drop_every = 10
+        running = asyncio.create_task(load.run(stop))
+        await load.until(600, stop)
+        stop.set()
+        await running
+        proxy.drop_every = None
+        await asyncio.sleep(1.6)  # for the last brief records to expire, and their erasure to come due
+        await deferred.drain(store)
+        await store.close()
+        return await load.problems(memory, [server.client()])
+
+
+async def test_the_checker_fails_when_idempotency_is_off(monkeypatch):
+    with Server() as server:
+        assert await problems_of_a_load(server) == []
+
+    source = Script.source.func
+    forgetful = cache(lambda script: source(script).replace(b"call('GET', once_key)", b"nil"))
+    monkeypatch.setattr(Script, "source", property(forgetful))
+    monkeypatch.setattr(Script, "sha", property(Script.sha.func))
+    with Server() as server:
+        problems = await problems_of_a_load(server)
+    assert any(problem.startswith("applied twice: the credit") for problem in problems)
