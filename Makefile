@@ -9,7 +9,7 @@ VALKEY := $(CURDIR)/.servers/valkey/bin/valkey-server
 
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.servers/bin:$(PATH)
 
-.PHONY: run test lint bench chaos test-servers server
+.PHONY: run test lint wheel reference bench chaos test-servers server
 
 run: .venv/base.installed
 	@[ -n "$$FLEETLORE_URL" ] || .ci/get-server
@@ -24,6 +24,12 @@ lint: .venv/dev.installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+wheel: server
+	PYTHON=$(CURDIR)/$(BIN)/python .ci/check-wheel
+
+reference: .venv/dev.installed
+	$(BIN)/python -m tests.release
 
 bench: server
 	$(BIN)/python -m benchmarks.speed

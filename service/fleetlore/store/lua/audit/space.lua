@@ -14,7 +14,7 @@ end
 
 -- A closed scope's ids go a page at a time, so the two agree only while no work is due.
 local ids = call('HLEN', base .. Key.ids)
-local settled = not first[1] or tonumber(first[2]) > now
+local settled = not first[1] or tonumber(first[2]) > math.max(now, tonumber(meta.clock or 0))
 if fails(not settled or ids == tonumber(meta.records or 0), 'count') then
   call('HSET', root, 'records', int(ids))
 end

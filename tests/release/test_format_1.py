@@ -1,0 +1,78 @@
+"""What was stored in format 1 opens, whole. The files in format-1/ are a release's and never change.
+
+`redis.json` is every key of one space, with bytes as Latin-1, and `backup.jsonl` is its export.
+`answers.json` is what that release read from it. Its times are in 2100, so that nothing in it expires.
+"""
+
+import json
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from fleetlore.memory.audit import audit
+from fleetlore.store.space import Space
+from fleetlore.transfer.importing import Options, import_file
+from fleetlore.transfer.source import open_source
+from tests.world import FakeWorld
+
+FILES = Path(__file__).with_name("format-1")
+ANSWERS = json.loads((FILES / "answers.json").read_text())
+WRITTEN = datetime(2100, 1, 1, 12, 1, tzinfo=UTC)
+
+
+def load_keys(world):
+    (client,) = world.clients
+    for key, (kind, values) in json.loads((FILES / "redis.json").read_text()).items():
+        command = {"string": "SET", "hash": "HSET", "list": "RPUSH", "set": "SADD", "zset": "ZADD"}[kind]
+        client.execute_command(command, world.store.keys.prefix + key, *(v.encode("latin-1") for v in values))
+
+
+@pytest.fixture(params=["keys", "backup"])
+async def released(request, world):
+    if request.param == "keys":
+        load_keys(world)
+    else:
+        with open_source(FILES / "backup.jsonl") as source:
+            await import_file(Space(world.store, "default"), source, Options())
+    return world
+
+
+def without_additions(got, released):
+    """A later release may add fields."""
+    if isinstance(released, dict) and isinstance(got, dict):
+        return {name: without_additions(got.get(name), value) for name, value in released.items()}
+    if isinstance(released, list) and isinstance(got, list) and len(got) == len(released):
+        return list(map(without_additions, got, released))
+    return got
+
+
+async def test_it_reads_as_it_did(released):
+    memory = released.connect(agent_id="scout")
+    for operation, arguments, answer in ANSWERS:
+        got = (await getattr(memory, operation)(**arguments)).model_dump(mode="json")
+        assert without_additions(got, answer) == answer, (operation, arguments)
+    assert not await audit(Space(released.store, "default"))
+
+
+async def test_it_takes_writes(released):
+    memory = released.connect(agent_id="scout")
+    assert (await memory.remember("Staging runs in Bergen", key="staging")).status == "updated"
+    assert (await memory.append_learning(learnings=["always page list endpoints"])).added == 0
+    assert (await memory.remember_in_partition("ticket", "A third note")).evicted
+    again = await memory.append_checkpoint("Tea", "Drinks green tea.", "normal", "tea", user_id="customer-7")
+    assert again.replayed
+    assert (await memory.forget(tag="infra")).erased == 1
+
+
+async def test_its_deferred_work_gets_done():
+    async with FakeWorld() as world:
+        await world.advance(WRITTEN.timestamp() - time.time())
+        load_keys(world)
+        assert world.holds("discarded")
+        await world.drain()
+        assert not world.holds("discarded")
+        (entry,) = (await world.connect().recall("nightly import")).hits
+        assert entry.count == 3
+        assert not await audit(Space(world.store, "default"))
