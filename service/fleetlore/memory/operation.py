@@ -134,17 +134,17 @@ class Operation(Generic[P, R]):
             return self
 
         def blocking(*args: Any, **kwargs: Any) -> Any:
-            return client._invoke_blocking(self, self._by_name(args, kwargs))
+            return client._invoke_blocking(self, self.by_name(args, kwargs))
 
         async def awaitable(*args: Any, **kwargs: Any) -> Any:
-            return await client._invoke(self, self._by_name(args, kwargs) if args else kwargs)
+            return await client._invoke(self, self.by_name(args, kwargs) if args else kwargs)
 
         method: Any = wraps(self.function)(awaitable if hasattr(client, "_invoke") else blocking)
         method.__signature__ = self.signature
         vars(client)[self.name] = method
         return method
 
-    def _by_name(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+    def by_name(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         count = len(args) + len(kwargs)
         kwargs.update(zip(self._positional, args))  # noqa: B905 - `strict` costs a microsecond a call
         if len(kwargs) < count:

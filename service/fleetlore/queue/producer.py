@@ -12,7 +12,7 @@ from arq.constants import job_key_prefix, result_key_prefix
 from arq.jobs import SerializationError
 from arq.utils import timestamp_ms
 from pydantic import BaseModel
-from redis.exceptions import AuthenticationError, NoPermissionError, OutOfMemoryError, RedisError
+from redis.exceptions import AuthenticationError, NoPermissionError, OutOfMemoryError, RedisError, WatchError
 
 from fleetlore.errors import FleetloreError, InvalidArgument, NotFound, OutOfMemory, Unavailable
 from fleetlore.memory.arguments import checked_name
@@ -112,7 +112,7 @@ class Queue:
         """Checks a write's arguments and enqueues it: `await queue.submit(Memory.remember, text=...)`."""
         if not operation.writes:
             raise InvalidArgument(f"{operation.name} is a read, and only writes are jobs. Use Memory.")
-        given = operation._by_name(args, kwargs)
+        given = operation.by_name(args, kwargs)
         operation.parse(given)
         keywords: dict[str, Any] = dict(self._defaults)
         if operation.name == "forget":  # its agent_id says what to erase, not who asks
@@ -120,7 +120,7 @@ class Queue:
         keywords |= {name: value for name, value in given.items() if value is not None}
         id = uuid.uuid4().hex  # the same on each try, so a lost reply cannot double the job
         try:
-            await self._patiently(lambda: self._redis.enqueue_job(operation.name, _job_id=id, **keywords))
+            await self._patiently(lambda: self._enqueue(id, operation.name, keywords))
         except SerializationError as error:
             raise error.__cause__ or error from None
         return Submitted(self, id, operation.result)
@@ -149,6 +149,12 @@ class Queue:
 
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
+
+    async def _enqueue(self, id: str, name: str, keywords: dict[str, Any]) -> None:
+        # arq gives None for a job that is there already, and also when the connection was cut.
+        queued = await self._redis.enqueue_job(name, _job_id=id, **keywords)
+        if not (queued or await self._redis.exists(job_key_prefix + id, result_key_prefix + id)):
+            raise WatchError
 
     async def _outcome(self, job_id: str) -> dict[str, Any] | None:
         """A job's envelope; None while it has none, or Redis does not answer."""
