@@ -6,11 +6,13 @@ import pytest
 
 from fleetlore import Memory
 from fleetlore.errors import InvalidArgument, Unavailable
-from tests.faults.support import checked_load, fact_texts, frozen
+from fleetlore.memory.audit import audit
+from fleetlore.store.space import Space
+from tests.faults.support import checked_load, fact_texts, frozen, store_at
 from tests.servers import Sentinels, Server
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def sentinels():
     with Sentinels() as sentinels:
         yield sentinels
@@ -21,28 +23,38 @@ def has_waitaof(server):
         return tuple(map(int, client.info()["redis_version"].split("."))) >= (7, 2)
 
 
-async def test_a_silent_sentinel_is_passed_over(sentinels):
+async def test_a_silent_sentinel_is_passed_over_and_an_unknown_service_is_named(sentinels):
     with frozen(sentinels.sentinels[0]):
-        async with Memory.connect(sentinels.url, timeout=2, space="passed-over") as memory:
+        async with Memory.connect(sentinels.url, timeout=2) as memory:
             assert (await memory.remember("Found the master")).status == "added"
-
-
-async def test_an_unknown_service_is_named(sentinels):
     with pytest.raises(Unavailable, match="the service is unknown"):
         async with Memory.connect(sentinels.url + "-typo", timeout=2):
             pass
 
 
-async def test_a_load_that_waits_for_a_replica_loses_nothing_in_a_failover():
-    with Sentinels() as sentinels:
-        old, new = sentinels.master(), sentinels.replica()
-        async with checked_load(sentinels.url, lambda: [new], wait_replicas=1):
+async def test_a_failover_without_waiting_loses_only_the_newest_writes_and_each_whole(sentinels):
+    old, new = sentinels.master(), sentinels.replica()
+    async with Memory.connect(sentinels.url, timeout=30, wait_replicas=1) as confirming:
+        await confirming.remember("Replicated")
+    async with Memory.connect(sentinels.url, timeout=30) as memory, store_at(sentinels.url) as store:
+        with frozen(new):
+            old.client().client_kill_filter(_type="slave")
+            await memory.remember("Never replicated")
             old.kill()
-            await asyncio.to_thread(sentinels.master)
-            # Writes stay unconfirmed until the new master has a replica.
-            old.folder.joinpath("server.conf").write_text(f"replicaof 127.0.0.1 {new.port}\n")
-            await asyncio.to_thread(old.start)
-        assert sentinels.master() is new
+        await memory.remember("Written to the new master")
+        assert await fact_texts(memory) == ["Replicated", "Written to the new master"]
+        assert await audit(Space(store, "default")) == {}
+
+
+async def test_a_load_that_waits_for_a_replica_loses_nothing_in_a_failover(sentinels):
+    old, new = sentinels.master(), sentinels.replica()
+    async with checked_load(sentinels.url, lambda: [new], wait_replicas=1):
+        old.kill()
+        await asyncio.to_thread(sentinels.master)
+        # Writes stay unconfirmed until the new master has a replica.
+        old.folder.joinpath("server.conf").write_text(f"replicaof 127.0.0.1 {new.port}\n")
+        await asyncio.to_thread(old.start)
+    assert sentinels.master() is new
 
 
 async def test_a_write_is_not_acknowledged_before_its_replica_has_it():

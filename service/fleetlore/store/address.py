@@ -86,7 +86,7 @@ class Address:
             options["ssl"] = True
         watch = {name: value for name, value in options.items() if name.startswith(("ssl", "socket_"))}
         watch |= sentinel_login
-        sentinel = Sentinels(nodes, sentinel_kwargs={"socket_timeout": _CONNECT_SECONDS, **watch})
+        sentinel = Sentinels(nodes, {"socket_timeout": _CONNECT_SECONDS, **watch})
         return cls(label, options, sentinel=sentinel, service=unquote(service))
 
     @classmethod

@@ -1,6 +1,8 @@
 """Finds the master that Sentinels watch."""
 
 import asyncio
+from collections.abc import Sequence
+from typing import Any
 
 from redis.asyncio import Redis
 from redis.asyncio.sentinel import MasterNotFoundError, Sentinel
@@ -9,6 +11,9 @@ from redis.exceptions import RedisError
 
 class Sentinels(Sentinel):
     """Asks all Sentinels at once. redis-py asks in turn, so one that is silent uses up a call's time."""
+
+    def __init__(self, nodes: Sequence[tuple[str, int]], options: dict[str, Any]) -> None:
+        super().__init__(nodes, sentinel_kwargs=options)
 
     async def discover_master(self, service_name: str) -> tuple[str, int]:
         asking = [asyncio.create_task(self._ask(sentinel, service_name)) for sentinel in self.sentinels]
