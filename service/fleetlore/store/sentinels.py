@@ -13,7 +13,7 @@ class Sentinels(Sentinel):
     """Asks all Sentinels at once. redis-py asks in turn, so one that is silent uses up a call's time."""
 
     def __init__(self, nodes: Sequence[tuple[str, int]], options: dict[str, Any]) -> None:
-        super().__init__(nodes, sentinel_kwargs=options)
+        super().__init__(nodes, sentinel_kwargs=options)  # type: ignore[no-untyped-call]
 
     async def discover_master(self, service_name: str) -> tuple[str, int]:
         asking = [asyncio.create_task(self._ask(sentinel, service_name)) for sentinel in self.sentinels]
