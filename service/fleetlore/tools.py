@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-import orjson
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from fleetlore.errors import FleetloreError, NotFound
 from fleetlore.lenient import Lenient
@@ -75,4 +75,4 @@ def refusal_text(error: FleetloreError) -> str:
     text = f"{error.code}: {error.message}"
     if error.retryable:
         text += " You may try again shortly, with the same idempotency_key if you gave one."
-    return f"{text}\n{orjson.dumps(error.details).decode()}" if error.details else text
+    return f"{text}\n{to_json(error.details).decode()}" if error.details else text

@@ -159,3 +159,11 @@ async def test_a_full_redis_still_reads_limits_and_revokes():
                 await revoke_token(world.store, info.id)
                 refused = await http.post("recall")
                 assert (refused.status_code, refused.headers["www-authenticate"][:6]) == (401, "Bearer")
+
+
+async def test_a_server_that_has_seen_a_token_stays_shut_when_redis_loses_it(world):
+    gate, key = Gate(world.store, open_access=True), world.store.keys.tokens
+    secret, _ = await create_token(world.store, space="*", role="admin")
+    await gate.admit(LOCAL | bearer(secret), "rest")
+    await world.store.command(key, "DEL", key)
+    assert await verdict(gate, LOCAL) == "unauthenticated"

@@ -111,6 +111,22 @@ def test_serve_demands_tokens_beyond_loopback(cli, monkeypatch, store):
     assert "curl http://127.0.0.1:8765/" in greeting and "Authorization" in greeting
 
 
+@pytest.mark.parametrize(
+    ("flag", "variable", "status"), [("", "0", 200), ("--require-token", "0", 401), ("", "1", 401)]
+)
+def test_serve_can_demand_tokens_on_loopback_before_any_is_made(cli, monkeypatch, flag, variable, status):
+    async def call_without_a_token(app, listener, stop):
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as client:
+            answers.append(await client.post("http://localhost/v1/spaces/default/stats", json={}))
+
+    answers = []
+    monkeypatch.setenv("FLEETLORE_REQUIRE_TOKEN", variable)
+    monkeypatch.setattr(http, "serve", call_without_a_token)
+    greeting = cli(f"serve --port 0 --no-worker {flag}").stdout
+    assert [answer.status_code for answer in answers] == [status]
+    assert ("by token only" in greeting) == (status == 401)
+
+
 @pytest.mark.parametrize("line", ["serve --port", "worker --metrics-port"])
 def test_a_busy_port_is_explained_before_anything_starts(private_cli, tmp_path, line):
     with socket.create_server(("127.0.0.1", 0)) as taken:

@@ -98,3 +98,9 @@ async def test_calls_are_counted_by_operation_and_outcome(serve):
         await post(url, rpc("memory_append", text="Swept"))
         await post(url, rpc("append_journal", text="Swept", tags="[a, b]"))
     assert counts() == [saved + 1, refused + 1]
+
+
+async def test_an_agent_id_of_any_size_is_echoed(serve):
+    async with serve() as url:
+        response = await post(url, rpc("append_learning", agent_id=2**70, learnings=["Always page lists"]))
+    assert response.json()["result"]["structuredContent"]["agent_id"] == 2**70

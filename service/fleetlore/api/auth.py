@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
+from starlette.types import Scope
+
 from fleetlore.api import tokens
 from fleetlore.errors import FleetloreError, Forbidden, InvalidArgument, Unauthenticated
 from fleetlore.memory.arguments import checked_name
@@ -18,6 +20,7 @@ class Gate:
     """Admits requests. `hosts` are the server's names besides loopback's.
 
     With `open_access`, a request needs no token until the first token is made in the store.
+    Once it knows of one it stays shut, even if Redis should lose its data.
     """
 
     def __init__(
@@ -64,8 +67,9 @@ class Gate:
             scheme, _, secret = authorization.partition(" ")
             if scheme.lower() != "bearer":
                 raise Unauthenticated("Send the token as `Authorization: Bearer <token>`.")
-            return await tokens.redeem(self._store, secret.strip())
-        # Once shut it stays shut, even if Redis should lose its data.
+            grant = await tokens.redeem(self._store, secret.strip())
+            self._open = False
+            return grant
         if self._open and await tokens.ever_issued(self._store):
             self._open = False
         if not self._open:
@@ -78,6 +82,10 @@ class Gate:
         if host not in _LOOPBACK and host not in self._names:
             raise Forbidden("Host: without a token, call this server as localhost or 127.0.0.1.")
         return None
+
+
+def headers_of(scope: Scope) -> dict[str, str]:
+    return {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
 
 
 def header_name(headers: Mapping[str, str], header: str) -> str | None:

@@ -10,16 +10,16 @@ from importlib.metadata import version
 from typing import Any
 
 import anyio
-import orjson
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from pydantic import BaseModel
+from pydantic_core import to_json
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from fleetlore.api.auth import Gate
+from fleetlore.api.auth import Gate, headers_of
 from fleetlore.api.problems import problem
 from fleetlore.client import Memory
 from fleetlore.errors import FleetloreError
@@ -79,7 +79,7 @@ class _Endpoint:
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+        headers = headers_of(scope)
         try:
             caller = await self._gate.admit(headers, "mcp")
             scope[_ADMITTED] = Space(self._store, self._gate.space(headers, caller)), caller
@@ -108,7 +108,7 @@ def _server(run: Run) -> Server[Any]:
         except FleetloreError as error:
             # Text alone: some clients check even an error's structured content against the output schema.
             return types.CallToolResult(content=[types.TextContent(text=refusal_text(error))], is_error=True)
-        text = types.TextContent(text=orjson.dumps(data).decode())
+        text = types.TextContent(text=to_json(data).decode())
         return types.CallToolResult(content=[text], structured_content=data)
 
     for name in ("mcp.server", "mcp.shared"):  # below this level, they quote requests

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic_core import from_json
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from fleetlore.api.auth import Gate, decode_name, header_name
+from fleetlore.api.auth import Gate, decode_name, header_name, headers_of
 from fleetlore.api.problems import problem
 from fleetlore.errors import FleetloreError, InvalidArgument
 from fleetlore.metrics import observe
@@ -37,9 +37,8 @@ class Rest:
             refusal = problem(InvalidArgument("Call operations with POST."), HTTPStatus.METHOD_NOT_ALLOWED)
             refusal.headers["allow"] = "POST"
             return await refusal(scope, receive, send)
-        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         try:
-            result = await self._call(path[1], path[2], headers, (await receive())["body"])
+            result = await self._call(path[1], path[2], headers_of(scope), (await receive())["body"])
         except FleetloreError as error:
             return await problem(error)(scope, receive, send)
         described = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(result))]

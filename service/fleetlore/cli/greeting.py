@@ -6,17 +6,18 @@ import socket
 from urllib.parse import quote
 
 from fleetlore.api import tokens
-from fleetlore.cli.http import is_loopback
 from fleetlore.cli.terminal import say
 from fleetlore.errors import FleetloreError
 from fleetlore.settings import Settings
 from fleetlore.store.connection import Store
 
 
-async def greet(settings: Settings, store: Store, listener: socket.socket, *, has_worker: bool) -> None:
+async def greet(
+    settings: Settings, store: Store, listener: socket.socket, *, open_access: bool, has_worker: bool
+) -> None:
     host, port = listener.getsockname()[:2]
     base = f"http://{_bracketed(_reachable(host))}:{port}"
-    is_open = is_loopback(listener) and not await _has_tokens(store)
+    is_open = open_access and not await _has_tokens(store)
     rows = {
         "Console": f"{base}/",
         "REST": f"{base}/v1/spaces/{{space}}/{{operation}}",

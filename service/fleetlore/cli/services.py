@@ -42,6 +42,14 @@ async def serve(
     allow_host: Annotated[
         list[str] | None, typer.Option(help="Another name that clients call this server by. Repeatable.")
     ] = None,
+    require_token: Annotated[
+        bool,
+        typer.Option(
+            "--require-token",
+            envvar="FLEETLORE_REQUIRE_TOKEN",
+            help="Demand tokens on loopback too, even if the store has none. Use it behind a proxy.",
+        ),
+    ] = False,
 ) -> None:
     """Serve REST, MCP and the console, with a worker."""
     import fleetlore_workers
@@ -57,14 +65,15 @@ async def serve(
         async with _watched(open_store(settings, ephemeral=ephemeral)) as store:
             # Jobs from a real queue must not be spent on a store that keeps nothing.
             queue = None if ephemeral else queue_address(settings, store)
+            open_access = http.is_loopback(listener) and not require_token
             app = create_app(
                 store,
-                open_access=http.is_loopback(listener),
+                open_access=open_access,
                 hosts=allow_host or (),
                 queue=queue,
                 default_space=settings.space,
             )
-            await greeting.greet(settings, store, listener, has_worker=not no_worker)
+            await greeting.greet(settings, store, listener, open_access=open_access, has_worker=not no_worker)
             workers = [] if no_worker else [fleetlore_workers.run(store, queue, stop)]
             await _together(stop, http.serve(app, listener, stop), *workers)
 
