@@ -191,3 +191,7 @@ def test_a_token_is_bound_by_flags_alone(cli, monkeypatch):
         "ann",
         9,
     ]
+
+
+def test_call_keeps_a_long_integer_exact(cli):
+    assert cli.json("call get_learnings", f'{{"agent_id": {2**70}}}')["agent_id"] == 2**70

@@ -48,7 +48,7 @@ async def failed(real_world):
     redis.hset(store.keys.root("acme"), "format", 999)
     redis.set(f"arq:job:garbled-{real_world.prefix}", "{")
     redis.zadd(store.keys.jobs, {f"garbled-{real_world.prefix}": 1})
-    async with Queue.on(store.address, real_world.prefix) as queue:
+    async with Queue(store.address, store.keys, 5) as queue:
         async with worker(store):
             job = await queue.using(space="acme").submit(Memory.remember, text="Second time lucky.")
             with pytest.raises(UnsupportedFormat):

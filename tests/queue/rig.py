@@ -50,7 +50,7 @@ class Rig:
         self.address = queue or Address.parse(server.url)
         self.store = Store(data or self.address, timeout=1)
         self.memory = Memory(Direct(self.store), "default", Caller())
-        self.queue = Queue.on(self.address, "fleetlore")
+        self.queue = Queue(self.address, self.store.keys, 5)
         self.redis = server and server.client()
         self.stop = asyncio.Event()
         self.workers = []

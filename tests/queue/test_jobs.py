@@ -196,3 +196,36 @@ async def test_jobs_are_counted(rig):
     rig.start()
     await rig.call(Memory.remember, "A fact")
     assert count() == before + 1
+
+
+async def test_an_iterator_is_not_used_up_by_the_check(rig):
+    rig.start()
+    await rig.call(Memory.append_learning, agent_id="bot", replace_with=iter([RULE]))
+    assert [each.text for each in (await rig.memory.get_learnings("bot")).learnings] == [RULE]
+
+
+async def test_a_result_may_be_larger_than_a_job(rig, monkeypatch):
+    monkeypatch.setattr("fleetlore.queue.wire.MAX_REQUEST_BYTES", 2000)
+    rig.start()
+    job = await rig.queue.submit(Memory.batch, [{"operation": "no_such"}] * 20)
+    assert len((await job.result(timeout=5)).results) == 20
+    assert rig.redis.strlen(f"arq:result:{job.id}") > 2000
+
+
+async def test_a_second_attempt_to_submit_sends_the_same_job(rig, monkeypatch):
+    def cut_once(job):
+        monkeypatch.setattr(rig.queue._redis, "job_serializer", serialize)
+        first.append(serialize(job))
+        rig.redis.client_kill_filter(_type="normal")
+        return first[0]
+
+    first = []
+    monkeypatch.setattr(rig.queue._redis, "job_serializer", cut_once)
+    item = {"operation": "append_learning", "arguments": {"replace_with": iter([RULE])}}
+    job = await rig.queue.submit(Memory.batch, [item])
+    assert RULE.encode() in first[0] and RULE.encode() in rig.redis.get(f"arq:job:{job.id}")
+
+
+async def test_an_agent_id_of_any_size_stays_exact(rig):
+    rig.start()
+    assert (await rig.call(Memory.append_learning, agent_id=2**70, learnings=[RULE])).agent_id == 2**70

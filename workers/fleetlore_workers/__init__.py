@@ -1,4 +1,7 @@
-"""Workers: they run write jobs, and the merging, expiry and erasure that writes defer."""
+"""Workers: they run write jobs, and the merging, expiry and erasure that writes defer.
+
+This package is internal, and may change in any release. Run it as `fleetlore worker`.
+"""
 
 from fleetlore_workers.service import run
 

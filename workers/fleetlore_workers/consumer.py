@@ -12,7 +12,7 @@ from arq.utils import timestamp_ms
 from redis.exceptions import ResponseError
 
 from fleetlore.errors import FleetloreError, InvalidArgument
-from fleetlore.queue.wire import deserialize, dial
+from fleetlore.queue.wire import deserialize, dial, within_limit
 from fleetlore.store.address import Address
 from fleetlore.store.space import pairs
 from fleetlore_workers.supervision import Outage, isolated, rest
@@ -28,7 +28,7 @@ _YEAR_5000_MS = 10**14
 
 def read_job(raw: bytes) -> dict[str, Any]:
     """A job in arq's form. arq trusts these fields, and one of the wrong type would kill it."""
-    data = deserialize(raw)
+    data = deserialize(within_limit(raw))
     for field, well_formed, wanted in (
         ("f", isinstance(data.get("f"), str), "the operation's name"),
         ("k", isinstance(data.get("k"), dict), "an object of arguments"),

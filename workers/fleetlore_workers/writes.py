@@ -10,7 +10,7 @@ from arq.utils import timestamp_ms
 from fleetlore.errors import FleetloreError, NotFound, Unavailable
 from fleetlore.memory.arguments import MAX_NAME
 from fleetlore.queue.producer import MAX_FAILURES
-from fleetlore.queue.wire import deserialize, serialize
+from fleetlore.queue.wire import deserialize, encode
 from fleetlore.store.address import Address
 from fleetlore.store.connection import Store
 from fleetlore_workers import envelopes
@@ -114,4 +114,4 @@ def _pack_result(result: dict[str, Any]) -> bytes:
     if isinstance(outcome, BaseException):
         outcome = envelopes.failure(Unavailable("The job was cut short.").to_dict(), job.operation)
     kept = {"f": job.operation, "a": [], "k": {"space": job.space}, "s": True, "r": outcome}
-    return serialize(result | kept | {"id": result["id"][:MAX_NAME]})
+    return encode(result | kept | {"id": result["id"][:MAX_NAME]})

@@ -41,16 +41,17 @@ async def call(
 
 
 def _parse(text: str) -> dict[str, Any]:
-    import orjson
+    from pydantic_core import from_json
 
     from fleetlore.memory.arguments import MAX_REQUEST_BYTES
 
-    if len(text.encode(errors="replace")) > MAX_REQUEST_BYTES:
+    raw = text.encode(errors="surrogateescape")
+    if len(raw) > MAX_REQUEST_BYTES:
         raise TooLarge("arguments: they are longer than 4 MiB.")
     example = """Give an object in single quotes, such as '{"query": "deploy"}'."""
     try:
-        given = orjson.loads(text)
-    except orjson.JSONDecodeError as error:
+        given = from_json(raw, allow_inf_nan=False)
+    except ValueError as error:
         raise InvalidArgument(f"arguments: not JSON ({error}). {example}") from None
     if not isinstance(given, dict):
         raise InvalidArgument(f"arguments: not a JSON object. {example}")

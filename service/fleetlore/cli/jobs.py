@@ -74,5 +74,5 @@ async def _open_queue(settings: "Settings") -> AsyncIterator["Queue"]:
     from fleetlore.queue import Queue
 
     on_queue = settings.model_copy(update={"url": settings.queue_url or settings.url})
-    async with open_briefly(on_queue) as store, Queue.on(store.address, settings.key_prefix) as queue:
+    async with open_briefly(on_queue) as store, Queue(store.address, store.keys, settings.timeout) as queue:
         yield queue

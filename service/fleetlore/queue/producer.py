@@ -17,7 +17,7 @@ from redis.exceptions import AuthenticationError, NoPermissionError, OutOfMemory
 from fleetlore.errors import FleetloreError, InvalidArgument, NotFound, OutOfMemory, Unavailable
 from fleetlore.memory.arguments import checked_name
 from fleetlore.memory.operation import Operation, P, R
-from fleetlore.queue.wire import deserialize, dial
+from fleetlore.queue.wire import deserialize, dial, serialize
 from fleetlore.settings import Settings
 from fleetlore.store.address import Address
 from fleetlore.store.keys import Keys
@@ -94,11 +94,6 @@ class Queue:
         queue = cls(Address.parse(found.get_secret_value()), Keys(settings.key_prefix), settings.timeout)
         return queue.using(space=settings.space, agent_id=settings.agent_id, user_id=settings.user_id)
 
-    @classmethod
-    def on(cls, address: Address, key_prefix: str) -> Self:
-        """A producer for a process that knows the queue's address already."""
-        return cls(address, Keys(key_prefix), Settings.model_fields["timeout"].default)
-
     def using(
         self, *, space: str | None = None, agent_id: int | str | None = None, user_id: int | str | None = None
     ) -> Self:
@@ -112,12 +107,13 @@ class Queue:
         """Checks a write's arguments and enqueues it: `await queue.submit(Memory.remember, text=...)`."""
         if not operation.writes:
             raise InvalidArgument(f"{operation.name} is a read, and only writes are jobs. Use Memory.")
-        given = operation.by_name(args, kwargs)
-        operation.parse(given)
+        # The checked values are sent, since checking uses up an iterator.
+        checked, declared = operation.parse(operation.by_name(args, kwargs)), operation.signature.parameters
         keywords: dict[str, Any] = dict(self._defaults)
         if operation.name == "forget":  # its agent_id says what to erase, not who asks
             keywords.pop("agent_id", None)
-        keywords |= {name: value for name, value in given.items() if value is not None}
+        keywords |= {name: value for name, value in checked.items() if value != declared[name].default}
+        keywords = deserialize(serialize(keywords))  # a batch may hold iterators too, and tries must agree
         id = uuid.uuid4().hex  # the same on each try, so a lost reply cannot double the job
         try:
             await self._patiently(lambda: self._enqueue(id, operation.name, keywords))

@@ -4,25 +4,29 @@ import json
 from dataclasses import replace
 from typing import Any
 
-import orjson
 from arq import ArqRedis
-from pydantic_core import to_jsonable_python
+from pydantic_core import from_json, to_jsonable_python
 
 from fleetlore.errors import InvalidArgument, TooLarge
 from fleetlore.memory.arguments import MAX_REQUEST_BYTES
 from fleetlore.store.address import Address
 
-MAX_DEPTH = 32
+_MAX_DEPTH = 32
 
 
 def serialize(data: dict[str, Any]) -> bytes:
     """arq's `job_serializer`."""
+    return within_limit(encode(data))
+
+
+def encode(data: dict[str, Any]) -> bytes:
+    """A job or a result. Only a job has a size limit: a result tells of writes that are done."""
     try:
         # Not orjson: it writes NaN as null, which stands for an argument that was left out.
         text = json.dumps(
             data, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=to_jsonable_python
         )
-        return _within_limit(text.encode())
+        return text.encode()
     except (ValueError, TypeError, RecursionError):
         raise InvalidArgument(
             "The job is not JSON data: look for NaN, a lone surrogate, an object or endless nesting."
@@ -34,8 +38,8 @@ def deserialize(raw: bytes) -> dict[str, Any]:
     if raw.startswith(b"\x80"):
         raise InvalidArgument("The job is pickled. Give arq the serializers in fleetlore.queue.")
     try:
-        data = orjson.loads(_within_limit(raw))
-    except orjson.JSONDecodeError:
+        data = from_json(raw, allow_inf_nan=False, cache_strings="keys")  # keeps a long integer exact
+    except ValueError:
         raise InvalidArgument("The job is not valid JSON in UTF-8, or is nested too deeply.") from None
     if not isinstance(data, dict):
         raise InvalidArgument("The job is not a JSON object.")
@@ -51,7 +55,7 @@ def dial(address: Address, queue_name: str, timeout: float) -> ArqRedis:
     return ArqRedis(pool, serialize, deserialize, queue_name)
 
 
-def _within_limit(raw: bytes) -> bytes:
+def within_limit(raw: bytes) -> bytes:
     if len(raw) > MAX_REQUEST_BYTES:
         raise TooLarge("The job is larger than 4 MiB. Split it.")
     return raw
@@ -59,7 +63,7 @@ def _within_limit(raw: bytes) -> bytes:
 
 def _check_depth(data: dict[str, Any]) -> None:
     level: list[Any] = [data]
-    for _ in range(MAX_DEPTH):
+    for _ in range(_MAX_DEPTH):
         level = [
             child
             for parent in level
@@ -68,4 +72,4 @@ def _check_depth(data: dict[str, Any]) -> None:
         ]
         if not level:
             return
-    raise TooLarge(f"The job is nested more than {MAX_DEPTH} levels deep.")
+    raise TooLarge(f"The job is nested more than {_MAX_DEPTH} levels deep.")

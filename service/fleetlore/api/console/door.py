@@ -114,11 +114,8 @@ def _require_own_page(request: Request) -> None:
 
 async def _read_form(request: Request) -> dict[str, str]:
     _require_own_page(request)
-    body = b""
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > _MAX_FORM_BYTES:
-            raise TooLarge(f"The form is larger than {_MAX_FORM_BYTES // 1024} KiB.")
+    if len(body := await request.body()) > _MAX_FORM_BYTES:
+        raise TooLarge(f"The form is larger than {_MAX_FORM_BYTES // 1024} KiB.")
     try:
         return dict(parse_qsl(body.decode(), errors="strict", max_num_fields=20))
     except ValueError:

@@ -9,6 +9,7 @@ from fleetlore.memory.health import STUCK_SECONDS, read_health
 from fleetlore.queue import FailedJob, Queue
 
 _FAILURES_READ = 1000
+_QUEUE_SECONDS = 5.0
 
 
 async def backlog(visit: Visit) -> Response:
@@ -56,4 +57,4 @@ async def _failed_jobs(visit: Visit) -> list[FailedJob]:
 def _queue(visit: Visit) -> Queue:
     if visit.queue is None:
         raise NotFound("This server has no job queue.")
-    return Queue.on(visit.queue, visit.space.store.keys.prefix)
+    return Queue(visit.queue, visit.space.store.keys, _QUEUE_SECONDS)
