@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from functools import wraps
 from typing import Any, ParamSpec, Self, TypeVar
@@ -23,16 +24,38 @@ class _Loop:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="fleetlore", daemon=True)
         self._thread.start()
+        self._calls: set[Future[Any]] = set()
+        self._admitting = threading.Lock()
+        self._is_stopping = False
 
     def run(self, work: Coroutine[Any, Any, _T]) -> _T:
-        if not self._thread.is_alive():
-            work.close()
-            raise InvalidArgument("This client is closed, or was made before a fork. Connect again.")
-        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+        call = self._begin(work)
+        try:
+            return call.result()
+        finally:
+            self._calls.discard(call)
+
+    def _begin(self, work: Coroutine[Any, Any, _T]) -> Future[_T]:
+        if self._thread.is_alive():  # after a fork, the lock may be held for good
+            with self._admitting:
+                if not self._is_stopping:
+                    self._calls.add(call := asyncio.run_coroutine_threadsafe(work, self._loop))
+                    return call
+        work.close()
+        raise InvalidArgument("This client is closed, or was made before a fork. Connect again.")
 
     def stop(self, last: Callable[[], Coroutine[Any, Any, None]]) -> None:
-        if self._thread.is_alive():
-            self.run(last())
+        """Lets other threads' calls end first: on a stopped loop they would wait for ever."""
+        if not self._thread.is_alive():
+            return
+        with self._admitting:
+            if self._is_stopping:
+                return
+            self._is_stopping = True
+        try:
+            wait(self._calls.copy())
+            asyncio.run_coroutine_threadsafe(last(), self._loop).result()
+        finally:
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._thread.join()
             self._loop.close()

@@ -1,5 +1,6 @@
 import asyncio
 import logging
+import threading
 import traceback
 from datetime import UTC, datetime
 
@@ -213,3 +214,24 @@ def test_bad_settings_are_refused_without_their_secret(settings):
     with pytest.raises(errors.FleetloreError, match=r"^(url|token):") as caught:
         Memory.connect(**settings)
     assert "hunter2" not in "".join(traceback.format_exception(caught.value))
+
+
+async def test_closing_a_shared_client_lets_another_threads_call_end():
+    async def unavailable(scope, receive, send):
+        asked.set()
+        await PlainTextResponse("", 503)(scope, receive, send)
+
+    def call():
+        try:
+            memory.stats()
+        except errors.Unavailable as error:
+            failures.append(error)
+
+    asked, failures = asyncio.Event(), []
+    async with serve_app(unavailable, lifespan="off") as url:
+        memory = SyncMemory.connect(url, timeout=0.5)
+        (caller := threading.Thread(target=call, daemon=True)).start()
+        await asked.wait()
+        await asyncio.to_thread(memory.close)
+        await asyncio.to_thread(caller.join, 5)
+    assert len(failures) == 1
