@@ -320,3 +320,9 @@ async def test_the_earliest_of_a_newest_first_journal_is_the_entry(world, memory
     await world.drain()
     (entry,) = await listed(memory)
     assert (entry.created_at.hour, entry.last_seen_at.hour, entry.count) == (10, 18, 3)
+
+
+async def test_another_programs_numeric_ids_are_not_taken_for_ours(world, tmp_path):
+    events = [{"id": "20240301093000", "text": text} for text in ("Deploy began", "Cache was cleared")]
+    await load(world, write_lines(tmp_path / "events.jsonl", *events))
+    assert await texts(world.connect(), "journal") == ["Deploy began", "Cache was cleared"]

@@ -1,7 +1,7 @@
 """What every reader takes and gives, and the JSON reading that several share."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -80,6 +80,15 @@ def json_objects(source: Source) -> Iterator[tuple[int, dict[str, Any]] | Skippe
             except orjson.JSONDecodeError as error:
                 cut = error.pos >= len(text) or "end of data" in error.msg
                 yield Skipped(number, "it is cut off" if cut else f"it is not JSON (column {error.colno})")
+
+
+def read_objects(source: Source, read: Callable[[int, dict[str, Any]], Iterable[Found]]) -> Iterator[Found]:
+    """What `read` finds in each object and its number. A `ValueError` from it skips that line."""
+    for found in json_objects(source):
+        try:
+            yield from [found] if isinstance(found, Skipped) else read(*found)
+        except ValueError as error:
+            yield Skipped(found[0], str(error))
 
 
 def _array(source: Source, must_be: bool) -> list[Any] | None:

@@ -4,15 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fleetlore.transfer import lines
-from fleetlore.transfer.readers.entries import (
-    Entry,
-    Found,
-    Reading,
-    Skipped,
-    Unreadable,
-    json_objects,
-    text_of,
-)
+from fleetlore.transfer.readers.entries import Entry, Found, Reading, Skipped, read_objects, text_of
 
 
 def is_graph(fields: dict[str, Any]) -> bool:
@@ -20,18 +12,14 @@ def is_graph(fields: dict[str, Any]) -> bool:
 
 
 def read(reading: Reading) -> Iterator[Found]:
-    for found in json_objects(reading.source):
-        if isinstance(found, Skipped):
-            yield found
-            continue
-        number, fields = found
-        try:
-            if "relationtype" in fields or fields.get("type") == "relation":
-                yield _relation(number, fields)
-            else:
-                yield from _entity(number, fields)
-        except Unreadable as error:
-            yield Skipped(number, str(error))
+    return read_objects(reading.source, _facts)
+
+
+def _facts(number: int, fields: dict[str, Any]) -> Iterator[Found]:
+    if "relationtype" in fields or fields.get("type") == "relation":
+        yield _relation(number, fields)
+    else:
+        yield from _entity(number, fields)
 
 
 def _fact(number: int, text: str, tags: list[str]) -> Entry:

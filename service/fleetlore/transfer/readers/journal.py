@@ -11,7 +11,7 @@ import orjson
 
 from fleetlore.store.records import digest
 from fleetlore.transfer import lines
-from fleetlore.transfer.readers.entries import Entry, Found, Reading, Skipped, json_objects, tags_of, text_of
+from fleetlore.transfer.readers.entries import Entry, Found, Reading, read_objects, tags_of, text_of
 
 TEXTS = ("text", "body", "content")
 _TIMES = ("ts", "timestamp", "created_at", "datetime")
@@ -20,7 +20,8 @@ _AUTHORS = ("agent_id", "agent")
 _KNOWN = {*TEXTS, *_TIMES, *_KINDS, *_AUTHORS, "date", "time", "tags", "id"}
 _STRETCH = 50_000
 _LAST = datetime.max.replace(tzinfo=UTC)
-_OWN_ID = re.compile("[0-9a-hjkmnp-tv-z]{14}")
+# Digits alone are another program's counter or time, which two entries may share.
+_OWN_ID = re.compile("(?![0-9]+$)[0-9a-hjkmnp-tv-z]{14}")
 
 
 def read(reading: Reading) -> Iterator[Found]:
@@ -32,21 +33,16 @@ def read(reading: Reading) -> Iterator[Found]:
 
 def _in_file_order(reading: Reading) -> Iterator[Found]:
     seen: Counter[bytes] = Counter()
-    for found in json_objects(reading.source):
-        if isinstance(found, Skipped):
-            yield found
-            continue
-        number, fields = found
-        try:
-            entry = _entry(reading, number, {k: v for k, v in fields.items() if v not in (None, "")})
-        except ValueError as error:
-            yield Skipped(number, str(error))
-            continue
+
+    def ranked(number: int, fields: dict[str, Any]) -> Iterator[Entry]:
+        entry = _entry(reading, number, {k: v for k, v in fields.items() if v not in (None, "")})
         # Identical lines are so many events. Each has the same rank in every later version of the file.
         mark = digest(orjson.dumps(entry.identity))
         seen[mark] += 1
         entry.identity = [*entry.identity, seen[mark]]
         yield entry
+
+    return read_objects(reading.source, ranked)
 
 
 def _entry(reading: Reading, number: int, fields: dict[str, Any]) -> Entry:
