@@ -41,21 +41,25 @@ class Script:
 
 
 def _expand(name: str, included: set[str]) -> str:
-    """A file's code, with each `-- include: a b` line replaced by the libraries not yet included."""
+    """A file's code, with each `-- include: a b` line replaced by the libraries not yet included.
+
+    Defining a function takes time on every run, so a script includes late what its usual path does not need.
+    """
     if name in included:
         return ""
     included.add(name)
     lines = []
     for line in files(__package__).joinpath(f"lua/{name}.lua").read_text("utf-8").splitlines():
-        if line.startswith("-- include:"):
-            lines += [_expand(f"lib/{library}", included) for library in line.split()[2:]]
+        if line.lstrip().startswith("-- include:"):
+            known = set(included) if line.startswith(" ") else included  # in a block, it lasts for that block
+            lines += [_expand(f"lib/{library}", known) for library in line.split()[2:]]
         elif not line.lstrip().startswith("--"):
             lines.append(line)
     return "\n".join(lines)
 
 
 def _without_unused(code: str) -> str:
-    """Lua builds every function anew on each run, so those that a script never calls are left out."""
+    """Leaves out the functions that the script never calls."""
     for function in reversed(list(re.finditer(r"^local function (\w+)\(.*?^end$", code, re.M | re.S))):
         if not re.search(rf"(?<![\w.:']){function[1]}\b", code[function.end() :]):
             code = code[: function.start()] + code[function.end() :]

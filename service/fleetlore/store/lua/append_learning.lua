@@ -1,7 +1,7 @@
 -- Appends to, or replaces, one agent's learnings: all of the batch or none.
 -- In: once (2), agent, replace (0 or 1), expected version or '', then for each: a draft (6), failed hygiene (0 or 1).
 -- Out: count, version, how many are new, the positions to warn about, each entry's id.
--- include: once erase view
+-- include: once store
 local seen = replay()
 if seen then
   return seen
@@ -10,6 +10,7 @@ end
 local scope, replace = open_scope('l' .. ARGV[3]), ARGV[4] == '1'
 local list, version = scope.prefix .. Key.list, scope.version or 0
 if ARGV[5] ~= '' and tonumber(ARGV[5]) ~= version then
+  -- include: view
   return refuse('version', version, view_list(list))
 end
 
@@ -36,6 +37,7 @@ local count = replace and #entries or scope.count + added
 if #doubted > 0 and meta.hygiene ~= '"warn"' then
   return refuse('hygiene', doubted)
 elseif count > cap and (replace or added > 0) then
+  -- include: view
   return refuse('cap', version, view_list(list), cap, count)
 elseif over_quota(count - scope.count) then
   return refuse('quota')
@@ -44,7 +46,7 @@ end
 if replace and added == 0 then
   allow_when_full()
 end
-stamp()
+local at = stamp()
 local before = replace and call('LRANGE', list, 0, -1)
 local changed = added > 0
 if replace then
@@ -52,8 +54,10 @@ if replace then
 end
 for _, new in ipairs(entries) do
   if not new.old then
-    add(scope, new, stamp())
+    add(scope, new, at or stamp())
+    at = nil
   elseif replace and unfold(new.old).body ~= new.body then
+    -- include: remove
     move(new.old, scope, new) -- the same rule, with its case or spacing mended
     changed = true
   end
@@ -61,11 +65,14 @@ for _, new in ipairs(entries) do
     call('RPUSH', list, new.id)
   end
 end
-for i, id in ipairs(before or {}) do
-  changed = changed or not entries[i] or entries[i].id ~= id
-  local record = find(id)
-  if not by_lookup[record.lookup] then
-    erase(record, 'replaced')
+if replace then
+  -- include: erase
+  for i, id in ipairs(before) do
+    changed = changed or not entries[i] or entries[i].id ~= id
+    local record = find(id)
+    if not by_lookup[record.lookup] then
+      erase(record, 'replaced')
+    end
   end
 end
 if changed then

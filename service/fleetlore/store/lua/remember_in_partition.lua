@@ -1,6 +1,6 @@
 -- Stores a record in a partition, evicting the oldest at the cap.
 -- In: once (2), name, session, queued at, a draft (6). Out: id, count, expiry, the evicted id.
--- include: once partitions
+-- include: once store partition_rules
 local seen = replay()
 if seen then
   return seen
@@ -31,13 +31,21 @@ if not old and not full and expired == 0 and over_quota(1) then
 end
 
 local at = stamp()
-scope = scope or open_partition(name, { opener = new.author, session = session ~= '' and session or nil, implicit = 1 }, at)
+if not scope then
+  -- include: partitions
+  scope = open_partition(name, { opener = new.author, session = session ~= '' and session or nil, implicit = 1 }, at)
+end
 extend_backstop(scope, at)
 add(scope, new, at)
 if scope.idle then
   set(scope, 'used', at)
 end
 
+if not old and not full and expired == 0 then
+  return done(format('%s %d %d ', new.id, live + 1, at + scope.ttl))
+end
+
+-- include: erase
 local evicted = ''
 if old then
   leave_signpost(old)

@@ -1,6 +1,6 @@
 -- Indexes records again: where they are, or at the end of their scope so that their block can go.
 -- In: relocate (0 or 1), then for each: id, its tags as they were read, terms. Out: how many had changed since.
--- include: store
+-- include: remove
 local changed = 0
 allow_when_full()
 for i = 2, #ARGV, 3 do

@@ -37,11 +37,6 @@ local function set_level(record, credit)
   backstop(record.scope, key)
 end
 
-local function put(scope, part, field, value)
-  call('HSET', scope.prefix .. part, field, value)
-  backstop(scope, scope.prefix .. part)
-end
-
 -- Remembers the digests of a record's last 1,000 warrants, so that each counts once.
 local function cite_on(record, digests)
   if digests then

@@ -1,5 +1,5 @@
 -- Erasing records. A record is hidden at once; what a script has no time to remove, a worker does.
--- include: groups receipts
+-- include: groups receipts partition_rules
 local effort, noted = 0, false
 
 -- Whether this script has removed as much as one script should.
@@ -70,13 +70,6 @@ local function erase(record, reason, receipt)
   schedule('purge')
   if receipt then
     settle(receipt, 0, 1)
-  end
-end
-
--- Once the backstop has taken a partition's records, their lengths are unknown and must not count.
-local function notice_backstop(scope)
-  if scope.horizon and now > scope.horizon then
-    set(scope, 'length', 0)
   end
 end
 

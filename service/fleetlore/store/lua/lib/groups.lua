@@ -2,7 +2,7 @@
 -- its tags ('t'), its author ('a') and, if that adds something, its wording ('w').
 -- The group hash counts each facet's lenders and holds its spans. The facets set keeps their order,
 -- in three bands below zero, and above zero the contributions' ids by time.
--- include: store
+-- include: remove
 local BAND = { t = -3e15, a = -2e15, w = -1e15 }
 
 local function facets_of(record, tag_hashes, wording_terms)

@@ -29,23 +29,12 @@ local function post(record, terms)
       local run = sub(terms, i, i + 8 * 255 - 1):gsub('..(......)', '%1' .. offset:gsub('%%', '%%%%'))
       local first = (call('APPEND', prefix .. Key.postings, run) - #run) / 8
       spans[#spans + 1] = Key.postings .. char(first % 256, floor(first / 256) % 256, floor(first / 65536), #run / 8)
-      backstop(record.scope, prefix .. Key.postings)
+      if first == 0 then
+        backstop(record.scope, prefix .. Key.postings)
+      end
     end
   end
   return table.concat(spans)
-end
-
-local function unpost(record, spans)
-  local prefix, offset = block_prefix(record), posting_offset(record)
-  for i = 1, #spans, 6 do
-    local key = prefix .. sub(spans, i, i + 1)
-    local low, middle, high, count = spans:byte(i + 2, i + 5)
-    local at = (low + middle * 256 + high * 65536) * 8
-    -- If the key was lost or has expired, the place is empty or another record's.
-    if call('GETRANGE', key, int(at + 6), int(at + 7)) == offset then
-      call('SETRANGE', key, int(at), string.rep('\0', count * 8))
-    end
-  end
 end
 
 -- A block that is mostly dead has its last records moved on. Expiry empties the other kinds.
@@ -65,23 +54,4 @@ local function take_number(scope)
   end
   scope.next = number + 1
   return number
-end
-
--- Counts a record's number as dead, and drops its block once nothing in it lives.
-local function release_number(record)
-  local scope = record.scope
-  local block = floor(record.number / scope.size)
-  local used = math.min(scope.size, scope.next - block * scope.size)
-  local dead = call('HINCRBY', scope.prefix .. Key.blocks, int(block), 1)
-  if dead < used then
-    return used == scope.size and consider_compacting(scope, block, dead)
-  end
-  if used < scope.size then
-    set(scope, 'next', (block + 1) * scope.size)
-  end
-  call('HDEL', scope.prefix .. Key.blocks, int(block))
-  call('UNLINK', block_prefix(record) .. Key.postings, block_prefix(record) .. Key.levels)
-  if scope.wide then
-    schedule(format('drop_block %s %d', scope.id, block))
-  end
 end

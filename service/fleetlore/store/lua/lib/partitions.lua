@@ -1,7 +1,5 @@
 -- Opening and closing partitions. The name leads to its latest opening, which is a scope.
 -- include: erase
-local SESSION_LIMIT = 1000
-
 local function close_partition(scope, receipt)
   local idle = is_closed(scope)
   if scope.session then
@@ -15,21 +13,6 @@ local function close_if_idle(scope)
     local receipt = format('%d%s', scope.used, scope.id)
     settle(receipt, close_partition(scope, receipt), 1)
   end
-end
-
-local function session_refusal(session)
-  if session == '' then
-    return nil
-  elseif call('HEXISTS', base .. Key.closed_sessions, session) == 1 then
-    return refuse('session_closed')
-  elseif call('SCARD', base .. Key.session .. session) >= SESSION_LIMIT then
-    return refuse('session_full', SESSION_LIMIT)
-  end
-end
-
--- A job queued before its partition was opened afresh was meant for the earlier opening.
-local function is_stale(scope, queued_at)
-  return scope.reopened and queued_at ~= '' and tonumber(queued_at) + 1000 <= scope.opened
 end
 
 -- `rules` holds max, ttl, idle, session and opener; what it lacks comes from the policy.
@@ -55,24 +38,6 @@ local function open_partition(name, rules, at)
     schedule('expire ' .. scope.id, at + scope.idle)
   end
   return scope
-end
-
--- Keeps a partition's keys until well after a record written at `at` expires.
-local function extend_backstop(scope, at)
-  local hour = 3600 * Const.SECOND
-  if (scope.horizon or 0) < at + scope.ttl + hour / 2 then
-    notice_backstop(scope)
-    set(scope, 'horizon', at + scope.ttl + hour)
-    for _, key in ipairs(content_keys(scope)) do
-      backstop(scope, key)
-    end
-  end
-end
-
-local function describe_partition(scope)
-  local closed = is_closed(scope)
-  return format('%d %d %d %d %d %d %s %s', closed and 0 or live_count(scope), scope.max, scope.ttl, scope.idle or 0,
-    scope.opened, closed and (scope.closed or scope.used + scope.idle) or 0, scope.session or '', scope.opener)
 end
 
 -- Lets a name go, so that it holds no memory and its next write opens it anew.

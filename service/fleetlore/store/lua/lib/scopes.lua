@@ -82,3 +82,8 @@ local function find_partition(name)
   local id = call('HGET', base .. Key.partitions, name)
   return id and open_scope(id)
 end
+
+local function put(scope, part, field, value)
+  call('HSET', scope.prefix .. part, field, value)
+  backstop(scope, scope.prefix .. part)
+end

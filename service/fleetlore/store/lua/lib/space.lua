@@ -31,8 +31,10 @@ local base = root .. (meta.epoch or '0') .. ':'
 local time = call('TIME')
 local now = time[1] * Const.SECOND + time[2]
 
+-- The shard's prefix, and the space's name.
 local function shard()
-  return root:match('^(.-}):(.*):$')
+  local brace = root:find('}', 1, true)
+  return root:sub(1, brace), root:sub(brace + 2, -2)
 end
 
 -- Redis judges maxmemory at a script's first write. A script that stores calls `stamp` first, and is

@@ -1,5 +1,5 @@
--- Adding and moving records.
--- include: credit vectors
+-- Adding records.
+-- include: index vectors
 local RUN_GAP = 600 * Const.SECOND
 
 -- The six arguments from ARGV[i] on, as `store/records.py` drafts them.
@@ -32,18 +32,6 @@ local function enlist(record, is_new)
   await_embedding(record, is_new)
 end
 
-local function unlist(record)
-  local scope = record.scope
-  if call('ZREM', scope.prefix .. Key.order, format('%d %s', record.number, record.id)) == 1 then
-    scope.count, scope.length = scope.count - 1, scope.length - record.length
-    call('HSET', scope.prefix .. Key.state, 'count', int(scope.count), 'length', int(scope.length))
-    drop_vector(record)
-  end
-  if record.lookup ~= '' and call('HGET', scope.prefix .. Key.lookup, record.lookup) == record.id then
-    call('HDEL', scope.prefix .. Key.lookup, record.lookup)
-  end
-end
-
 local function place(scope, record)
   if not record.flags then
     record.flags = scope.author == record.author and math.abs(record.at - scope.last) < RUN_GAP and 'n' or ''
@@ -62,42 +50,6 @@ local function add(scope, record, at)
   record.at = at
   place(scope, record)
   count_records(1)
-end
-
--- Removes all that a record has in its scope, once it is unlisted.
-local function clear(record)
-  local prefix = record.scope.prefix
-  unpost(record, unfold(record).spans)
-  call('HDEL', prefix .. Key.records, int(record.number))
-  if call('HDEL', prefix .. Key.credit, record.id) == 1 then
-    set_level(record, '')
-  end
-  call('HDEL', prefix .. Key.warrants, record.id, record.id .. '#')
-  release_number(record)
-end
-
--- For two seconds, a recall that has read a key's old place can find its present value from there.
-local function leave_signpost(old)
-  call('SET', format('%s%s%s:%d', root, Key.once, old.scope.id, old.number), old.lookup, 'PX', 2000)
-end
-
--- Puts `new`, a draft, in `scope` in place of `old`, with its id, time and credit.
-local function move(old, scope, new)
-  local credit = own_credit(old)
-  local warrants = call('HMGET', old.scope.prefix .. Key.warrants, old.id, old.id .. '#')
-  new.id, new.at, new.author, new.entry, new.flags = old.id, old.at, old.author, '', ''
-  unlist(old)
-  place(scope, new)
-  clear(old)
-  if credit ~= '' then
-    put(scope, Key.credit, new.id, credit)
-    set_level(new, credit)
-  end
-  for i, field in ipairs({ new.id, new.id .. '#' }) do
-    if warrants[i] then
-      put(scope, Key.warrants, field, warrants[i])
-    end
-  end
 end
 
 -- Each of a draft's tags with its term. The tags' terms come last.

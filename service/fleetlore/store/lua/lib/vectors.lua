@@ -21,13 +21,6 @@ local function await_embedding(record, is_new)
   end
 end
 
-local function drop_vector(record)
-  local scope = record.scope
-  if scope.vectors then
-    call(scope.vectors == 'set' and 'VREM' or 'HDEL', scope.prefix .. Key.vectors, int(record.number))
-  end
-end
-
 -- Voids every vector and the running job's claim. A worker then walks the scopes to free them.
 local function restart_embedding()
   call('UNLINK', base .. Key.embedding, base .. Key.unembedded)
