@@ -8,7 +8,7 @@ from benchmarks.speed import corpus
 from benchmarks.speed.harness import CALLERS, Bench, Rate, Report, bench, facts, median
 from fleetlore.client import Direct
 
-ROUNDS, CALLS = 3, 5_000
+ROUNDS, CALLS = 7, 6_000
 MINIMAL_SCRIPT = """
 local id, now = redis.call('INCR', KEYS[1]), redis.call('TIME')
 redis.call('HSET', KEYS[1] .. ':' .. id, 'text', ARGV[1], 'at', now[1])
@@ -34,7 +34,11 @@ async def calls(b: Bench, turn: int) -> dict[str, Callable[[tuple[int, str]], Aw
         ),
         "remember_in_partition, evicting": lambda item: memory.remember_in_partition("full", item[1]),
         "append_checkpoint": lambda item: memory.append_checkpoint(
-            item[1][:24], item[1], "normal", f"{turn}-{item[0]}", user_id=item[0] % CALLERS
+            " ".join(item[1].split(" ", 3)[:3]),
+            item[1],
+            "normal",
+            f"{turn}-{item[0]}",
+            user_id=item[0] % CALLERS,
         ),
         "credit": lambda item: memory.credit([ids[item[0] % len(ids)]], "good"),
     }

@@ -203,3 +203,13 @@ async def test_forgetting_an_agent_while_others_merge_into_its_entries(world, me
         )
     assert (await memory.get_receipt(receipt.receipt_id)).erased == 100
     assert [(entry.count, sorted(entry.agents)) for entry in await listed(memory)] == [(40, ["a", "b"])] * 5
+
+
+async def test_writes_that_share_a_script_run_succeed_and_fail_apart(memory):
+    await memory.remember("first", idempotency_key="used")
+    calls = [memory.remember(f"fact {n}", idempotency_key="used" if n == 7 else None) for n in range(40)]
+    calls += [memory.remember("twin", idempotency_key="twin") for _ in range(2)]
+    *facts, twin, again = await asyncio.gather(*calls, return_exceptions=True)
+    assert facts.pop(7).code == "idempotency_conflict"
+    assert [(await memory.get(fact.id)).text for fact in facts] == [f"fact {n}" for n in range(40) if n != 7]
+    assert (again.id, twin.replayed, again.replayed) == (twin.id, False, True)

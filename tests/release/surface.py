@@ -99,6 +99,8 @@ def command_lines(name, command):
     for parameter in command.params:
         spellings = [*parameter.opts, *parameter.secondary_opts]
         yield from (f"{name} {spelling}" for spelling in spellings)
+        if parameter.envvar:
+            yield f"variable {parameter.envvar}"
         if parameter.required:
             yield f"{name} requires {spellings[0]}"
     for word, subcommand in getattr(command, "commands", {}).items():

@@ -15,6 +15,7 @@ MAX_TAGS = 64
 MAX_ITEMS = 1000
 MAX_REQUEST_BYTES = 4 * 1024 * 1024
 PARTITION_TAG = "partition:"
+_HUGE = 10**MAX_NAME
 
 
 def not_blank(text: str) -> str:
@@ -40,9 +41,9 @@ def identity(value: Any) -> Any:
     """Checks the id of an agent or a user: 7 and "7" are the same one."""
     if type(value) not in (int, str):
         raise ValueError("give text or a whole number")
-    if (isinstance(value, int) and abs(value) >= 10**MAX_NAME) or len(text := str(value)) > MAX_NAME:
+    if (isinstance(value, int) and abs(value) >= _HUGE) or len(text := str(value)) > MAX_NAME:
         raise PydanticCustomError("too_long", f"it is longer than {MAX_NAME} characters")
-    if not text.strip() or re.search("[\ud800-\udfff]", text):
+    if not text.strip() or (not text.isascii() and re.search("[\ud800-\udfff]", text)):
         raise ValueError("it is empty or not valid Unicode")
     return value
 

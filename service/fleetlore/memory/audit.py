@@ -7,9 +7,8 @@ import numpy as np
 
 from fleetlore.memory.merging import contribution_terms
 from fleetlore.store import index, keys
-from fleetlore.store.connection import Argument
 from fleetlore.store.records import Stored, pack_tags, pack_terms
-from fleetlore.store.scripts import Script
+from fleetlore.store.scripts import Argument, Script
 from fleetlore.store.space import Space
 
 _RECORDS, _SCOPE, _SPACE = Script("audit/records"), Script("audit/scope"), Script("audit/space")

@@ -13,9 +13,10 @@ from fleetlore.errors import FleetloreError, InvalidArgument, OutOfMemory, TooLa
 from fleetlore.memory.arguments import MAX_ITEMS, MAX_REQUEST_BYTES, Id, IdempotencyKey
 from fleetlore.memory.call import Call
 from fleetlore.memory.operation import Written, find_operation, operation, serialized
-from fleetlore.store.connection import Argument, Step
+from fleetlore.store.connection import Step
+from fleetlore.store.grouping import size
 from fleetlore.store.records import digest
-from fleetlore.store.scripts import Script
+from fleetlore.store.scripts import Argument, Script
 
 _BEGIN = Script("begin_batch")
 _WRITES_A_TRIP = 48
@@ -71,7 +72,7 @@ class _Pipeline:
             self._outcomes[position] = _success(stop.value, call)
             return
         self._held.append((position, call, running, step))
-        self._bytes += sum([len(argument) if type(argument) is bytes else 64 for argument in step[1]])
+        self._bytes += size(step[1])
         if len(self._held) >= _WRITES_A_TRIP or self._bytes >= _BYTES_A_TRIP:
             await self._turn()
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from fleetlore.errors import CapReached, Forbidden, IdempotencyConflict, InvalidArgument
-from fleetlore.store.connection import Argument
 from fleetlore.store.keys import escape
-from fleetlore.store.scripts import Script
+from fleetlore.store.scripts import Argument, Script
 from fleetlore.store.space import Refusal, Space, checked
 
 Role = Literal["reader", "agent", "admin"]

@@ -14,7 +14,7 @@ from fleetlore.store.keys import escape
 from fleetlore.store.records import digest, draft, new_id
 from fleetlore.store.scripts import Script
 from fleetlore.store.space import Refusal
-from fleetlore.text import prose, similarity
+from fleetlore.text import prose
 
 _APPEND, _CONSENT = Script("append_checkpoint"), Script("set_consent")
 _RESET, _PEOPLE = Script("reset_memory"), Script("people")
@@ -36,6 +36,8 @@ def _short_title(title: str) -> str:
 
 
 def _short_body(body: str) -> str:
+    if body.isascii() and sum(map(body.count, ".!?")) < 3:
+        return body
     if (sentences := prose.count_sentences(body)) > 3:
         raise ValueError(f"it has {sentences} sentences; use 3 at most")
     return body
@@ -92,10 +94,12 @@ class MemoryReset(Receipt):
 
 def checkpoint_lookup(title: str, body: str) -> bytes:
     """The same for a body under any title that adds no word: "Ann: allergic" is not "Bo: allergic"."""
-    said = similarity.normalize(body) or body
-    words = said.split()
-    added = [word for word in similarity.normalize(title).split() if word not in words]
-    return digest(" ".join([said, "\n", *added]))
+    said = _words(body)
+    return digest(" ".join([*said, "\n", *[word for word in _words(title) if word not in said]]))
+
+
+def _words(text: str) -> list[str]:
+    return [word.rstrip(".,;:!?。，；：！？") or word for word in text.casefold().split()]
 
 
 class Checkpoints:

@@ -5,8 +5,9 @@ from collections import Counter
 
 from pydantic import BaseModel
 
+from fleetlore.errors import UnsupportedFormat
 from fleetlore.memory.deferred import due_spaces
-from fleetlore.memory.spaces import read_backlog
+from fleetlore.memory.spaces import Backlog, read_backlog
 from fleetlore.store.connection import Store
 from fleetlore.store.scripts import Script
 from fleetlore.store.space import Space, pairs
@@ -35,11 +36,18 @@ async def heartbeat(store: Store, worker: str, *, alive: bool = True) -> None:
     await store.run(store.keys.workers, _HEARTBEAT, (worker, SILENT_SECONDS * alive))
 
 
+async def _backlog(space: Space) -> Backlog:
+    try:
+        return await read_backlog(space)
+    except UnsupportedFormat:  # during an upgrade, newer workers see to it
+        return Backlog(merges=0, merge_age_seconds=0, erasures=0, erasure_age_seconds=0)
+
+
 async def read_health(store: Store) -> Health:
     key, names = store.keys.workers, await due_spaces(store)
     now, _ = await store.command(key, "TIME")
     workers = await store.command(key, "ZCOUNT", key, b"(" + now, "+inf")
-    backlogs = await asyncio.gather(*(read_backlog(Space(store, name)) for name in names[:_SPACES_READ]))
+    backlogs = await asyncio.gather(*(_backlog(Space(store, name)) for name in names[:_SPACES_READ]))
     merge_age = max((backlog.merge_age_seconds for backlog in backlogs), default=0)
     erasure_age = max((backlog.erasure_age_seconds for backlog in backlogs), default=0)
     erased = Counter[str]()

@@ -9,10 +9,9 @@ from fleetlore.memory.arguments import MAX_ITEMS, IdempotencyKey, Owner, not_bla
 from fleetlore.memory.call import Call
 from fleetlore.memory.operation import Written, operation
 from fleetlore.memory.records import Record, to_record
-from fleetlore.store.connection import Argument
 from fleetlore.store.keys import escape
 from fleetlore.store.records import digest, draft, new_id
-from fleetlore.store.scripts import Script
+from fleetlore.store.scripts import Argument, Script
 from fleetlore.store.space import Refusal
 from fleetlore.text import hygiene
 

@@ -15,9 +15,9 @@ from zoneinfo import ZoneInfo
 from fleetlore.memory.records import microseconds, moment, read_settings
 from fleetlore.policy import Policy
 from fleetlore.store import index
-from fleetlore.store.connection import Argument, Store
+from fleetlore.store.connection import Store
 from fleetlore.store.records import Stored, new_id, pack_terms
-from fleetlore.store.scripts import Script
+from fleetlore.store.scripts import Argument, Script
 from fleetlore.store.space import Space, parse_all
 from fleetlore.text import similarity
 from fleetlore.text.candidates import DayIndex

@@ -12,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from fleetlore.errors import FleetloreError, Forbidden, InvalidArgument, NotFound, TooLarge
 from fleetlore.memory.call import ROLES, Call, Caller, Role
-from fleetlore.store.connection import Argument
 from fleetlore.store.records import digest
+from fleetlore.store.scripts import Argument
 from fleetlore.store.space import Space
 
 P = ParamSpec("P")

@@ -24,10 +24,9 @@ from fleetlore.memory.operation import Written, operation
 from fleetlore.memory.receipts import Receipt, receipt_fields
 from fleetlore.memory.records import MILLION, moment
 from fleetlore.policy import Lifetime, MaxRecords
-from fleetlore.store.connection import Argument
 from fleetlore.store.keys import escape
 from fleetlore.store.records import digest, draft, new_id
-from fleetlore.store.scripts import Script
+from fleetlore.store.scripts import Argument, Script
 from fleetlore.store.space import Refusal, pairs
 
 _OPEN, _REMEMBER, _LIST = Script("open_partition"), Script("remember_in_partition"), Script("list_partitions")

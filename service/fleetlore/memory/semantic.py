@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from fleetlore.embedding.embedder import embedder_of, unit
 from fleetlore.embedding.source import ModelUnavailable
 from fleetlore.memory.survey import Survey
-from fleetlore.store.connection import Argument
 from fleetlore.store.reading import IndexReader
-from fleetlore.store.scripts import Script
+from fleetlore.store.scripts import Argument, Script
 from fleetlore.store.space import Refusal
 from fleetlore.text import ranking
 

@@ -14,10 +14,10 @@ from fleetlore.memory.operation import operation
 from fleetlore.memory.receipts import Receipt, receipt_fields
 from fleetlore.memory.records import KINDS, MILLION, read_settings
 from fleetlore.policy import Policy
-from fleetlore.store.connection import Argument, Store
+from fleetlore.store.connection import Store
 from fleetlore.store.keys import escape
 from fleetlore.store.records import new_id
-from fleetlore.store.scripts import Script
+from fleetlore.store.scripts import Argument, Script
 from fleetlore.store.space import Space, pairs
 
 _STATUS, _CONFIGURE, _DROP = Script("status"), Script("configure"), Script("drop_space")

@@ -4,6 +4,7 @@ import asyncio
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, cast
 from weakref import WeakSet
 
@@ -13,10 +14,10 @@ from redis import exceptions
 from fleetlore.errors import FleetloreError, InvalidArgument, OutOfMemory, Unavailable
 from fleetlore.store import keys
 from fleetlore.store.address import Address, Node
+from fleetlore.store.grouping import Grouper, flatten, spread
 from fleetlore.store.lane import Lane
-from fleetlore.store.scripts import Script
+from fleetlore.store.scripts import Argument, Script
 
-Argument = str | bytes | int
 Step = tuple[Script, Sequence[Argument]]
 pack_command = cast("Callable[[tuple[Argument, ...]], bytes]", hiredis.pack_command)
 
@@ -60,6 +61,7 @@ class Store:
         self._nodes = list(address.cluster)
         self._owners: dict[int, Node] = {}
         self._closed = False
+        self._grouper = Grouper(self._send_group)
 
     async def command(self, key: str, *arguments: Argument) -> Any:
         """Runs a command that is safe to repeat, on the server that holds `key`."""
@@ -69,22 +71,30 @@ class Store:
         self, root: str, script: Script, arguments: Sequence[Argument], durable: bool = False
     ) -> Any:
         """Runs a script in the space at `root`. It must be safe to repeat."""
-        tail = (*self._declared(root), *arguments)
-        try:
-            return await self._send(root, pack_command((b"EVALSHA", script.sha, *tail)), 1, durable)
-        except _NoScriptError:
-            return await self._send(root, pack_command((b"EVAL", script.source, *tail)), 1, durable)
+        if not script.takes_groups:
+            return await self._evaluate(root, script, arguments, durable)
+        started = asyncio.get_running_loop().time()
+        if not self._durability:
+            reply = await self._grouper.add(root, script, arguments)
+            if not isinstance(reply, Exception):
+                return reply
+        return spread(await self._evaluate(root, script, flatten([arguments]), durable, started), 1)[0]
 
     async def run_in_order(self, root: str, steps: Sequence[Step]) -> list[Any]:
-        """Runs scripts in one round trip. A step that fails has a `FleetloreError` for its reply."""
+        """Runs grouped writes in one round trip. One that fails has a `FleetloreError` for its reply."""
+        groups = [(script, [step[1] for step in run]) for script, run in groupby(steps, lambda step: step[0])]
         commands, loaded = [_MULTI], set()
-        for script, arguments in steps:
+        for script, writes in groups:
             # With the source sent first, a flushed script cache cannot make one step miss its turn.
             head = (b"EVALSHA", script.sha) if script in loaded else (b"EVAL", script.source)
             loaded.add(script)
-            commands.append(pack_command((*head, *self._declared(root), *arguments)))
-        replies = await self._send(root, b"".join([*commands, _EXEC]), len(steps) + 2, True)
-        return [self._explain(reply) if isinstance(reply, Exception) else reply for reply in replies]
+            commands.append(pack_command((*head, *self._declared(root), *flatten(writes))))
+        replies = await self._send(root, b"".join([*commands, _EXEC]), len(groups) + 2, True)
+        return [
+            self._explain(each) if isinstance(each, Exception) else each
+            for reply, (_, writes) in zip(replies, groups, strict=True)
+            for each in spread(reply, len(writes))
+        ]
 
     async def info(self, key: str = "") -> dict[str, str]:
         """INFO from the server that holds `key`; nothing where it is not to be had."""
@@ -102,6 +112,31 @@ class Store:
             await lane.close()
         await self.address.release()
 
+    async def _evaluate(
+        self, root: str, script: Script, arguments: Sequence[Argument], durable: bool, started: float = 0
+    ) -> Any:
+        tail = (*self._declared(root), *arguments)
+        try:
+            return await self._send(root, pack_command((b"EVALSHA", script.sha, *tail)), 1, durable, started)
+        except _NoScriptError:
+            return await self._send(root, pack_command((b"EVAL", script.source, *tail)), 1, durable, started)
+
+    def _send_group(self, root: str, script: Script, arguments: list[Argument]) -> asyncio.Future[Any]:
+        if self._closed:
+            failed = asyncio.get_running_loop().create_future()
+            failed.set_result(exceptions.ConnectionError("the client was closed"))
+            return failed
+        lane = self._lane(root, False)
+        reply = lane.request(pack_command((b"EVALSHA", script.sha, *self._declared(root), *arguments)))
+        lane.flush()
+
+        def learn(sent: asyncio.Future[Any]) -> None:
+            if isinstance(error := sent.result(), Exception):
+                self._may_pass(error, root, lane)
+
+        reply.add_done_callback(learn)
+        return reply
+
     def _declared(self, root: str) -> tuple[Argument, ...]:
         return (b"2", root, keys.absent(root)) if self._nodes else (b"1", root)
 
@@ -115,10 +150,12 @@ class Store:
             lane = self._lanes[node, waits] = Lane(self.address.connection(node), self._timeout * 0.6)
         return lane
 
-    async def _send(self, key: str, commands: bytes, count: int = 1, durable: bool = False) -> Any:
+    async def _send(
+        self, key: str, commands: bytes, count: int = 1, durable: bool = False, started: float = 0
+    ) -> Any:
         durability = self._durability if durable else None
         loop = asyncio.get_running_loop()
-        deadline, pause = loop.time() + self._timeout, 0.005
+        deadline, pause = (started or loop.time()) + self._timeout, 0.005
         while True:
             lane = self._lane(key, durability is not None)
             if durability:

@@ -5,7 +5,6 @@ offset in its block. Wide scopes (facts, the journal) spread a block's postings 
 term; narrow scopes keep them in one string. An erased record's postings are zeros.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from hashlib import blake2s
@@ -60,9 +59,16 @@ def pack(hashes: list[bytes], tags: Iterable[str] = (), length: int | None = Non
         length = min(255, int(np.searchsorted(_LENGTHS, length)))
     once, repeated = bytes((1, length)), b""
     if len(set(hashes)) < len(hashes):
-        counts = Counter(hashes)
-        hashes = [term for term, n in counts.items() if n == 1]
-        repeated = b"".join([term + bytes((min(n, 255), length)) for term, n in counts.items() if n > 1])
+        single: dict[bytes, None] = {}
+        counts: dict[bytes, int] = {}
+        for term in hashes:
+            if term in single:
+                counts[term] = counts.get(term, 1) + 1
+            single[term] = None
+        for term, count in counts.items():
+            del single[term]
+            repeated += term + bytes((min(count, 255), length))
+        hashes = list(single)
     return repeated + once.join([*hashes, *map(_tag_hash, tags), b""])
 
 

@@ -38,9 +38,9 @@ class Lane:
         self._waiting.append(reply)
         self._unsent.append(commands)
         if len(self._unsent) == 1:
-            self._loop.call_soon(self._flush)
+            self._loop.call_soon(self.flush)
         elif len(self._unsent) >= _BURST:
-            self._flush()
+            self.flush()
         return reply
 
     async def barrier(self, command: bytes) -> Any:
@@ -63,7 +63,7 @@ class Lane:
         self.fail(RedisConnectionError("the client was closed"))
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
         if self._unsent and self._writer and not self.failure:
             if self._writer.transport.is_closing():
                 self.fail(RedisConnectionError("the connection was lost"))
@@ -76,7 +76,7 @@ class Lane:
             await self._connection.connect()
             # Not redis-py's own sending: it hangs up when a sender is cancelled, and dials again unasked.
             self._writer = self._connection._writer
-            self._flush()
+            self.flush()
             first_error = None
             while self.failure is None:
                 try:

@@ -95,7 +95,7 @@ def _installed(first: Program | None = None) -> Iterator[Program]:
     fetched = Path(sys.prefix).parent / ".servers" / "bin"  # where `make` puts one, beside .venv
     paths = [
         shutil.which(name, path=folder)
-        for folder in [*os.get_exec_path(), *([fetched] if Path(sys.prefix).name == ".venv" else [])]
+        for folder in [*os.get_exec_path(), *([str(fetched)] if Path(sys.prefix).name == ".venv" else [])]
         for name in ("redis-server", "valkey-server")
     ]
     for path in [first.path, *paths] if first else paths:

@@ -9,6 +9,8 @@ from fleetlore.policy import Policy
 from fleetlore.store import index, keys
 from fleetlore.text import tokens
 
+Argument = str | bytes | int
+
 _NAMES: dict[str, dict[str, object]] = {
     "Key": dict(keys.PARTS),
     "Default": Policy().model_dump(),
@@ -29,6 +31,10 @@ class Script:
 
     def __init__(self, name: str) -> None:
         self.name = name
+
+    @cached_property
+    def takes_groups(self) -> bool:
+        return b"return each_write(" in self.source
 
     @cached_property
     def source(self) -> bytes:

@@ -5,9 +5,9 @@ from typing import Any
 
 from fleetlore.errors import UnsupportedFormat
 from fleetlore.store import keys
-from fleetlore.store.connection import Argument, Store
+from fleetlore.store.connection import Store
 from fleetlore.store.records import Stored
-from fleetlore.store.scripts import Script
+from fleetlore.store.scripts import Argument, Script
 
 _SCAN, _SCOPES = Script("scan"), Script("scopes")
 

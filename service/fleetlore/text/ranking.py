@@ -40,7 +40,9 @@ def credit_factor(mean: float) -> float:
 def closeness(cosines: Scores, unrelated: float) -> Scores:
     """What meaning adds to relevance: 0 up to a little above the model's cosine for unrelated texts."""
     floor = unrelated + MEANING_FLOOR * (1 - unrelated)
-    return np.maximum(cosines - floor, 0) * np.float32(MEANING_WEIGHT / max(1 - floor, 1e-6))
+    above: Scores = np.maximum(cosines - floor, 0)
+    above *= MEANING_WEIGHT / max(1 - floor, 1e-6)
+    return above
 
 
 def relevance(
@@ -63,7 +65,8 @@ def relevance(
     places = np.flatnonzero(scores > 0)
     neighbour = np.maximum(scores[places - 1] * follows[places], scores[places + 1] * follows[places + 1])
     own = scores[places]
-    return places, own + np.float32(NEIGHBOUR_SHARE) * np.maximum(neighbour - own, 0)
+    own += NEIGHBOUR_SHARE * np.maximum(neighbour - own, 0)
+    return places, own
 
 
 def _rarity(matches: int, records: int) -> float:

@@ -10,9 +10,9 @@ from fleetlore.memory.checkpoints import checkpoint_lookup
 from fleetlore.memory.facts import fact_lookup
 from fleetlore.memory.learnings import learning_lookup
 from fleetlore.memory.records import MILLION, microseconds, moment
-from fleetlore.store.connection import Argument
 from fleetlore.store.keys import escape
 from fleetlore.store.records import Stored, digest, draft
+from fleetlore.store.scripts import Argument
 from fleetlore.transfer import lines
 
 _BY_SCOPE: dict[str, type[lines.RecordLine]] = {

@@ -16,9 +16,8 @@ from fleetlore.memory.records import moment
 from fleetlore.memory.spaces import read_policy
 from fleetlore.operations import find_operation
 from fleetlore.policy import Timezone
-from fleetlore.store.connection import Argument
 from fleetlore.store.records import new_id
-from fleetlore.store.scripts import Script
+from fleetlore.store.scripts import Argument, Script
 from fleetlore.store.space import Space
 from fleetlore.text import hygiene
 from fleetlore.transfer import DateOrder, ImportFormat, Lessons, codec, lines

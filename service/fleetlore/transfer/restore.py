@@ -13,10 +13,9 @@ from fleetlore.memory.listing import locate
 from fleetlore.memory.merging import contribution_terms
 from fleetlore.memory.records import MILLION, microseconds
 from fleetlore.operations import find_operation
-from fleetlore.store.connection import Argument
 from fleetlore.store.keys import escape
 from fleetlore.store.records import new_id
-from fleetlore.store.scripts import Script
+from fleetlore.store.scripts import Argument, Script
 from fleetlore.store.space import Refusal, Space, checked
 from fleetlore.transfer import backup, codec, lines
 from fleetlore.transfer.source import Progress, Source, no_progress

@@ -73,6 +73,14 @@ local function erase(record, reason, receipt)
   end
 end
 
+-- Gives the id of the record that went.
+local function evict_oldest(scope)
+  local oldest = call('ZRANGEBYSCORE', scope.prefix .. Key.order, '(' .. int(cutoff(scope)), '+inf', 'LIMIT', 0, 1)
+  local record = load(scope, oldest[1]:match('%d+'))
+  erase(record, 'evicted')
+  return record.id
+end
+
 -- Erases up to `most` expired records, oldest first.
 local function erase_expired(scope, most)
   local order = scope.prefix .. Key.order

@@ -25,3 +25,16 @@ local function done(reply)
   call('SET', once_key, ARGV[2] .. ' ' .. reply, 'EX', seconds)
   return '+' .. reply
 end
+
+-- Runs `write` for each of a group of writes, with ARGV as its own arguments, and gives their replies.
+-- In: for each, the number of its arguments and then those.
+local function each_write(write)
+  local all, replies, i = ARGV, {}, 1
+  while i <= #all do
+    local last = i + all[i]
+    ARGV = { unpack(all, i + 1, last) }
+    once_key = root .. Key.once .. ARGV[1]
+    replies[#replies + 1], i = write(), last + 1
+  end
+  return replies
+end

@@ -65,3 +65,25 @@ local function in_reach(scope, agent, user)
   end
   return scope.kind ~= 'c' or user == '' or scope.id:match('^c%d+%.(.*)$') == user
 end
+
+-- Shows `visit` a page of a scope's live records and contributions, from number `first` to before `stop`.
+-- `visit` may give the bytes that it read besides. Gives where to go on, or -1 at the end.
+local function visit_page(scope, first, stop, visit)
+  local block, bytes = math.huge, 0
+  for _, live in ipairs(call('HKEYS', scope.prefix .. Key.blocks)) do
+    if (live + 1) * scope.size > first then
+      block = math.min(block, tonumber(live))
+    end
+  end
+  stop = math.min(scope.next, stop or scope.next)
+  local number = math.max(first, block * scope.size)
+  local last = math.min(stop, number + 256)
+  while number < last and bytes < 500000 do
+    local record = load(scope, number)
+    if visible(record) then
+      bytes = bytes + #record.blob + (visit(record) or 0)
+    end
+    number = number + 1
+  end
+  return number < stop and number or -1
+end

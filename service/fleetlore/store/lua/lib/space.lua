@@ -2,7 +2,7 @@
 -- `Key.x`, `Default.x` and `Const.X` are filled in from Python when the script is loaded.
 -- Times are whole microseconds. Lua has no rollback, so a script refuses before its first write.
 local call, format = redis.call, string.format
-local root = KEYS[1]
+local root, ARGV = KEYS[1], ARGV
 
 -- Concatenation would keep only 14 digits.
 local function int(number)

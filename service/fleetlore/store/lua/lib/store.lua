@@ -72,3 +72,23 @@ local function await_merging(record)
     schedule('merge')
   end
 end
+
+-- Gives `old` the tags of its repeat `new`, and says whether there was room for them.
+local function add_tags(old, new)
+  local added, terms = {}, {}
+  for _, pair in ipairs(tag_terms(new.tags, new.terms)) do
+    if not ('\t' .. old.tags .. '\t'):find('\t' .. pair[1] .. '\t', 1, true) then
+      added[#added + 1], terms[#terms + 1] = pair[1], pair[2]
+    end
+  end
+  if #added + #tag_terms(old.tags, '') > 64 then
+    return false
+  end
+  stamp()
+  if #added > 0 then
+    old.tags = old.tags .. (old.tags == '' and '' or '\t') .. table.concat(added, '\t')
+    old.spans = old.spans .. post(old, table.concat(terms))
+    save(old)
+  end
+  return true
+end

@@ -63,22 +63,6 @@ local function store(scope, record, rival)
   end
 end
 
--- As `remember` does, a fact that is known gains the tags of its repeat, where there is room for them.
-local function add_tags(old, record)
-  local added, terms = {}, {}
-  for _, pair in ipairs(tag_terms(record.tags, record.terms)) do
-    if not ('\t' .. old.tags .. '\t'):find('\t' .. pair[1] .. '\t', 1, true) then
-      added[#added + 1], terms[#terms + 1] = pair[1], pair[2]
-    end
-  end
-  if #added > 0 and #added + #tag_terms(old.tags, '') <= 64 then
-    stamp()
-    old.tags = old.tags .. (old.tags == '' and '' or '\t') .. table.concat(added, '\t')
-    old.spans = old.spans .. post(old, table.concat(terms))
-    save(old)
-  end
-end
-
 local verdicts = {}
 for i = 4, #ARGV, 12 do
   local record = arrival(i + 2)

@@ -133,8 +133,7 @@ function steps.record(i, count)
     await_merging(record)
   end
   if scope.max and live_count(scope) > scope.max then
-    local oldest = call('ZRANGEBYSCORE', scope.prefix .. Key.order, '(' .. int(cutoff(scope)), '+inf', 'LIMIT', 0, 1)
-    erase(load(scope, oldest[1]:match('%d+')), 'evicted')
+    evict_oldest(scope)
   end
   return true
 end

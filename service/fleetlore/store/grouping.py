@@ -1,0 +1,69 @@
+"""Writes that are ready at the same moment share one run of their script, and its fixed cost."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from fleetlore.store.scripts import Argument, Script
+
+# Small groups let Redis work on one while the next is being prepared, and never hold it for long.
+_WRITES = 16
+_BYTES = 64 * 1024
+
+
+def size(arguments: Sequence[Argument]) -> int:
+    """Roughly how many bytes a write sends."""
+    return sum([len(argument) if type(argument) is bytes else 32 for argument in arguments])
+
+
+def flatten(writes: Sequence[Sequence[Argument]]) -> list[Argument]:
+    """Arguments as `each_write` takes them."""
+    flat: list[Argument] = []
+    for arguments in writes:
+        flat.append(len(arguments))
+        flat += arguments
+    return flat
+
+
+def spread(reply: Any, count: int) -> list[Any]:
+    """A reply for each write. An error, or the space's refusal, is the reply to all."""
+    return [reply] * count if isinstance(reply, Exception) or reply[0] == b"!" else list(reply)
+
+
+class _Group:
+    __slots__ = ("replies", "size", "writes")
+
+    def __init__(self) -> None:
+        self.writes: list[Sequence[Argument]] = []
+        self.replies: list[asyncio.Future[Any]] = []
+        self.size = 0
+
+    def answer(self, sent: asyncio.Future[Any]) -> None:
+        for reply, value in zip(self.replies, spread(sent.result(), len(self.replies)), strict=True):
+            if not reply.done():
+                reply.set_result(value)
+
+
+class Grouper:
+    """Gives each write one try in a group. An error comes back as a value, for its caller to go on alone."""
+
+    def __init__(self, send: Callable[[str, Script, list[Argument]], asyncio.Future[Any]]) -> None:
+        self._send = send
+        self._open: dict[tuple[str, Script], _Group] = {}
+
+    def add(self, root: str, script: Script, arguments: Sequence[Argument]) -> asyncio.Future[Any]:
+        loop, key = asyncio.get_running_loop(), (root, script)
+        if (group := self._open.get(key)) is None:
+            group = self._open[key] = _Group()
+            loop.call_soon(self._close, key, group)
+        group.writes.append(arguments)
+        group.replies.append(reply := loop.create_future())
+        group.size += size(arguments)
+        if len(group.writes) >= _WRITES or group.size >= _BYTES:
+            self._close(key, group)
+        return reply
+
+    def _close(self, key: tuple[str, Script], group: _Group) -> None:
+        if self._open.get(key) is group:
+            del self._open[key]
+            self._send(*key, flatten(group.writes)).add_done_callback(group.answer)
