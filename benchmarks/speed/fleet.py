@@ -56,16 +56,13 @@ async def agent(
                 case "learning":
                     await memory.append_learning(replace_with=[f"Always check {text}"])
                 case "close":
-                    counts["closed"] += await _close(memory, scratch)
+                    receipt = await memory.close_partition(scratch)
+                    counts["closed"] += receipt.erased
                     scratch = f"{name}-{n}"
         except FleetloreError as error:
             kind = f"error {error.code}"
         counts[kind] += 1
         times.append(time.perf_counter() - start)
-
-
-async def _close(memory: Memory, partition: str) -> int:
-    return (await memory.close_partition(partition)).erased
 
 
 async def agents(url: str, process: int, ids: list[str]) -> Outcome:

@@ -72,21 +72,20 @@ def pack(hashes: list[bytes], tags: Iterable[str] = (), length: int | None = Non
     return repeated + once.join([*hashes, *map(_tag_hash, tags), b""])
 
 
-def fingerprint(term: str) -> int:
-    return int.from_bytes(term_hash(term)[2:], "little")
+def sift(strings: Sequence[bytes], hashes: Sequence[bytes]) -> list[bytes]:
+    """Narrow blocks without most of the postings that belong to other terms."""
+    if not strings:
+        return []
+    wanted = np.zeros(2**16, np.bool_)
+    wanted[[int.from_bytes(term[2:4], "little") for term in hashes]] = True
+    return [np.frombuffer(s, "<u8")[wanted.take(np.frombuffer(s, "<u2")[::4])].tobytes() for s in strings]
 
 
-def sift(data: bytes, terms: Iterable[str]) -> bytes:
-    """The postings in `data` that belong to `terms`."""
-    postings = np.frombuffer(data, POSTING)
-    return postings[np.isin(postings["term"], [fingerprint(term) for term in terms])].tobytes()
-
-
-def unpack(term: str, strings: Sequence[bytes], starts: NDArray[np.int64]) -> Postings:
+def unpack(term: bytes, strings: Sequence[bytes], starts: NDArray[np.int64]) -> Postings:
     """A term's postings from one string a block. A block's records take the places from its start on."""
     found = np.frombuffer(b"".join(strings), POSTING)
     places = np.repeat(starts, [len(string) // POSTING.itemsize for string in strings])
-    mine = np.flatnonzero(found["term"] == fingerprint(term))
+    mine = np.flatnonzero(found["term"] == int.from_bytes(term[2:], "little"))
     found = found.view("<u8")[mine].view(POSTING)  # gathering whole words is far faster than fields
     offsets = found["offset"]
     return Postings(

@@ -1,7 +1,9 @@
 """Reads the index for one query, into arrays over the places of all the records that it may see."""
 
 import asyncio
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +14,7 @@ from fleetlore.text.ranking import Places, Postings
 
 _KEYS_A_COMMAND = 512
 _POSTINGS, _LEVELS = keys.PARTS["postings"].encode(), keys.PARTS["levels"].encode()
+_NARROW_STRINGS_A_COMMAND = 16
 
 
 class IndexReader:
@@ -22,33 +25,27 @@ class IndexReader:
         self._blocks = list(blocks)
         self._prefixes = [keys.block(space.root, epoch, scope, block) for scope, block in self._blocks]
         self._sizes = [index.block_size(scope) for scope, _ in self._blocks]
-        self._starts = np.cumsum([0, *self._sizes])
-        self._start_of = dict(zip(self._blocks, self._starts.tolist(), strict=False))
-        self.size = int(self._starts[-1])
+        *self._starts, self.size = accumulate(self._sizes, initial=0)
+        self._start_of = dict(zip(self._blocks, self._starts, strict=True))
 
     async def read(self, terms: Sequence[str], levels: bool) -> tuple[list[Postings], NDArray[np.uint8]]:
         """Each term's postings and, if asked for, the credit level at every place."""
-        buckets = [index.term_hash(term)[:2] for term in terms]
-        wide = [index.is_wide(scope) for scope, _ in self._blocks]
-        names = [
-            prefix + part
-            for prefix, is_wide in zip(self._prefixes, wide, strict=True)
-            for part in (buckets if is_wide else (_POSTINGS,))
-        ]
-        strings = await self._get(names + ([prefix + _LEVELS for prefix in self._prefixes] if levels else []))
-        rows, at = [], 0
-        for is_wide in wide:
-            rows.append(
-                strings[at : at + len(terms)] if is_wide else [index.sift(strings[at], terms)] * len(terms)
-            )
-            at += len(terms) if is_wide else 1
-        postings = [
-            index.unpack(term, [row[i] for row in rows], self._starts[:-1]) for i, term in enumerate(terms)
-        ]
-        padded = b"".join(
-            string.ljust(size, b"\0") for string, size in zip(strings[at:], self._sizes, strict=False)
+        hashes = [index.term_hash(term) for term in terms]
+        wide = [i for i, (scope, _) in enumerate(self._blocks) if index.is_wide(scope)]
+        narrow = [i for i, (scope, _) in enumerate(self._blocks) if not index.is_wide(scope)]
+        buckets = [self._prefixes[i] + term[:2] for term in hashes for i in wide]
+        strings, whole = await self._get(
+            buckets + ([prefix + _LEVELS for prefix in self._prefixes] if levels else []),
+            [self._prefixes[i] + _POSTINGS for i in narrow],
         )
-        return postings, np.frombuffer(padded, np.uint8)
+        sifted = index.sift(whole, hashes)
+        starts = np.array([self._starts[i] for i in wide + narrow], np.int64)
+        postings = [
+            index.unpack(term, strings[n * len(wide) : (n + 1) * len(wide)] + sifted, starts)
+            for n, term in enumerate(hashes)
+        ]
+        padded = [s.ljust(size, b"\0") for s, size in zip(strings[len(buckets) :], self._sizes, strict=False)]
+        return postings, np.frombuffer(b"".join(padded), np.uint8)
 
     def having_all(self, postings: Sequence[Postings]) -> NDArray[np.bool_]:
         """For every place, whether its record has all these terms."""
@@ -61,23 +58,26 @@ class IndexReader:
 
     def records_at(self, places: Places) -> list[tuple[str, int]]:
         """The scope and number of the record at each place."""
-        blocks = np.searchsorted(self._starts, places, side="right") - 1
-        offsets = (places - self._starts[blocks]).tolist()
-        return [
-            (self._blocks[i][0], self._blocks[i][1] * self._sizes[i] + offset)
-            for i, offset in zip(blocks.tolist(), offsets, strict=True)
-        ]
+        found = []
+        for place in places.tolist():
+            i = bisect_right(self._starts, place) - 1
+            found.append((self._blocks[i][0], self._blocks[i][1] * self._sizes[i] + place - self._starts[i]))
+        return found
 
     def place_of(self, scope: str, number: int) -> int | None:
         block, offset = divmod(number, index.block_size(scope))
-        start: int | None = self._start_of.get((scope, block))
+        start = self._start_of.get((scope, block))
         return None if start is None else start + offset
 
-    async def _get(self, names: list[bytes]) -> list[bytes]:
-        store, root = self._space.store, self._space.root
-        reads = [
-            store.command(root, b"MGET", *names[i : i + _KEYS_A_COMMAND])
-            for i in range(0, len(names), _KEYS_A_COMMAND)
-        ]
-        pages = [await reads[0]] if len(reads) == 1 else await asyncio.gather(*reads)
-        return [string or b"" for page in pages for string in page]
+    async def _get(self, small: list[bytes], large: list[bytes]) -> tuple[list[bytes], list[bytes]]:
+        """Both lists' strings, in commands that each hold Redis only briefly."""
+        first, rest = large[:_NARROW_STRINGS_A_COMMAND], large[_NARROW_STRINGS_A_COMMAND:]
+        pages = [*_pages(small + first, _KEYS_A_COMMAND), *_pages(rest, _NARROW_STRINGS_A_COMMAND)]
+        reads = [self._space.store.command(self._space.root, b"MGET", *page) for page in pages]
+        replies = [await reads[0]] if len(reads) == 1 else await asyncio.gather(*reads)
+        strings = [string or b"" for reply in replies for string in reply]
+        return strings[: len(small)], strings[len(small) :]
+
+
+def _pages(names: list[bytes], size: int) -> list[list[bytes]]:
+    return [names[i : i + size] for i in range(0, len(names), size)]
