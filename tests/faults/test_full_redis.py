@@ -1,5 +1,7 @@
 """A Redis at its maxmemory: writes are refused whole, while reading and erasing go on."""
 
+import asyncio
+
 import pytest
 
 from fleetlore import Memory
@@ -91,6 +93,19 @@ async def test_every_write_that_stores_is_refused_whole(server, memory, ids):
     assert everything(server) == before
 
 
+async def test_a_replay_is_answered_and_lets_no_other_write_in(server, memory):
+    writes = [{"text": "Old", "idempotency_key": "old"}, {"text": "New"}]
+    first = await memory.remember(**writes[0])
+    server.client().config_set("maxmemory", 1)
+    old, new = await asyncio.gather(*(memory.remember(**given) for given in writes), return_exceptions=True)
+    assert (old.id, type(new)) == (first.id, OutOfMemory)
+    old, new = (
+        await memory.batch([{"operation": "remember", "arguments": given} for given in writes])
+    ).results
+    assert (old.result, new.error["code"]) == (first.model_dump() | {"replayed": True}, "out_of_memory")
+    assert await fact_texts(memory) == ["Old"]
+
+
 async def test_every_read_works(memory, ids):
     given = {"get": [ids["fact"]], "history": ["plan"], "recall": ["kept"]}
     given["get_receipt"] = [(await memory.close_partition("one")).receipt_id]
@@ -111,6 +126,7 @@ async def test_erasing_and_deferred_work_go_on(server, memory, ids, batched):
         ("close_partition", {"name": "one"}),
         ("close_session", {"session_id": "s"}),
         ("reset_memory", {"user_id": "default"}),
+        ("append_learning", {"replace_with": []}),
         ("set_consent", {"user_id": "default", "automatic_saving": "off"}),
         ("configure", {"history_limit": 0}),
     ]

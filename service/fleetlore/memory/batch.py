@@ -2,7 +2,7 @@
 
 import asyncio
 import types
-from collections.abc import Coroutine, Generator
+from collections.abc import Coroutine, Generator, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, NotRequired
 
@@ -98,8 +98,14 @@ class _Pipeline:
     async def _run(self, steps: list[Step]) -> list[Any]:
         try:
             return await self._space.store.run_in_order(self._space.root, steps)
+        except OutOfMemory:  # a full Redis takes no transaction, but still answers replays and erases
+            return [await self._run_alone(*step) for step in steps]
+
+    async def _run_alone(self, script: Script, arguments: Sequence[Argument]) -> Any:
+        try:
+            return await self._space.store.run(self._space.root, script, arguments, durable=True)
         except OutOfMemory as error:
-            return [error] * len(steps)
+            return error
 
 
 def _success(result: BaseModel, call: Call) -> dict[str, Any]:

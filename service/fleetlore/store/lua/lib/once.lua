@@ -30,6 +30,10 @@ end
 -- In: for each, the number of its arguments and then those.
 local function each_write(write)
   local all, replies, i = ARGV, {}, 1
+  if all[1] + 1 < #all then
+    -- One write must not let the others into a full Redis. Refused together, they come again alone.
+    allow_when_full = function() end
+  end
   while i <= #all do
     local last = i + all[i]
     ARGV = { unpack(all, i + 1, last) }
