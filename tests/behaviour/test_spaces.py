@@ -4,7 +4,16 @@ import pytest
 
 from fleetlore.errors import InvalidArgument, UnsupportedFormat
 from fleetlore.store.keys import FORMAT
-from tests.behaviour.support import KINDS, exists, ids, listed, make_it_midday, recalled, write_kind
+from tests.behaviour.support import (
+    KINDS,
+    exists,
+    ids,
+    listed,
+    make_it_midday,
+    recalled,
+    write_kind,
+    write_many,
+)
 
 NEIGHBOURS = ["a", "ab", "a-b", "a_b", "A", "a:0", "a*", "a%2A"]
 
@@ -100,6 +109,27 @@ async def test_a_drop_completes_the_receipts_that_it_overtakes(world, memory):
     assert not world.holds("zebrafinch")
     for receipt in receipts:
         assert (await memory.get_receipt(receipt.receipt_id)).status == "complete"
+
+
+async def test_a_receipt_that_a_drop_completed_stays_complete_during_the_next(world, memory):
+    await memory.remember_in_partition("task", "zebrafinch")
+    receipt = await memory.close_partition("task")
+    await memory.drop_space()
+    await world.drain()
+    await memory.drop_space()
+    assert (await memory.get_receipt(receipt.receipt_id)).status == "complete"
+
+
+async def test_a_drop_takes_over_an_unfinished_search(real_world):
+    memory = real_world.connect(agent_id="zebrafinch")
+    await write_many(memory, "remember", [{"text": f"Note {n}"} for n in range(2500)])
+    await memory.forget(agent_id="zebrafinch", idempotency_key="k")
+    await memory.drop_space()
+    again = await memory.forget(agent_id="zebrafinch", idempotency_key="k")
+    assert (again.status, real_world.holds("Note 2499")) == ("pending", True)
+    await real_world.drain()
+    assert (await memory.get_receipt(again.receipt_id)).status == "complete"
+    assert not real_world.holds("zebrafinch")
 
 
 async def test_the_journal_starts_afresh_after_a_drop(memory):

@@ -38,6 +38,7 @@ PARTS = {
     "tally": "#tally:",
     "session": "#session:",
     "history": "#history:",
+    "search": "#search:",
     "group": "#group:",
     "facets": "#facets:",
     # after a scope's prefix

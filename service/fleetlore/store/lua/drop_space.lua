@@ -8,7 +8,8 @@ end
 
 local epoch, prefix, name = int((meta.epoch or 0) + 1), shard()
 call('DEL', root)
-call('HSET', root, 'format', Const.FORMAT, 'epoch', epoch, 'dropping', 1)
+-- `dropping` is the oldest epoch that may still have keys.
+call('HSET', root, 'format', Const.FORMAT, 'epoch', epoch, 'dropping', meta.dropping or meta.epoch or '0')
 call('SREM', prefix .. Key.spaces, name)
 meta.epoch, base = epoch, root .. epoch .. ':'
 schedule('drop_epochs ' .. ARGV[3])

@@ -7,7 +7,7 @@ if seen then
 end
 
 allow_when_full()
-call('HSET', receipt_key(ARGV[3]), 'search', ARGV[4], 'before', int(stamp()), 'cursor', '')
+call('HSET', base .. Key.search .. ARGV[3], 'search', ARGV[4], 'before', int(stamp()), 'cursor', '')
 if meta.restoring then -- an unfinished restore applies the search to what is still to come
   call('HSET', root, 'searches', (meta.searches or '') .. ARGV[4] .. '\n')
 end

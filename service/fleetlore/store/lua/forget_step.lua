@@ -3,7 +3,7 @@
 -- Out: {search, before, cursor}, or nothing once the search is over. Entries that hold others'
 --      contributions are refused as 'shared'. With a receipt alone, it only reads.
 -- include: forget
-local receipt, key = ARGV[1], receipt_key(ARGV[1])
+local receipt, key = ARGV[1], base .. Key.search .. ARGV[1]
 allow_when_full()
 if ARGV[2] == call('HGET', key, 'cursor') then
   local shared = {}
@@ -20,9 +20,10 @@ if ARGV[2] == call('HGET', key, 'cursor') then
   for i = 4, #ARGV do
     erased = erased + forget(ARGV[i], receipt)
   end
-  call('HSET', key, 'cursor', ARGV[3])
   if ARGV[3] == 'end' then
-    call('HDEL', key, 'search', 'before', 'cursor')
+    call('DEL', key)
+  else
+    call('HSET', key, 'cursor', ARGV[3])
   end
   settle(receipt, erased, ARGV[3] == 'end' and -1 or 0)
 end

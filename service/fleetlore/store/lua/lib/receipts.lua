@@ -17,7 +17,7 @@ end
 local function read_receipt(receipt)
   local erased, pending, epoch = unpack(call('HMGET', receipt_key(receipt), 'erased', 'pending', 'epoch'))
   if erased and pending ~= '0' and epoch ~= (meta.epoch or '0') then
-    pending = meta.dropping or '0'
+    pending = meta.dropping and tonumber(epoch) >= tonumber(meta.dropping) and '1' or '0'
   end
   return erased and format('%s %s %s', receipt, erased, pending)
 end
