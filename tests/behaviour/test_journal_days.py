@@ -1,10 +1,12 @@
 """An entry merges only within its own day. These tests move the clock, so they run on fakeredis."""
 
+import asyncio
 from datetime import datetime
 
 import pytest
 
 from tests.behaviour.support import DAY, listed
+from tests.transfer.helpers import load, write_lines
 
 LINE = "The nightly backup finished"
 
@@ -49,3 +51,12 @@ async def test_a_backlog_of_several_days_gives_one_entry_a_day(fake_world):
             await write_at(fake_world, memory, f"2091-03-0{day}T1{hour}:00Z")
     await fake_world.drain()
     assert [entry.count for entry in await listed(memory)] == [5, 4, 3, 2, 1]
+
+
+async def test_an_entry_from_an_hour_that_midnight_repeats_holds_up_no_other(fake_world, tmp_path):
+    memory = fake_world.connect()
+    await memory.configure(timezone="America/St_Johns")  # until 2011, its clocks went from 00:01 to 23:01
+    old = {"text": LINE, "timestamp": "2010-11-06T23:30:00-03:30"}
+    await load(fake_world, write_lines(tmp_path / "journal.jsonl", old))
+    await asyncio.wait_for(memory.append_journal(LINE, wait=True), 30)
+    assert [(entry.count, entry.status) for entry in await listed(memory, "journal")] == [(1, None)] * 2

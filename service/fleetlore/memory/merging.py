@@ -84,7 +84,9 @@ async def merge_some(space: Space) -> None:
         # Out of the cache until the step is over, so that a failure cannot leave it half updated.
         day = cache.days.pop(today, None)
         day = await _catch_up(space, day, policy, span, pending[0].number)
-        await _decide(space, day, span, list(takewhile(lambda r: r.at in span, pending)), epoch, revision)
+        # Where clocks go back across midnight, the first entry itself may lie outside its day's span.
+        same_day = [pending[0], *takewhile(lambda record: record.at in span, pending[1:])]
+        await _decide(space, day, span, same_day, epoch, revision)
         cache.days = dict([*cache.days.items(), (today, day)][-_DAYS_KEPT:])
 
 
