@@ -4,6 +4,7 @@ import pytest
 
 from fleetlore.errors import InvalidArgument, TooLarge
 from fleetlore.operations import OPERATIONS
+from fleetlore.store.index import NARROW_BLOCK, POSTING
 from tests.behaviour.support import ids, make_it_midday
 
 KIB = 1024
@@ -137,3 +138,11 @@ async def test_every_operation_refuses_an_unknown_argument(memory):
     for operation in OPERATIONS:
         with pytest.raises(InvalidArgument, match="colour: unknown argument"):
             await getattr(memory, operation)(colour="red")
+
+
+async def test_a_block_of_the_most_varied_texts_fits_the_positions_that_a_span_can_hold(world, memory):
+    text = "".join(map(chr, range(0x4E00, 0x9FFF)))
+    saved = await memory.remember_in_partition("task", text, tags=names(64))
+    (postings,) = next(values for key, values in world.contents().items() if key.endswith(b":0:.."))
+    assert len(postings) // POSTING.itemsize * NARROW_BLOCK <= 2**24
+    assert ids((await memory.recall(text[:2], tags=["name 63", "partition:task"])).hits) == [saved.id]

@@ -4,6 +4,7 @@ import os
 from base64 import urlsafe_b64encode
 from collections.abc import Sequence
 from hashlib import blake2b
+from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -13,6 +14,8 @@ from fleetlore.store import index
 from fleetlore.store.keys import escape
 
 _ID_DIGITS = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
+# A span has 3 bytes for a position, and a narrow block keeps all its records' postings in one string.
+_MAX_TERMS = 32_000
 
 
 def new_id() -> str:
@@ -27,7 +30,11 @@ def digest(data: str | bytes) -> bytes:
 
 
 def pack_terms(text: str, tags: Sequence[str]) -> bytes:
-    return index.pack(index.term_hashes(text), tags)
+    hashes = index.term_hashes(text)
+    if len(hashes) > _MAX_TERMS:
+        kept = set(islice(dict.fromkeys(hashes), _MAX_TERMS))
+        hashes = [term for term in hashes if term in kept]
+    return index.pack(hashes, tags)
 
 
 def pack_tags(tags: Sequence[str]) -> bytes:
