@@ -175,6 +175,9 @@ async def test_the_clock_does_not_fall_behind_restored_records(world, memory, tm
         (lambda data: data.replace(b"Oslo", b"\xff"), "line 2"),
         (lambda data: data.replace(b'"id":"', b'"id":"a b'), "line 2: id"),
         (lambda data: data + data, "one header"),
+        (lambda data: b"Warning: no terminal\n" + data, "line 1: .* not JSON"),
+        (lambda data: b"```\n" + data.split(b"\n", 1)[1], "line 1: .* not JSON"),
+        (lambda data: b"[\n" + b",\n".join(data.splitlines()) + b"\n]", "line 1: .* not JSON"),
         (lambda data: data.replace(b'"format":1', b'"format":2'), "format 2"),
     ],
 )

@@ -1,5 +1,6 @@
 """Tells a file's format from what it holds, and finds its reader."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -19,26 +20,26 @@ READERS: dict[ImportFormat, Callable[[Reading], Iterator[Found]]] = {
     ImportFormat.INSPEXIMUS: inspeximus.read,
 }
 _SAMPLE = 100
+_HEADER = re.compile(rf'{{\s*"type"\s*:\s*"{lines.Header.type}"')
 
 
 def is_backup(source: Source) -> bool:
     """Whether a file is a backup or a part of one, which no other reader may take for its own."""
-    first = next((text.strip() for _, text in source.lines() if text.strip()), "")
-    if first.startswith("{") and f'"{lines.Header.type}"' in first[:40]:
+    filled = _first_lines(source)
+    if not _is_json(filled):
+        return False
+    if any(map(_HEADER.match, filled)):  # also after a stray line, such as a captured warning
         return True
-    sample = _sample(source) if first.startswith("{") else []
+    sample = _sample(source)
     return bool(sample) and all(map(_is_backup_line, sample))
 
 
 def detect(source: Source) -> ImportFormat:
     if inspeximus.is_sqlite(source):
         return ImportFormat.INSPEXIMUS
-    filled = list(islice(filter(None, (text.strip() for _, text in source.lines())), _SAMPLE))
-    if not filled:
+    if not (filled := _first_lines(source)):
         raise InvalidArgument(f"{source.path} is empty.")
-    if source.path.suffix.lower() != ".md" and (
-        filled[0] == "[" or 2 * sum(text.lstrip("[ ").startswith("{") for text in filled) >= len(filled)
-    ):
+    if source.path.suffix.lower() != ".md" and _is_json(filled):
         if votes := Counter(filter(None, map(_json_format, _sample(source)))):
             return votes.most_common(1)[0][0]
         problem = next((found for found in json_objects(source) if isinstance(found, Skipped)), None)
@@ -57,6 +58,15 @@ def detect(source: Source) -> ImportFormat:
     raise InvalidArgument(
         f"Cannot tell the format of {source.path}: {why}. Formats: {', '.join(ImportFormat)}."
     )
+
+
+def _first_lines(source: Source) -> list[str]:
+    return list(islice(filter(None, (text.strip() for _, text in source.lines())), _SAMPLE))
+
+
+def _is_json(filled: list[str]) -> bool:
+    objects = sum(text.lstrip("[ ").startswith("{") for text in filled)
+    return filled[:1] in (["["], ["{"]) or 2 * objects >= len(filled)
 
 
 def _sample(source: Source) -> list[dict[str, Any]]:
