@@ -213,6 +213,13 @@ async def test_headed_entries_give_their_summaries(world, memory, tmp_path):
     assert reasons(summary) == {21: "it has no Summary"}
 
 
+async def test_a_no_break_space_may_follow_any_mark(world, memory, tmp_path):
+    path = saved(tmp_path, "##\xa0Git\n1.\xa0Rebase first\n\n-\xa0Then merge\n")
+    assert (await load(world, path, lessons=Lessons.FACTS)).skipped == []
+    facts = [(record.text, record.tags) for record in await listed(memory)]
+    assert facts == [("Rebase first", ["Git"]), ("Then merge", ["Git"])]
+
+
 async def test_lessons_obey_hygiene_and_the_cap(world, memory, tmp_path):
     await memory.configure(learnings_cap=3)
     await memory.append_learning(learnings=["always  check step 0"])

@@ -17,6 +17,7 @@ from fleetlore.transfer.source import Source, is_garbled
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:[\w-]+:.*\n)(?:(?:[\w-]+:|[ \t]).*\n)*---[ \t]*$", re.MULTILINE)
 _TYPED_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣·–—][ \t\xa0]+|•|[-*+]\xa0)", re.MULTILINE)
+_TYPED_MARK = re.compile(r"^([ \t]*(?:\d+[.)]|#+))\xa0", re.MULTILINE)
 _CHECKBOX = re.compile(r"^\[[ xX]\]\s+")
 _LABEL = re.compile(
     r"(?:[-*+]\s+)?(?:(?:\*\*|__)([\w -]+?)(?::(?:\*\*|__)|(?:\*\*|__)\s*(?::|$))|(\w+):(?!\S))\s*(.*)"
@@ -50,7 +51,7 @@ class Document:
     def __init__(self, source: Source) -> None:
         text = "\n".join(line for _, line in source.lines())
         text = _FRONT_MATTER.sub(lambda matter: "\n" * matter[0].count("\n"), text)
-        text = dedent(_TYPED_BULLET.sub(r"\1- ", text))
+        text = dedent(_TYPED_MARK.sub(r"\1 ", _TYPED_BULLET.sub(r"\1- ", text)))
         self.lines = text.split("\n")
         self.root = _Section(1, 0, "")
         path = [self.root]
