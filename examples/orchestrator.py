@@ -1,6 +1,6 @@
 """An orchestrator that briefs its agents from memory, and records their runs through the queue.
 
-Give it the Redis of a running `fleetlore serve` or `fleetlore worker`:
+Give it the Redis of a running `fleetlore worker` or `fleetlore serve`, which prints the private one's URL:
 
     FLEETLORE_URL=redis://localhost:6379 python examples/orchestrator.py
 """

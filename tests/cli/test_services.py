@@ -47,6 +47,8 @@ def test_serve_shares_the_private_redis_and_keeps_its_data(start, private_cli, t
         assert request("GET", printed).status_code == 200
     wait_until(lambda: request("GET", f"{url}/readyz").json()["workers"] == 1, "the worker")
     assert "Oslo" in private_cli("recall --space sales").stdout
+    redis = re.search(r"^ +Redis +(\S+)", server.stdout, re.MULTILINE)[1]
+    assert "Oslo" in private_cli(f"recall --space sales --url {redis}").stdout
     secret = private_cli("token create --space sales").stdout.strip()
     server.stop(signal.SIGINT)
     assert server.stderr == "" and not (tmp_path / "data/redis/redis.sock").exists()

@@ -161,6 +161,9 @@ async def test_a_full_queue_refuses_a_job_whole(rig):
 async def test_connect_reads_the_settings(rig, server, monkeypatch):
     with pytest.raises(errors.InvalidArgument, match="FLEETLORE_QUEUE_URL"):
         Queue.connect()
+    monkeypatch.setenv("FLEETLORE_URL", f"http://{HOST}:{server.port}")
+    with pytest.raises(errors.InvalidArgument, match="FLEETLORE_QUEUE_URL"):
+        Queue.connect()
     monkeypatch.setenv("FLEETLORE_URL", f"redis+cluster://{HOST}:{server.port}")
     with pytest.raises(errors.InvalidArgument, match="Cluster"):
         Queue.connect()

@@ -23,7 +23,7 @@ async def greet(
         "REST": f"{base}/v1/spaces/{{space}}/{{operation}}",
         "OpenAPI": f"{base}/openapi.json",
         "MCP": f"{base}/mcp",
-        "Store": _describe(store, settings),
+        **_describe(store, settings),
         "Worker": "in this process" if has_worker else "none here: run `fleetlore worker`",
         "Access": "open to this machine, until a token is made" if is_open else "by token only",
     }
@@ -56,10 +56,12 @@ async def _has_tokens(store: Store) -> bool:
         return False
 
 
-def _describe(store: Store, settings: Settings) -> str:
+def _describe(store: Store, settings: Settings) -> dict[str, str]:
     if store.address.is_fake:
-        return "fakeredis, in this process: nothing is kept"
-    return store.address.label if settings.url else f"a private Redis, kept in {settings.data_dir}"
+        return {"Store": "fakeredis, in this process: nothing is kept"}
+    if settings.url:
+        return {"Store": store.address.label}
+    return {"Store": f"a private Redis, kept in {settings.data_dir}", "Redis": store.address.label}
 
 
 async def _explain_tokens(store: Store) -> None:

@@ -89,8 +89,12 @@ class Queue:
             key_prefix=key_prefix,
             timeout=timeout,
         )
-        if (found := settings.queue_url or settings.url) is None:
-            raise InvalidArgument("url: give a Redis, here or as FLEETLORE_QUEUE_URL or FLEETLORE_URL.")
+        found = settings.queue_url or settings.url
+        if found is None or found.get_secret_value().startswith(("http://", "https://")):
+            raise InvalidArgument(
+                "url: give the queue's Redis, not a fleetlore server, here or as FLEETLORE_QUEUE_URL. "
+                "`fleetlore serve` prints the address of its private Redis."
+            )
         queue = cls(Address.parse(found.get_secret_value()), Keys(settings.key_prefix), settings.timeout)
         return queue.using(space=settings.space, agent_id=settings.agent_id, user_id=settings.user_id)
 
