@@ -195,3 +195,10 @@ def test_a_token_is_bound_by_flags_alone(cli, monkeypatch):
 
 def test_call_keeps_a_long_integer_exact(cli):
     assert cli.json("call get_learnings", f'{{"agent_id": {2**70}}}')["agent_id"] == 2**70
+
+
+def test_doctor_does_not_vouch_for_a_space_that_is_not_there(cli):
+    cli("remember Oslo --space sales")
+    assert "space sales: consistent" in cli("doctor --space sales").stdout
+    mistyped = cli("doctor --space slaes")
+    assert "consistent" not in mistyped.stdout and "no space 'slaes'" in mistyped.stderr

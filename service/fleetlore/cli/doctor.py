@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fleetlore.cli.common import ADMINISTER, STORE_FLAGS, AsJson, command
-from fleetlore.cli.terminal import plain, print_json, say
+from fleetlore.cli.terminal import plain, print_json, say, warn
 
 if TYPE_CHECKING:
     from fleetlore.settings import Settings
@@ -27,7 +27,11 @@ async def doctor(
 
     findings = []
     async with open_store(settings) as store:
-        chosen = [settings.space] if "space" in settings.model_fields_set else await space_names(store)
+        chosen = await space_names(store)
+        if "space" in settings.model_fields_set:
+            chosen = [name for name in chosen if name == settings.space]
+            if not chosen:
+                warn(f"There is no space {settings.space!r} to check.")
         async for finding in examine(store, [] if quick else chosen, rebuild=rebuild):
             findings.append(finding)
             if not as_json:
