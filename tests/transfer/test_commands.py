@@ -48,4 +48,4 @@ async def test_the_exit_code_tells_of_a_cap_and_of_a_file_with_no_good_line(run)
 async def test_a_server_url_is_refused(run, command):
     refused = await run(command, "-", "--url", "http://fleetlore.invalid")
     assert refused.exit_code == 2
-    assert "need Redis itself" in refused.stderr
+    assert "needs Redis itself" in refused.stderr

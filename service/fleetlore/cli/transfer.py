@@ -10,7 +10,6 @@ import typer
 
 from fleetlore.cli.common import ADMINISTER, STORE_FLAGS, AsJson, command, open_briefly
 from fleetlore.cli.terminal import counted, print_json, say
-from fleetlore.errors import InvalidArgument
 from fleetlore.transfer import DateOrder, ExportFormat, ImportFormat, Lessons
 
 if TYPE_CHECKING:
@@ -93,11 +92,6 @@ async def import_(
 async def _open_space(settings: "Settings") -> AsyncIterator["Space"]:
     from fleetlore.store.space import Space
 
-    if settings.is_remote:
-        raise InvalidArgument(
-            "url: import and export need Redis itself, not a fleetlore server. "
-            "Give the server's own Redis as --url, or run this on its machine."
-        )
     async with open_briefly(settings) as store:
         yield Space(store, settings.space)
 
