@@ -1,6 +1,6 @@
 """Testing your own agent code against the real SDK and the real Lua, with no server.
 
-pip install 'fleetlore[testing]'
+pip install '/path/to/fleetlore[testing]'
 pytest examples/test_with_fakeredis.py
 """
 
