@@ -15,7 +15,9 @@ __all__ = ["FleetloreError", "Memory", "SyncMemory"]
 _LATE = {"Memory": "client", "SyncMemory": "sync"}
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _LATE:
-        raise AttributeError(f"module 'fleetlore' has no attribute {name!r}")
-    return getattr(import_module(f"fleetlore.{_LATE[name]}"), name)
+if not TYPE_CHECKING:  # a type checker would take any misspelt name for an export
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LATE:
+            raise AttributeError(f"module 'fleetlore' has no attribute {name!r}")
+        return getattr(import_module(f"fleetlore.{_LATE[name]}"), name)

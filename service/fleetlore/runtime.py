@@ -24,7 +24,10 @@ async def open_store(settings: Settings, *, ephemeral: bool = False) -> AsyncIte
         if ephemeral:
             address = Address.fake()
         elif settings.is_remote:
-            raise InvalidArgument("url: this command needs Redis itself, not a fleetlore server.")
+            raise InvalidArgument(
+                "url: this command needs Redis itself, not a fleetlore server. Give the server's Redis URL, "
+                "or no URL for this machine's private Redis."
+            )
         elif settings.url:
             address = Address.parse(settings.url.get_secret_value())
         else:

@@ -47,7 +47,7 @@ def traces(world):
     """The markers that Redis holds, as text or as an index term."""
     parts = [part for key, values in world.contents().items() for part in (key, *values)]
     needles = {marker: marker.encode() for marker in MARKERS} | {
-        f"term {term!r}": index.term_hash(term)[2:] for term in (*tokens.terms(WORD), index.tag_term(TAG))
+        f"term {term!r}": index.term_hash(term)[2:] for term in (*tokens.terms(WORD), "\0" + TAG)
     }
     return [name for name, needle in needles.items() if any(needle in part for part in parts)]
 

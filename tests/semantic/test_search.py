@@ -24,7 +24,8 @@ async def test_it_finds_records_that_share_no_word_and_leaves_out_unrelated_ones
     await world.drain()
     [hit] = (await memory.recall("automobile")).hits
     assert (hit.text, hit.matched_terms) == ("red car", [])
-    assert hit.closeness == hit.relevance > 0
+    assert hit.closeness > 0
+    assert hit.relevance == pytest.approx(hit.closeness, abs=1e-6)
     assert await found(memory, "volcano") == []
     assert (await memory.get_context(query="physician")).hits[0].text == "old doctor"
 

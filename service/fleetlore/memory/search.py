@@ -61,11 +61,10 @@ async def best(survey: Survey, query: str, k: int) -> Found:
     if not (terms and survey.scopes) and not survey.policy.semantic:
         return Found([], "off")
     reader = _reader(survey)
-    postings, levels = await reader.read([*terms, *map(index.tag_term, survey.tags)], levels=True)
+    found = await reader.read(terms, survey.tags)
     mask = await _in_time(survey, reader)
-    if survey.tags:
-        tagged = reader.having_all(postings[len(terms) :])
-        mask = tagged if mask is None else mask & tagged
+    if found.tagged is not None:
+        mask = found.tagged if mask is None else mask & found.tagged
     near = Nearness(survey, reader, mask)
     if survey.policy.semantic:
         await near.search(query)
@@ -73,25 +72,20 @@ async def best(survey: Survey, query: str, k: int) -> Found:
     records = sum(scope.records for scope in survey.scopes)
     mean_length = sum(scope.length for scope in survey.scopes) / max(records, 1)
     while True:
-        places, relevance = ranking.relevance(
-            postings[: len(terms)], reader.size, records, mean_length, near.closeness
-        )
+        ranked = ranking.Relevance(found.postings, records, mean_length, near.closeness)
+        places, relevance = ranked.places, ranked.scores
         if mask is not None:
             kept = np.flatnonzero(mask[places])
             places, relevance = places[kept], relevance[kept]
-        top = await _top(survey, reader, places, relevance, levels, k)
+        top = await _top(survey, reader, places, relevance, found.levels, k)
         # A vector set gives its nearest records, and filters or bad credit may have ruled those out.
         if not near.horizon or sum(match.score >= near.horizon for match in top.values()) == k:
             break
         await near.widen()
 
-    chosen = np.zeros(reader.size, np.bool_)
-    chosen[list(top)] = True
-    for term, found in zip(terms, postings, strict=False):
-        for place in set(found.places[chosen[found.places]].tolist()):
-            top[place].terms.append(term)
-    if near.closeness is not None:
-        for place, match in top.items():
+    for place, match in top.items():
+        match.terms = [terms[number] for number in ranked.terms_at(place)]
+        if near.closeness is not None:
             match.closeness = float(near.closeness[place])
     return Found(list(top.values()), near.why_lexical, near.unembedded)
 
@@ -155,13 +149,10 @@ async def newest(survey: Survey, k: int, after: Position | None = None) -> list[
     if not survey.scopes:
         return []
     after = after or (LATEST, "")
-    tagged: NDArray[np.bool_] | None = None
     reader = _reader(survey)
-    if survey.tags:
-        postings, _ = await reader.read([index.tag_term(tag) for tag in survey.tags], levels=False)
-        tagged = reader.having_all(postings)
-        if len(places := np.flatnonzero(tagged)) <= _FETCH_LIMIT * 5:
-            return await _newest_of(survey, reader.records_at(places), k, after)
+    tagged = (await reader.read([], survey.tags, levels=False)).tagged if survey.tags else None
+    if tagged is not None and len(places := np.flatnonzero(tagged)) <= _FETCH_LIMIT * 5:
+        return await _newest_of(survey, reader.records_at(places), k, after)
 
     found: list[tuple[Position, list[Any]]] = []
     for scope in survey.scopes:

@@ -8,6 +8,7 @@ term; narrow scopes keep them in one string. An erased record's postings are zer
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from hashlib import blake2s
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,10 +36,6 @@ def term_hash(term: str) -> bytes:
 term_hashes = tokens.encoded_terms(term_hash)
 
 
-def tag_term(tag: str) -> str:
-    return "\0" + tag  # no word holds a NUL
-
-
 def is_wide(scope: str) -> bool:
     return scope in ("f", "j")
 
@@ -48,8 +45,8 @@ def block_size(scope: str) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _tag_hash(tag: str) -> bytes:
-    return term_hash(tag_term(tag))
+def tag_hash(tag: str) -> bytes:
+    return term_hash("\0" + tag)  # no word holds a NUL
 
 
 def pack(hashes: list[bytes], tags: Iterable[str] = (), length: int | None = None) -> bytes:
@@ -69,7 +66,7 @@ def pack(hashes: list[bytes], tags: Iterable[str] = (), length: int | None = Non
             del single[term]
             repeated += term + bytes((min(count, 255), length))
         hashes = list(single)
-    return repeated + once.join([*hashes, *map(_tag_hash, tags), b""])
+    return repeated + once.join([*hashes, *map(tag_hash, tags), b""])
 
 
 def sift(strings: Sequence[bytes], hashes: Sequence[bytes]) -> list[bytes]:
@@ -81,16 +78,30 @@ def sift(strings: Sequence[bytes], hashes: Sequence[bytes]) -> list[bytes]:
     return [np.frombuffer(s, "<u8")[wanted.take(np.frombuffer(s, "<u2")[::4])].tobytes() for s in strings]
 
 
-def unpack(term: bytes, strings: Sequence[bytes], starts: NDArray[np.int64]) -> Postings:
-    """A term's postings from one string a block. A block's records take the places from its start on."""
-    found = np.frombuffer(b"".join(strings), POSTING)
-    places = np.repeat(starts, [len(string) // POSTING.itemsize for string in strings])
-    mine = np.flatnonzero(found["term"] == int.from_bytes(term[2:], "little"))
-    found = found.view("<u8")[mine].view(POSTING)  # gathering whole words is far faster than fields
-    offsets = found["offset"]
-    return Postings(
-        places=places[mine] + (offsets & (FOLLOWS - 1)),
-        frequencies=found["frequency"].astype(np.float32),
-        lengths=_LENGTHS.take(found["length"]),
-        follows=offsets >= FOLLOWS,
-    )
+def unpack(hashes: Sequence[bytes], rows: Sequence[Sequence[bytes]], starts: list[int]) -> Postings:
+    """The postings of some terms, from a row each of one string a block.
+
+    A block's records take the places from its start on.
+    """
+    strings = [string for row in rows for string in row]
+    halves = np.frombuffer(b"".join(strings), "<u4")
+    fingerprints = np.frombuffer(b"".join([term[2:] for term in hashes]), "<u4")
+    (mine,) = (halves[::2] == fingerprints.repeat([sum(map(len, row)) // 8 for row in rows])).nonzero()
+    ends = mine.searchsorted([end // 8 for end in accumulate(map(len, strings), initial=0)])
+    places, rest = np.array(starts * len(rows), np.int64).repeat(ends[1:] - ends[:-1]), halves[1::2][mine]
+    places += rest >> 16 & (FOLLOWS - 1)
+    lengths = (rest >> 8 & 255).astype(np.float32)
+    if len(long := (lengths > 127).nonzero()[0]):
+        lengths[long] = _LENGTHS[lengths[long].astype(np.intp)]
+    counts = [last - first for first, last in pairwise(ends[:: len(starts) or 1].tolist())]
+    return Postings(counts, places, (rest & 255).astype(np.float32), lengths, rest >= FOLLOWS << 16)
+
+
+def having(term: bytes, strings: Sequence[bytes], starts: list[int], size: int) -> NDArray[np.bool_]:
+    """At every place, whether its record has the term. A tag is common, so this goes a block at a time."""
+    has, fingerprint = np.zeros(size, np.bool_), int.from_bytes(term[2:], "little")
+    for string, start in zip(strings, starts, strict=True):
+        if string:
+            halves = np.frombuffer(string, "<u4")
+            has[start:].put(halves[1::2][halves[::2] == fingerprint] >> 16 & (FOLLOWS - 1), True)
+    return has

@@ -4,6 +4,7 @@ import asyncio
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,12 @@ _POSTINGS, _LEVELS = keys.PARTS["postings"].encode(), keys.PARTS["levels"].encod
 _NARROW_STRINGS_A_COMMAND = 16
 
 
+class Read(NamedTuple):
+    postings: Postings
+    tagged: NDArray[np.bool_] | None  # at every place, whether it has all the tags
+    levels: NDArray[np.uint8]  # of credit, at every place
+
+
 class IndexReader:
     """Lays the blocks of some scopes end to end, so that each record has one place among them all."""
 
@@ -28,9 +35,8 @@ class IndexReader:
         *self._starts, self.size = accumulate(self._sizes, initial=0)
         self._start_of = dict(zip(self._blocks, self._starts, strict=True))
 
-    async def read(self, terms: Sequence[str], levels: bool) -> tuple[list[Postings], NDArray[np.uint8]]:
-        """Each term's postings and, if asked for, the credit level at every place."""
-        hashes = [index.term_hash(term) for term in terms]
+    async def read(self, terms: Sequence[str], tags: Sequence[str], levels: bool = True) -> Read:
+        hashes = [*map(index.term_hash, terms), *map(index.tag_hash, tags)]
         wide = [i for i, (scope, _) in enumerate(self._blocks) if index.is_wide(scope)]
         narrow = [i for i, (scope, _) in enumerate(self._blocks) if not index.is_wide(scope)]
         buckets = [self._prefixes[i] + term[:2] for term in hashes for i in wide]
@@ -39,22 +45,15 @@ class IndexReader:
             [self._prefixes[i] + _POSTINGS for i in narrow],
         )
         sifted = index.sift(whole, hashes)
-        starts = np.array([self._starts[i] for i in wide + narrow], np.int64)
-        postings = [
-            index.unpack(term, strings[n * len(wide) : (n + 1) * len(wide)] + sifted, starts)
-            for n, term in enumerate(hashes)
-        ]
+        starts = [self._starts[i] for i in wide + narrow]
+        rows = [strings[n * len(wide) : (n + 1) * len(wide)] + sifted for n in range(len(hashes))]
+        postings = index.unpack(hashes[: len(terms)], rows[: len(terms)], starts)
+        tagged = None
+        for n in range(len(terms), len(hashes)):
+            has = index.having(hashes[n], rows[n], starts, self.size)
+            tagged = has if tagged is None else tagged & has
         padded = [s.ljust(size, b"\0") for s, size in zip(strings[len(buckets) :], self._sizes, strict=False)]
-        return postings, np.frombuffer(b"".join(padded), np.uint8)
-
-    def having_all(self, postings: Sequence[Postings]) -> NDArray[np.bool_]:
-        """For every place, whether its record has all these terms."""
-        mask = np.ones(self.size, np.bool_)
-        for term in postings:
-            has = np.zeros(self.size, np.bool_)
-            has[term.places] = True
-            mask &= has
-        return mask
+        return Read(postings, tagged, np.frombuffer(b"".join(padded), np.uint8))
 
     def records_at(self, places: Places) -> list[tuple[str, int]]:
         """The scope and number of the record at each place."""
