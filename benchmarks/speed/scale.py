@@ -69,10 +69,13 @@ async def run(report: Report, sizes: tuple[int, ...] = SIZES) -> None:
 
 
 async def compare_writes(report: Report, large: Bench) -> None:
-    """Takes turns with a second, small server, so that both see the same machine."""
+    """Takes short turns with a second, small server, so that both see the same machine."""
     async with bench() as small:
         await grow(small, SIZES[0], 0)
-        turns = [(await write_cost(small, seed), await write_cost(large, seed)) for seed in (50, 60)]
+        turns = []
+        for seed in range(50, 70):
+            items = list(facts(500, seed))
+            turns.append([await b.rate(lambda f, b=b: b.memory.remember(**f), items) for b in (small, large)])
     at_small, at_large = (median(list(rates)) for rates in zip(*turns, strict=True))
     what = f"write at {SIZES[2]:,} / at {SIZES[0]:,}"
     detail = f"{1e6 / at_large.per_second:.0f} µs against {1e6 / at_small.per_second:.0f}"
