@@ -106,6 +106,17 @@ async def test_a_replay_is_answered_and_lets_no_other_write_in(server, memory):
     assert await fact_texts(memory) == ["Old"]
 
 
+async def test_a_batch_clears_the_learnings_of_several_agents(server, memory):
+    agents = [memory.using(agent_id=name) for name in "ab"]
+    for agent in agents:
+        await agent.append_learning(learnings=["Always page through long lists"])
+    server.client().config_set("maxmemory", 1)
+    clearing = [{"replace_with": [], "agent_id": name} for name in "ab"]
+    batch = await memory.batch([{"operation": "append_learning", "arguments": given} for given in clearing])
+    assert [outcome.error for outcome in batch.results] == [None, None]
+    assert [(await agent.get_learnings()).learnings for agent in agents] == [[], []]
+
+
 async def test_every_read_works(memory, ids):
     given = {"get": [ids["fact"]], "history": ["plan"], "recall": ["kept"]}
     given["get_receipt"] = [(await memory.close_partition("one")).receipt_id]

@@ -83,16 +83,17 @@ class Store:
     async def run_in_order(self, root: str, steps: Sequence[Step]) -> list[Any]:
         """Runs grouped writes in one round trip. One that fails has a `FleetloreError` for its reply."""
         groups = [(script, [step[1] for step in run]) for script, run in groupby(steps, lambda step: step[0])]
-        commands, loaded = [_MULTI], set()
+        # This SET changes nothing, but it makes every version of a full Redis refuse the whole transaction.
+        commands, loaded = [_MULTI, pack_command(("SET", keys.absent(root), "", "XX"))], set()
         for script, writes in groups:
             # With the source sent first, a flushed script cache cannot make one step miss its turn.
             head = (b"EVALSHA", script.sha) if script in loaded else (b"EVAL", script.source)
             loaded.add(script)
             commands.append(pack_command((*head, *self._declared(root), *flatten(writes))))
-        replies = await self._send(root, b"".join([*commands, _EXEC]), len(groups) + 2, True)
+        replies = await self._send(root, b"".join([*commands, _EXEC]), len(groups) + 3, True)
         return [
             self._explain(each) if isinstance(each, Exception) else each
-            for reply, (_, writes) in zip(replies, groups, strict=True)
+            for reply, (_, writes) in zip(replies[1:], groups, strict=True)
             for each in spread(reply, len(writes))
         ]
 
