@@ -8,7 +8,7 @@ from benchmarks.speed import corpus
 from benchmarks.speed.harness import CALLERS, Bench, Rate, Report, bench, facts, median
 from fleetlore.client import Direct
 
-ROUNDS, CALLS = 7, 6_000
+ROUNDS, CALLS, TURN = 7, 6_000, 2_000
 MINIMAL_SCRIPT = """
 local id, now = redis.call('INCR', KEYS[1]), redis.call('TIME')
 redis.call('HSET', KEYS[1] .. ':' .. id, 'text', ARGV[1], 'at', now[1])
@@ -48,14 +48,16 @@ async def run(report: Report) -> None:
     rates: defaultdict[str, list[Rate]] = defaultdict(list)
     async with bench() as b:
         await b.fill("remember_in_partition", ({"partition": "full"} | fact for fact in facts(1000, 0)))
-        for turn in range(ROUNDS):  # interleaved, so that a slow moment of the machine hits every row
-            for kind, (name, call) in enumerate((await calls(b, turn)).items()):
-                rates[name].append(
-                    await b.rate(call, list(enumerate(corpus.texts(CALLS, 100 * turn + kind + 1))))
-                )
-            items = [{"operation": "remember", "arguments": fact} for fact in facts(CALLS, 100 * turn + 99)]
-            batches = [items[i : i + 500] for i in range(0, CALLS, 500)]
-            rates["batch"].append(await b.rate(b.memory.batch, batches, callers=2, each=500))
+        for turn in range(ROUNDS):
+            kinds = await calls(b, turn)
+            for start in range(0, CALLS, TURN):  # short turns, so that a slow moment hits every row
+                seed = 100 * (CALLS * turn + start)
+                for kind, (name, call) in enumerate(kinds.items()):
+                    items = list(enumerate(corpus.texts(TURN, seed + kind + 1), start))
+                    rates[name].append(await b.rate(call, items))
+                writes = [{"operation": "remember", "arguments": fact} for fact in facts(TURN, seed + 99)]
+                batches = [writes[i : i + 500] for i in range(0, TURN, 500)]
+                rates["batch"].append(await b.rate(b.memory.batch, batches, callers=2, each=500))
     found = {name: median(each) for name, each in rates.items()}
     bare, pooled, pipelined = (found.pop(name) for name in ("SET", "script, pooled", "script, pipelined"))
     report.note(f"bare SET: {bare.per_second:,.0f}/s")

@@ -1,8 +1,9 @@
+import asyncio
 from contextlib import suppress
 
 import pytest
 
-from fleetlore.errors import IdempotencyConflict
+from fleetlore.errors import FleetloreError, IdempotencyConflict
 from tests.behaviour.support import listed, make_it_midday, recalled, texts
 
 
@@ -95,3 +96,29 @@ async def test_the_batchs_key_with_other_operations_is_a_conflict(memory, other)
     with suppress(IdempotencyConflict):  # refusing the whole batch is as good
         assert codes(await memory.batch(other, idempotency_key="k"))[-1] == "idempotency_conflict"
     assert await recalled(memory) == ["Done"]
+
+
+async def test_writes_that_share_a_script_keep_exact_counts(memory):
+    for name in "ab":
+        await memory.open_partition(name, max_records=3)
+    notes = [item("remember_in_partition", partition="ab"[n % 2], text=f"Note {n}") for n in range(20)]
+    replacing = [item("remember_in_partition", partition="a", text=text, key="k") for text in "xy"]
+    await memory.batch(notes + replacing)
+    assert (await memory.tombstones("a")).counts == {"evicted": 8, "replaced": 1}
+    assert (await memory.tombstones()).counts == {"evicted": 15, "replaced": 1}
+    stats = await memory.stats()
+    assert (stats.stored, stats.records["partition"]) == (6, 6)
+
+
+async def test_a_script_that_fails_part_way_loses_none_of_its_earlier_writes(world, memory):
+    await memory.remember("Oslo", key="office")
+    await memory.remember("Bergen", key="office")
+    for client in world.clients:
+        for key in client.scan_iter(f"{world.store.keys.prefix}:*history*"):
+            client.set(key, "damaged")
+    writes = [{"text": "One"}, {"text": "Two"}, {"text": "Molde", "key": "office"}]
+    *saved, failed = await asyncio.gather(*(memory.remember(**w) for w in writes), return_exceptions=True)
+    assert isinstance(failed, FleetloreError)
+    await memory.remember("Three")
+    assert [(await memory.get(fact.id)).text for fact in saved] == ["One", "Two"]
+    assert (await memory.stats()).records["fact"] == 4

@@ -14,12 +14,21 @@ local function note_erasure()
   end
 end
 
-local function count_tombstones(scope, reason, count)
-  call('HINCRBY', base .. Key.tally, reason, int(count))
-  call('HINCRBY', shard() .. Key.erased, reason, int(count))
+local function save_tally(tally)
+  local scope, reason, count = tally.scope, tally.reason, int(tally.count)
+  call('HINCRBY', base .. Key.tally, reason, count)
+  call('HINCRBY', shard() .. Key.erased, reason, count)
   if scope.name then
-    call('HINCRBY', base .. Key.tally .. scope.name, reason, int(count))
+    call('HINCRBY', base .. Key.tally .. scope.name, reason, count)
   end
+  tally.count = 0
+end
+
+local function count_tombstones(scope, reason, count)
+  scope.tallies = scope.tallies or {}
+  local tally = scope.tallies[reason] or { scope = scope, reason = reason, count = 0 }
+  scope.tallies[reason], tally.count = tally, tally.count + count
+  save_soon(tally, save_tally)
 end
 
 local function leave_tombstones(lines)

@@ -30,15 +30,24 @@ end
 -- In: for each, the number of its arguments and then those.
 local function each_write(write)
   local all, replies, i = ARGV, {}, 1
-  if all[1] + 1 < #all then
-    -- One write must not let the others into a full Redis. Refused together, they come again alone.
-    allow_when_full = function() end
+  local function write_all()
+    while i <= #all do
+      local last = i + all[i]
+      ARGV = { unpack(all, i + 1, last) }
+      once_key = root .. Key.once .. ARGV[1]
+      replies[#replies + 1], i = write(), last + 1
+    end
+    return replies
   end
-  while i <= #all do
-    local last = i + all[i]
-    ARGV = { unpack(all, i + 1, last) }
-    once_key = root .. Key.once .. ARGV[1]
-    replies[#replies + 1], i = write(), last + 1
+  if all[1] + 1 == #all then
+    return write_all()
   end
-  return replies
+
+  -- One write must not let the others into a full Redis. Refused together, they come again alone.
+  allow_when_full, unsaved = function() end, {}
+  local ok, result = pcall(write_all)
+  for thing, save in pairs(unsaved) do -- even after a fault, or the next write would reuse a number
+    save(thing)
+  end
+  return ok and result or error(result, 0)
 end

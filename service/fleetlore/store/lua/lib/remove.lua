@@ -43,7 +43,7 @@ local function unlist(record)
   local scope = record.scope
   if call('ZREM', scope.prefix .. Key.order, format('%d %s', record.number, record.id)) == 1 then
     scope.count, scope.length = scope.count - 1, scope.length - record.length
-    call('HSET', scope.prefix .. Key.state, 'count', int(scope.count), 'length', int(scope.length))
+    save_soon(scope, save_counts)
     drop_vector(record)
   end
   if record.lookup ~= '' and call('HGET', scope.prefix .. Key.lookup, record.lookup) == record.id then

@@ -37,16 +37,37 @@ local function shard()
   return root:sub(1, brace), root:sub(brace + 2, -2)
 end
 
+-- A group of writes saves its counters once, at the end. Until then, `unsaved[thing]` is how to save one.
+local unsaved
+
+local function save_soon(thing, save)
+  if unsaved then
+    unsaved[thing] = save
+  else
+    save(thing)
+  end
+end
+
+local function save_root()
+  call('HSET', root, 'clock', int(meta.clock), 'records', int(meta.records or 0))
+end
+
 -- Redis judges maxmemory at a script's first write. A script that stores calls `stamp` first, and is
 -- refused whole when Redis is full. It gives a time that no other write in the space has.
 local function stamp()
-  if not meta.clock then
+  if unsaved and unsaved[meta] then
+    meta.clock = meta.clock + 1
+    return meta.clock
+  elseif not meta.clock then
     local prefix, name = shard()
     call('HSET', root, 'format', Const.FORMAT, 'analyzer', Const.ANALYZER, 'born', int(now))
     call('SADD', prefix .. Key.spaces, name)
   end
   meta.clock = math.max(now, (meta.clock or 0) + 1)
   call('HSET', root, 'clock', int(meta.clock))
+  if unsaved then
+    unsaved[meta] = save_root
+  end
   return meta.clock
 end
 
@@ -56,7 +77,11 @@ local function allow_when_full()
 end
 
 local function count_records(change)
-  meta.records = call('HINCRBY', root, 'records', int(change))
+  if unsaved and unsaved[meta] then
+    meta.records = (meta.records or 0) + change
+  else
+    meta.records = call('HINCRBY', root, 'records', int(change))
+  end
 end
 
 local function over_quota(added)

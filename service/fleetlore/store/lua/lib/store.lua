@@ -18,14 +18,18 @@ local function save(record)
   put(record.scope, Key.records, int(record.number), record.blob)
 end
 
+local function save_counts(scope)
+  call('HSET', scope.prefix .. Key.state, 'next', int(scope.next), 'count', int(scope.count),
+    'length', int(scope.length), 'author', scope.author or ':', 'last', int(scope.last or 0))
+end
+
 -- A scope's order holds what listing and eviction see: no merged contributions, nothing gone.
 local function enlist(record, is_new)
   local scope = record.scope
   scope.count, scope.length = scope.count + 1, scope.length + record.length
   call('ZADD', scope.prefix .. Key.order, int(record.at), format('%d %s', record.number, record.id))
-  call('HSET', scope.prefix .. Key.state, 'next', int(scope.next), 'count', int(scope.count),
-    'length', int(scope.length), 'author', record.author, 'last', int(record.at))
   scope.author, scope.last = record.author, record.at
+  save_soon(scope, save_counts)
   if scope.ttl and (scope.count == 1 or record.at < now) then
     schedule('expire ' .. scope.id, record.at + scope.ttl)
   end
