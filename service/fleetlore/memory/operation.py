@@ -120,7 +120,7 @@ class Operation(Generic[P, R]):
         user = caller.user(given.pop("user_id", None))
         scope = orjson.dumps([self.name, agent, user, key, None if key else caller.call_id])
         # Only the key's own digest is stored, so the key salts the digest of the arguments.
-        whole = digest(scope + serialized(dict(sorted(given.items()))))
+        whole = digest(scope + serialized(given))
         return (whole, "") if key is None else (digest(scope), whole)
 
     @overload
@@ -169,7 +169,7 @@ def operation(role: Role, *, pipelined: bool = False) -> Callable[[Function[P, R
 def serialized(arguments: object) -> bytes:
     """Arguments as bytes, for their digest and size. A batch's have not been validated yet."""
     try:
-        return orjson.dumps(arguments, default=repr)
+        return orjson.dumps(arguments, default=repr, option=orjson.OPT_SORT_KEYS)
     except TypeError:  # a lone surrogate, a huge number or deep nesting
         try:
             return json.dumps(arguments, default=repr, skipkeys=True).encode()

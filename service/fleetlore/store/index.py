@@ -22,6 +22,7 @@ BUCKET_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-
 POSTING = np.dtype([("term", "<u4"), ("frequency", "u1"), ("length", "u1"), ("offset", "<u2")])
 FOLLOWS = 0x8000  # in `offset`: the record continues the run of the one before it
 _TO_DIGITS = BUCKET_DIGITS.encode() * 4
+_HASHER = blake2s(digest_size=6)
 
 # A length is one byte: exact to 127, then in steps of 4%.
 _LENGTHS = np.array([n if n < 128 else 128 * 1.04 ** (n - 128) for n in range(256)], np.float32)
@@ -29,7 +30,9 @@ _LENGTHS = np.array([n if n < 128 else 128 * 1.04 ** (n - 128) for n in range(25
 
 def term_hash(term: str) -> bytes:
     """A term's bucket (2 digits) and fingerprint (4 bytes, never zero)."""
-    digest = blake2s(term.encode(), digest_size=6).digest()
+    hasher = _HASHER.copy()  # quicker than making one
+    hasher.update(term.encode())
+    digest = hasher.digest()
     return digest[:2].translate(_TO_DIGITS) + digest[2:].replace(b"\0\0\0\0", b"\1\0\0\0")
 
 

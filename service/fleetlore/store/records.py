@@ -1,7 +1,7 @@
 """A record as scripts take it and give it back. `lua/lib/records.lua` has the layout."""
 
 import os
-from base64 import urlsafe_b64encode
+from binascii import b2a_base64
 from collections.abc import Sequence
 from hashlib import blake2b
 from itertools import islice
@@ -14,6 +14,7 @@ from fleetlore.store import index
 from fleetlore.store.keys import escape
 
 _ID_DIGITS = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
+_HASHER, _URL_SAFE = blake2b(digest_size=12), bytes.maketrans(b"+/", b"-_")
 # A span has 3 bytes for a position, and a narrow block keeps all its records' postings in one string.
 _MAX_TERMS = 32_000
 
@@ -26,7 +27,9 @@ def new_id() -> str:
 def digest(data: str | bytes) -> bytes:
     """16 characters that stand for `data`."""
     raw = data.encode() if isinstance(data, str) else data
-    return urlsafe_b64encode(blake2b(raw, digest_size=12).digest())
+    hasher = _HASHER.copy()
+    hasher.update(raw)
+    return b2a_base64(hasher.digest(), newline=False).translate(_URL_SAFE)
 
 
 def pack_terms(text: str, tags: Sequence[str]) -> bytes:

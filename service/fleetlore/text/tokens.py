@@ -50,6 +50,7 @@ _PLAIN_FORMS = dict(zip("øØłŁđĐðÐı’ʼ‐", "oOlLdDdDi''-", strict=Tru
 
 _UUID = re.compile(r"([0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})")
 _SERIAL = re.compile(r"[0-9]{4,}|(?=[a-f]*[0-9])[0-9a-f]{6,}")
+_PLAIN_ID = re.compile(rf"{_SERIAL.pattern}|[a-z]+[0-9]+")
 _LABELLED_SERIAL = re.compile(rf"([A-Za-z_-]+)[-_#]({_SERIAL.pattern})")
 _NUMBER = re.compile(r"([a-z]*)([0-9]+(?:\.[0-9]+)*)([a-z]*)")
 _INITIALS = re.compile(r"[A-Za-z](?:\.[A-Za-z])+")
@@ -148,7 +149,7 @@ def _pairs(characters: list[str]) -> list[str]:
 def _word_terms(word: str) -> tuple[str, ...]:
     """The terms of what stands between two spaces. Ids come first, since no cache has seen them."""
     bare = word.strip(_JOINERS)
-    if _SERIAL.fullmatch(bare):
+    if _PLAIN_ID.fullmatch(bare):
         return (bare,)
     if word.rstrip(".,").isalnum() and (bare.islower() or (bare.isalpha() and bare.istitle())):
         return _part_terms(bare)
