@@ -16,11 +16,11 @@ from fleetlore.memory.operation import Written, find_operation, operation, seria
 from fleetlore.store.connection import Step
 from fleetlore.store.grouping import size
 from fleetlore.store.records import digest
-from fleetlore.store.scripts import Argument, Script
+from fleetlore.store.scripts import Lazy, Script
 
 _BEGIN = Script("begin_batch")
 _WRITES_A_TRIP = 48
-_BYTES_A_TRIP = 100_000
+_BYTES_A_TRIP = 32 * 1024
 
 
 class BatchItem(TypedDict):
@@ -50,7 +50,7 @@ class _HeldCall(Call):
     __slots__ = ()
 
     @types.coroutine
-    def _send(self, script: Script, arguments: tuple[Argument, ...]) -> Generator[Step, Any, Any]:
+    def _send(self, script: Script, arguments: tuple[Lazy, ...]) -> Generator[Step, Any, Any]:
         return (yield script, arguments)
 
 
@@ -101,7 +101,7 @@ class _Pipeline:
         except OutOfMemory:  # a full Redis takes no transaction, but still answers replays and erases
             return [await self._run_alone(*step) for step in steps]
 
-    async def _run_alone(self, script: Script, arguments: Sequence[Argument]) -> Any:
+    async def _run_alone(self, script: Script, arguments: Sequence[Lazy]) -> Any:
         try:
             return await self._space.store.run(self._space.root, script, arguments, durable=True)
         except OutOfMemory as error:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from fleetlore.errors import CapReached, Forbidden, IdempotencyConflict, InvalidArgument
 from fleetlore.store.keys import escape
-from fleetlore.store.scripts import Argument, Script
+from fleetlore.store.scripts import Argument, Lazy, Script
 from fleetlore.store.space import Refusal, Space, checked
 
 Role = Literal["reader", "agent", "admin"]
@@ -86,7 +86,7 @@ class Call:
         self.once = once
         self.replayed = False
 
-    async def write(self, script: Script, *arguments: Argument) -> list[str]:
+    async def write(self, script: Script, *arguments: Lazy) -> list[str]:
         """Runs the operation's write, at most once, and gives the words of its reply."""
         try:
             reply = checked(await self._send(script, (*self.once, *arguments)))
@@ -104,5 +104,5 @@ class Call:
         words: list[str] = reply[1:].decode().split(" ")
         return words
 
-    def _send(self, script: Script, arguments: tuple[Argument, ...]) -> Any:
+    def _send(self, script: Script, arguments: tuple[Lazy, ...]) -> Any:
         return self.space.store.run(self.space.root, script, arguments, True)

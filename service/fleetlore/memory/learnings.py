@@ -11,7 +11,7 @@ from fleetlore.memory.operation import Written, operation
 from fleetlore.memory.records import Record, to_record
 from fleetlore.store.keys import escape
 from fleetlore.store.records import digest, draft, new_id
-from fleetlore.store.scripts import Argument, Script
+from fleetlore.store.scripts import Lazy, Script
 from fleetlore.store.space import Refusal
 from fleetlore.text import hygiene
 
@@ -74,7 +74,7 @@ class Learnings:
             raise InvalidArgument("learnings: the list is empty. To clear them, pass replace_with=[].")
         agent = call.caller.owner(agent_id)
         findings = [hygiene.check(text) for text in texts]
-        entries: list[Argument] = []
+        entries: list[Lazy] = []
         for text, finding in zip(texts, findings, strict=True):
             entries += (
                 *draft(new_id(), agent, learning_lookup(text), (), {"text": text}),

@@ -26,7 +26,7 @@ from fleetlore.memory.records import MILLION, moment
 from fleetlore.policy import Lifetime, MaxRecords
 from fleetlore.store.keys import escape
 from fleetlore.store.records import digest, draft, new_id
-from fleetlore.store.scripts import Argument, Script
+from fleetlore.store.scripts import Lazy, Script
 from fleetlore.store.space import Refusal, pairs
 
 _OPEN, _REMEMBER, _LIST = Script("open_partition"), Script("remember_in_partition"), Script("list_partitions")
@@ -166,7 +166,7 @@ class Partitions:
     ) -> Receipt:
         """Erase a partition when its task is over. Later writes to it are refused."""
         keep = list(dict.fromkeys(keep or ()))
-        facts: list[Argument] = []
+        facts: list[Lazy] = []
         room = _KEPT_BYTES
         for id, found in zip(keep, await locate(call, keep), strict=True):
             text, tags = (found.named.text, found.named.tags) if found else ("", [])

@@ -16,9 +16,9 @@ from fleetlore.store import keys
 from fleetlore.store.address import Address, Node
 from fleetlore.store.grouping import Grouper, flatten, spread
 from fleetlore.store.lane import Lane
-from fleetlore.store.scripts import Argument, Script
+from fleetlore.store.scripts import Argument, Lazy, Script, ready
 
-Step = tuple[Script, Sequence[Argument]]
+Step = tuple[Script, Sequence[Lazy]]
 pack_command = cast("Callable[[tuple[Argument, ...]], bytes]", hiredis.pack_command)
 
 # Scripts keep a call's own key for a minute, so every retry must start well within it.
@@ -67,12 +67,10 @@ class Store:
         """Runs a command that is safe to repeat, on the server that holds `key`."""
         return await self._send(key, pack_command(arguments))
 
-    async def run(
-        self, root: str, script: Script, arguments: Sequence[Argument], durable: bool = False
-    ) -> Any:
+    async def run(self, root: str, script: Script, arguments: Sequence[Lazy], durable: bool = False) -> Any:
         """Runs a script in the space at `root`. It must be safe to repeat."""
         if not script.takes_groups:
-            return await self._evaluate(root, script, arguments, durable)
+            return await self._evaluate(root, script, ready(arguments), durable)
         started = asyncio.get_running_loop().time()
         if not self._durability:
             reply = await self._grouper.add(root, script, arguments)
@@ -123,10 +121,6 @@ class Store:
             return await self._send(root, pack_command((b"EVAL", script.source, *tail)), 1, durable, started)
 
     def _send_group(self, root: str, script: Script, arguments: list[Argument]) -> asyncio.Future[Any]:
-        if self._closed:
-            failed = asyncio.get_running_loop().create_future()
-            failed.set_result(exceptions.ConnectionError("the client was closed"))
-            return failed
         lane = self._lane(root, False)
         reply = lane.request(pack_command((b"EVALSHA", script.sha, *self._declared(root), *arguments)))
         lane.flush()

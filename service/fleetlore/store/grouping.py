@@ -4,25 +4,25 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from fleetlore.store.scripts import Argument, Script
+from fleetlore.store.scripts import Argument, Lazy, Script, ready
 
 # Small groups let Redis work on one while the next is being prepared, and never hold it for long.
 _WRITES = 16
-_BYTES = 64 * 1024
+_BYTES = 16 * 1024
 
 
-def size(arguments: Sequence[Argument]) -> int:
-    """Roughly how many bytes a write sends."""
+def size(arguments: Sequence[Lazy]) -> int:
+    """Roughly how many bytes a write sends, without its terms."""
     return sum([len(argument) if type(argument) is bytes else 32 for argument in arguments])
 
 
-def flatten(writes: Sequence[Sequence[Argument]]) -> list[Argument]:
+def flatten(writes: Sequence[Sequence[Lazy]]) -> list[Argument]:
     """Arguments as `each_write` takes them."""
-    flat: list[Argument] = []
+    flat: list[Lazy] = []
     for arguments in writes:
         flat.append(len(arguments))
         flat += arguments
-    return flat
+    return ready(flat)
 
 
 def spread(reply: Any, count: int) -> list[Any]:
@@ -34,12 +34,12 @@ class _Group:
     __slots__ = ("replies", "size", "writes")
 
     def __init__(self) -> None:
-        self.writes: list[Sequence[Argument]] = []
+        self.writes: list[Sequence[Lazy]] = []
         self.replies: list[asyncio.Future[Any]] = []
         self.size = 0
 
-    def answer(self, sent: asyncio.Future[Any]) -> None:
-        for reply, value in zip(self.replies, spread(sent.result(), len(self.replies)), strict=True):
+    def answer(self, whole: Any) -> None:
+        for reply, value in zip(self.replies, spread(whole, len(self.replies)), strict=True):
             if not reply.done():
                 reply.set_result(value)
 
@@ -51,7 +51,7 @@ class Grouper:
         self._send = send
         self._open: dict[tuple[str, Script], _Group] = {}
 
-    def add(self, root: str, script: Script, arguments: Sequence[Argument]) -> asyncio.Future[Any]:
+    def add(self, root: str, script: Script, arguments: Sequence[Lazy]) -> asyncio.Future[Any]:
         loop, key = asyncio.get_running_loop(), (root, script)
         if (group := self._open.get(key)) is None:
             group = self._open[key] = _Group()
@@ -66,4 +66,9 @@ class Grouper:
     def _close(self, key: tuple[str, Script], group: _Group) -> None:
         if self._open.get(key) is group:
             del self._open[key]
-            self._send(*key, flatten(group.writes)).add_done_callback(group.answer)
+            try:
+                sent = self._send(*key, flatten(group.writes))
+            except Exception as error:  # noqa: BLE001 - alone, only the write that caused it fails
+                group.answer(error)
+            else:
+                sent.add_done_callback(lambda _: group.answer(sent.result()))

@@ -3,6 +3,7 @@
 import os
 from binascii import b2a_base64
 from collections.abc import Sequence
+from functools import partial
 from hashlib import blake2b
 from itertools import islice
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ import orjson
 
 from fleetlore.store import index
 from fleetlore.store.keys import escape
+from fleetlore.store.scripts import Lazy
 
 _ID_DIGITS = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
 _HASHER, _URL_SAFE = blake2b(digest_size=12), bytes.maketrans(b"+/", b"-_")
@@ -46,9 +48,9 @@ def pack_tags(tags: Sequence[str]) -> bytes:
 
 def draft(
     id: str, author: str | None, lookup: bytes, tags: Sequence[str], body: dict[str, Any]
-) -> tuple[str, str, bytes, bytes, bytes, bytes]:
+) -> tuple[Lazy, ...]:
     """The six arguments that describe a new record. `lookup` finds it again in its scope."""
-    terms = pack_terms(body["text"], tags)
+    terms = partial(pack_terms, body["text"], tags)
     return id, escape(author or ""), lookup, pack_tags(tags), orjson.dumps(body), terms
 
 

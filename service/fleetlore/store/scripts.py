@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cached_property, partial
 from importlib.resources import files
 
 from fleetlore.policy import Policy
@@ -10,6 +11,8 @@ from fleetlore.store import index, keys
 from fleetlore.text import tokens
 
 Argument = str | bytes | int
+# One that is computed only when it is sent. A group's are then computed in a row, which is faster.
+Lazy = Argument | partial[bytes]
 
 _NAMES: dict[str, dict[str, object]] = {
     "Key": dict(keys.PARTS),
@@ -24,6 +27,10 @@ _NAMES: dict[str, dict[str, object]] = {
         "DAY": 86_400 * 10**6,
     },
 }
+
+
+def ready(arguments: Iterable[Lazy]) -> list[Argument]:
+    return [each() if isinstance(each, partial) else each for each in arguments]
 
 
 class Script:

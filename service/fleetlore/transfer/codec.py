@@ -12,7 +12,7 @@ from fleetlore.memory.learnings import learning_lookup
 from fleetlore.memory.records import MILLION, microseconds, moment
 from fleetlore.store.keys import escape
 from fleetlore.store.records import Stored, digest, draft
-from fleetlore.store.scripts import Argument
+from fleetlore.store.scripts import Argument, ready
 from fleetlore.transfer import lines
 
 _BY_SCOPE: dict[str, type[lines.RecordLine]] = {
@@ -124,7 +124,8 @@ def arrival(record: lines.RecordLine, *, timed: bool = True) -> tuple[Argument, 
     """The ten arguments that `transfer/arrivals.lua` takes. One that is not `timed` gets the present time."""
     lookup, body = _contents(record)
     at = microseconds(record.created_at) if timed else ""
-    return *draft(record.id, record.agent_id, lookup, record.tags, body), at, *_write_credit(record.credit)
+    new = ready(draft(record.id, record.agent_id, lookup, record.tags, body))
+    return *new, at, *_write_credit(record.credit)
 
 
 def weight(arguments: Sequence[Argument]) -> float:

@@ -1,6 +1,7 @@
 -- Stores a record in a partition, evicting the oldest at the cap.
 -- In: once (2), name, session, queued at, a draft (6). Out: id, count, expiry, the evicted id.
 -- include: once store partition_rules
+local make_room -- defined by the first write that needs it
 return each_write(function()
   local seen = replay()
   if seen then
@@ -46,18 +47,20 @@ return each_write(function()
     return done(format('%s %d %d ', new.id, live + 1, at + scope.ttl))
   end
 
-  -- include: erase
-  local evicted = ''
-  if old then
-    leave_signpost(old)
-    erase(old, 'replaced')
-  elseif full then
-    evicted = evict_oldest(scope)
-  else
-    live = live + 1
+  if not make_room then
+    -- include: erase
+    make_room = function(scope, old, full, expired)
+      if old then
+        leave_signpost(old)
+        erase(old, 'replaced')
+      end
+      local evicted = full and evict_oldest(scope) or ''
+      if expired > 0 then
+        erase_expired(scope, 2) -- so that a busy partition stays bounded with no worker
+      end
+      return evicted
+    end
   end
-  if expired > 0 then
-    erase_expired(scope, 2) -- so that a busy partition stays bounded with no worker
-  end
-  return done(format('%s %d %d %s', new.id, live, at + scope.ttl, evicted))
+  local count = (old or full) and live or live + 1
+  return done(format('%s %d %d %s', new.id, count, at + scope.ttl, make_room(scope, old, full, expired)))
 end)

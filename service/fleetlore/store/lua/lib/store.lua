@@ -7,6 +7,7 @@ local function draft(i)
   return {
     id = ARGV[i], author = ARGV[i + 1], lookup = ARGV[i + 2], tags = ARGV[i + 3], body = ARGV[i + 4],
     terms = ARGV[i + 5], entry = '',
+    at = nil, flags = nil, -- a table of nine fields has room for the rest, and need not grow
   }
 end
 
