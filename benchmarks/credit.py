@@ -77,9 +77,11 @@ class Task:
     good: int
 
 
-def make_tasks(chance):
+def make_tasks(chance, *, apart=False):
     tasks = []
     for system, (part, symptom, when) in itertools.product(SYSTEMS, PROBLEMS):
+        if apart:  # two of its words are its own
+            system, part = f"{system}{len(tasks)}", f"{part}{len(tasks)}"
         tips = [
             wording.format(system=system, part=part, symptom=symptom, when=when, fix=fix)
             for wording, fix in zip(chance.sample(WORDINGS, 5), chance.sample(FIXES, 5), strict=True)
@@ -88,10 +90,10 @@ def make_tasks(chance):
     return tasks
 
 
-async def learning_curve(bench, seed, *, by_tag):
+async def learning_curve(bench, seed, *, by_tag, apart):
     """The share of tasks whose good tip is first, before any round and after each."""
     chance, memory = random.Random(seed), await bench.space()
-    tasks, good = make_tasks(chance), {}
+    tasks, good = make_tasks(chance, apart=apart), {}
     for task in tasks:
         ids = await write_all(memory, "remember", [{"text": tip, "tags": [task.name]} for tip in task.tips])
         good[task.name] = ids[task.good]
@@ -148,11 +150,12 @@ async def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=5, help="each with its own seed")
     parser.add_argument("--no-tags", action="store_true", help="let all 1,000 tips compete for each task")
+    parser.add_argument("--apart", action="store_true", help="give each task two words of its own")
     parser.add_argument("--plot", type=Path, help="where to save the curve as an image")
     options = parser.parse_args()
     async with open_bench() as bench:
-        by_tag = not options.no_tags
-        curves = [await learning_curve(bench, seed, by_tag=by_tag) for seed in range(options.runs)]
+        setting = {"by_tag": not options.no_tags, "apart": options.apart}
+        curves = [await learning_curve(bench, seed, **setting) for seed in range(options.runs)]
         for done in (0, 5, 10, ROUNDS):
             shares = [curve[done] for curve in curves]
             mean = sum(shares) / len(shares)

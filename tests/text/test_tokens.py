@@ -124,7 +124,7 @@ def test_the_longest_text_is_analyzed(unit):
 
 
 def test_the_cache_is_bounded(monkeypatch):
-    monkeypatch.setattr(tokens, "_CACHE_ENTRIES", 10)
+    monkeypatch.setattr(tokens._WORD_TERMS, "_most", 10)
     numbers = [str(number) for number in range(7_000_000, 7_000_100)]
     assert terms(" ".join(numbers)) == numbers
     assert len(tokens._WORD_TERMS) <= 10

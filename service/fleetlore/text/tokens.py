@@ -20,7 +20,7 @@ VERSION = 1
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
 
-_CACHE_ENTRIES = 100_000
+_WRITTEN_WORDS = 100_000
 _LONGEST_WORD = 64
 _JOINERS = "_-.,'+#"
 
@@ -78,8 +78,8 @@ def terms(text: str) -> list[str]:
 
 def encoded_terms(encode: Callable[[str], _Value]) -> Callable[[str], list[_Value]]:
     """`terms`, with each one encoded. Writes use this, since a known word then costs one look-up."""
-    known: _Cache[str, tuple[_Value, ...]] = _Cache(lambda word: tuple(map(encode, _word_terms(word))))
-    encode_once = _Cache(encode).__getitem__
+    known = _Cache[str, tuple[_Value, ...]](lambda w: tuple(map(encode, _word_terms(w))), _WRITTEN_WORDS)
+    encode_once = _Cache(encode, _WRITTEN_WORDS).__getitem__
     return lambda text: _analyze(text, _characters_and_pairs, known, encode_once)
 
 
@@ -225,12 +225,12 @@ def _stem(word: str) -> str:
 class _Cache(dict[_Key, _Value]):
     """A bounded memo with the speed of a dict. It starts afresh when full; common words soon return."""
 
-    def __init__(self, compute: Callable[[_Key], _Value]) -> None:
-        self._compute = compute
+    def __init__(self, compute: Callable[[_Key], _Value], most: int = 10_000) -> None:
+        self._compute, self._most = compute, most
 
     def __missing__(self, key: _Key) -> _Value:
         value = self._compute(key)
-        if len(self) >= _CACHE_ENTRIES:
+        if len(self) >= self._most:
             self.clear()
         # A longer word that is not all letters is most likely an id, which will not come again.
         if not isinstance(key, str) or len(key) <= (_LONGEST_WORD if key.isalpha() else 8):
