@@ -8,7 +8,7 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks.speed import deferred, fleet, peer, scale, web, writes
+from benchmarks.speed import deferred, fleet, peer, scale, sizing, web, writes
 from benchmarks.speed.harness import Report
 from tests.servers import program
 
@@ -19,6 +19,7 @@ PARTS = {
     "closing": deferred.closing,
     "web": web.run,
     "fleet": fleet.run,
+    "sizing": sizing.run,
     "peer": peer.run,
 }
 
