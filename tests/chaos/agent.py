@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections import Counter
 
 from fleetlore.errors import CapReached, VersionConflict
@@ -119,14 +120,18 @@ class Agent:
             self._erases(gone)(await self._complete("forget_user", arguments))
 
     async def _complete(self, operation, arguments):
+        """Asks for the receipt ever less often. Asking does not count as an operation."""
+        ledger, began = self._ledger, time.monotonic()
         receipt = await self._send(operation, arguments)
-        for _ in range(self._ledger.polls):
-            if receipt["status"] == "complete":
-                return receipt
-            await asyncio.sleep(0.2)
-            await self._ledger.work()
-            receipt = await self._send("get_receipt", {"receipt_id": receipt["receipt_id"]})
-        self._ledger.problems.append(f"lost: a {operation} never ended")
+        while receipt["status"] != "complete":
+            waited = time.monotonic() - began
+            if waited > ledger.patience * (1 + len(ledger.written) / 1000):
+                ledger.problems.append(f"lost: a {operation} had not ended after {waited:.0f} s")
+                break
+            await asyncio.sleep(min(0.1 + waited / 5, 10))
+            await ledger.work()
+            route = self._routes[self._route(("direct", "http"))]
+            receipt = await route("get_receipt", {"receipt_id": receipt["receipt_id"]})
         return receipt
 
     def _text(self):

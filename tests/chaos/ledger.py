@@ -16,7 +16,7 @@ class Ledger:
         self.corrected = set()  # texts
         self.announced = Counter()  # id -> times that the feed said it was written
         self.cursor = None
-        self.polls = 1500  # how often to ask for a receipt
+        self.patience = 60  # seconds to wait for a receipt, and as many again for each 1,000 records
         self.journal = Counter()  # text -> appends
         self.credit = Counter()  # id -> good verdicts
         self.values = defaultdict(list)  # key -> ids, oldest first

@@ -23,6 +23,7 @@ class Report:
     erased: int
     replays: int
     seconds: float
+    seconds_to_settle: float
     problems: list
 
 
@@ -63,10 +64,11 @@ async def run(*, operations, seed, size, pause):
             while not (fleet.rounds or stop.is_set()):
                 await asyncio.sleep(0.05)
             stop.set()
-        seconds = time.monotonic() - began
+            seconds = time.monotonic() - began
         fleet.drop_replies(every=None)
 
-        await _settle(fleet, store, 120 + seconds)  # a long load leaves a long backlog
+        unfinished = await _settle(fleet, store, observer, 120 + seconds)  # a long load leaves a long backlog
+        settled = time.monotonic() - began - seconds
         problems = await asyncio.gather(fleet.problems(), load.problems(observer, [fleet.redis]))
         return Report(
             operations=dict(load.operations),
@@ -74,14 +76,19 @@ async def run(*, operations, seed, size, pause):
             erased=sum(len(ledger.erased) for ledger in load.ledgers.values()),
             replays=sum(int(fleet.redis.hget(store.keys.root(s), "replays") or 0) for s in load.ledgers),
             seconds=seconds,
-            problems=[*problems[0], *problems[1]],
+            seconds_to_settle=settled,
+            problems=[*unfinished, *problems[0], *problems[1]],
         )
 
 
-async def _settle(fleet, store, patience):
-    """Waits until the fleet's own workers have run every job and done all deferred work."""
+async def _settle(fleet, store, observer, patience):
+    """Waits until the fleet's own workers have run every job and all deferred work. Gives what is left."""
     await asyncio.sleep(2)  # for the last brief records to expire, and their erasure to come due
-    async with asyncio.timeout(patience):
-        while fleet.redis.zcard(store.keys.jobs) or await due_spaces(store):
-            fleet.free_claims()
-            await asyncio.sleep(1)
+    deadline = time.monotonic() + patience
+    while (spaces := await due_spaces(store)) or fleet.redis.zcard(store.keys.jobs):
+        if time.monotonic() > deadline:
+            backlogs = {space: (await observer.using(space=space).stats()).backlog for space in spaces}
+            return [f"lost: work was still due after {patience:.0f} s, in the queue or in {backlogs}"]
+        fleet.free_claims()
+        await asyncio.sleep(1)
+    return []

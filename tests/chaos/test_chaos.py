@@ -31,7 +31,7 @@ async def problems_of_a_load(server):
         stop, store = asyncio.Event(), Store(Address.parse(server.url))
         load = Load(lambda space, _: {"direct": sdk(memory.using(space=space))}, seed=1, agents=8, spaces=1)
         await load.set_up(memory, store)
-        load.ledgers["space-0"].polls = 10
+        load.ledgers["space-0"].patience = 2
         proxy.drop_every = 10
         running = asyncio.create_task(load.run(stop))
         await load.until(600, stop)
