@@ -46,7 +46,8 @@ def plain(item):
 def test_an_item_can_be_read_once_its_secrets_are_redacted(memory, store):
     memory.configure(secrets="redact")
     made_up = MadeUp()
-    store.put(("a",), "k", {"card": int(made_up.card()), "pem": made_up.private_key(), "n": 1})
+    store.put(("a",), "k", {"card": int(card := made_up.card()), "pem": made_up.private_key(), "n": 1})
+    assert card not in memory.list_records().model_dump_json()
     value = store.get(("a",), "k").value
     assert value.pop("n") == 1
     assert [each.rpartition("-")[0] for each in value.values()] == [

@@ -74,6 +74,13 @@ def _label(name: str, arguments: Mapping[str, Any]) -> str:
     return (name == "text" and arguments.get("key")) or ""
 
 
+def _written(value: object) -> object:
+    """A whole number as its digits, which may be a card's."""
+    if type(value) is float and value.is_integer():
+        value = int(value)
+    return str(value) if type(value) is int else value
+
+
 def _texts(value: object, label: str) -> Iterator[tuple[str, str]]:
     if isinstance(value, str):
         yield value, label
@@ -83,7 +90,7 @@ def _texts(value: object, label: str) -> Iterator[tuple[str, str]]:
     elif isinstance(value, dict):
         for name, each in value.items():
             yield name, ""
-            yield from _texts(str(each) if type(each) is int else each, name)
+            yield from _texts(_written(each), name)
 
 
 def _redacted(value: Any, label: str, salt: bytes) -> Any:
@@ -91,7 +98,7 @@ def _redacted(value: Any, label: str, salt: bytes) -> Any:
         return [_redacted(each, label, salt) for each in value]
     if isinstance(value, dict):
         return {_redacted(name, "", salt): _redacted(each, name, salt) for name, each in value.items()}
-    if type(value) not in (str, int) or not (secrets := find_secrets(text := str(value), label)):
+    if not isinstance(text := _written(value), str) or not (secrets := find_secrets(text, label)):
         return value
     parts, position = [], 0
     for secret in secrets:
