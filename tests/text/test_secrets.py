@@ -11,7 +11,7 @@ from tests.made_up import MadeUp
 
 MADE_UP = MadeUp()
 TOKEN, CARD, KEY = MADE_UP.github_token(), MADE_UP.card(), MADE_UP.private_key()
-PASSWORD = MADE_UP.chars(8)
+PASSWORD, PLAIN_KEY = MADE_UP.chars(8), MADE_UP.chars(32)
 
 
 def found(text, label=""):
@@ -47,6 +47,18 @@ def test_each_form_begins_with_a_plain_character_and_has_no_group():
         ("mysql://root:{}@db/main and ann@mail.example", f"{PASSWORD}@1"),
         ("amqp://bus:{}@[::1]/", f"a/{PASSWORD}"),
         ("Server=db;Pwd={};Port=1", PASSWORD),
+        ("Server=db; Password={}; Port=1", PASSWORD),
+        ("PGPASSWORD={} psql", f"{PASSWORD}!"),
+        ('{{"password": "{}"}}', PLAIN_KEY),
+        ("export VERCEL_TOKEN={}", PLAIN_KEY),
+        ("Authorization: Token {}", PLAIN_KEY),
+        ('os.environ["MISTRAL_API_KEY"] = "{}"', PLAIN_KEY),
+        ('api_key: str = "{}"', PLAIN_KEY),
+        ("api_key     = “{}”", PLAIN_KEY),
+        ("- **API key:** {}", PLAIN_KEY),
+        ("API key：{}", PLAIN_KEY),
+        ("deploy --api-key {} --yes", PLAIN_KEY),
+        ("SECRET_KEY = '{}'", f"{PLAIN_KEY}^(&{PASSWORD}"),
         ("Order 7 was paid with the card {} 04/29", CARD),
         ("card_id={}", CARD),
         ("Paid with {}", MADE_UP.card(separator="\xa0")),
@@ -74,8 +86,16 @@ def test_just_the_secret_is_found(setting, secret):
         f"The ratio was 0.{CARD}, at https://shop.example/items/{CARD}",
         f"Her card is {CARD[:-1]}{(int(CARD[-1]) + 1) % 10}",
         "postgres://app:[redacted-password-in-a-url-012345678901]@db?password=[redacted-api-key-012345678901]",
+        "uses: docker://node:20-alpine@sha256:" + MADE_UP.chars(64, "0123456789abcdef"),
+        "http://localhost:3000?email=ann@mail.example 见http://localhost:8080，联系ann@mail.example",
+        "postgres://app:YOUR_DB_PASSWORD@db, https://ci:TOKEN@git.example and mongodb://app:%(password)s@db",
+        "OPENAI_API_KEY=sk-proj-your-api-key-goes-here DB_PASSWORD=$DB_PASSWORD DB_PASSWORD=changeme",
+        "secret: k8s-ingress-tls-prod, secret: projects/123456789012/secrets/db/versions/3",
+        "apiKey: process.env.S3_API_KEY, access_key=credentials.accessKeyId, api_key=config.openAIKey",
+        "The password is SHA256-hashed-at-rest, and secret = base64.b64decode(text)",
+        f"NEXT_PAGE_TOKEN={PLAIN_KEY} and page_token={PLAIN_KEY}",
     ],
-    ids=range(13),
+    ids=range(21),
 )
 def test_talk_of_secrets_is_none(text):
     assert found(text) == []

@@ -26,17 +26,25 @@ _A_TOKEN, _A_CARD = b"x" * _SHORTEST_TOKEN, b"x" * 13
 _BETWEEN_DIGITS = b" .-?"  # the last stands for a no-break space
 _TOKEN = re.compile(f"[{re.escape(_IN_TOKEN)}]{{{_SHORTEST_TOKEN},}}")
 
-_QUOTE = r"""\\?["'`]?"""
+_QUOTE = r"""\\?["'`“”]?"""
 _VALUE = r"([\w+/~.%-]{16,}+=*)"
-# What a label says is a secret. Each pattern needs one of these words.
-_LABEL_WORDS = ("key", "secret", "token", "bearer", "basic")
-_LABELLED = {
-    "bearer token": rf"bearer(?::? {{1,3}}|%20){_QUOTE}{_VALUE}",
-    "password": rf"authorization{_QUOTE}[:=, ]{{1,4}}{_QUOTE}basic ([a-z0-9+/]{{12,}}=*)",
-    "API key": r"(?:(?:api|access|account|secret|subscription)[ _-]?key|secret"
-    r"|(?:api|access|auth|bearer|bot|refresh|session)[ _-]?token)"
-    rf"{_QUOTE}(?: is | {{0,3}}(?:=>|[:=]) {{0,3}}){_QUOTE}{_VALUE}",
-}
+# What lies between a label and its value, in prose, Markdown, settings and code.
+_IS = rf"{_QUOTE}[\]*]{{0,2}}(?: is |[ \t]{{0,20}}(?:: str =|=>|:=|[:=：])\*{{0,2}}[ \t]{{0,20}}){_QUOTE}"
+_AUTHORIZATION = rf"authorization{_QUOTE}[:=, ]{{1,4}}{_QUOTE}"
+_KEYS = "api|access|account|encryption|private|secret|subscription"
+_TOKENS = "api|access|auth|bearer|bot|private|refresh|session"
+# What a label says is a secret: its sort, a word that the pattern needs, and the pattern.
+_LABELLED = [
+    ("bearer token", "bearer", rf"bearer(?::? {{1,3}}|%20){_QUOTE}{_VALUE}"),
+    ("bearer token", "authorization", rf"{_AUTHORIZATION}(?:token|apikey) {_VALUE}"),
+    ("password", "basic", rf"{_AUTHORIZATION}basic ([a-z0-9+/]{{12,}}=*)"),
+    ("password", "passw", rf"passw(?:or)?d{_IS}{_VALUE}"),
+    ("password", "passw", rf"""(?-i:PASSW(?:OR)?D)={_QUOTE}(\w[^\s"'`,;<>\[()\\]{{7,}}+)"""),
+    ("API key", "key", rf"(?:(?:{_KEYS})[ _-]?key(?:_base)?{_IS}|--api-key {_QUOTE}){_VALUE}"),
+    ("API key", "secret", rf"secret{_IS}{_VALUE}"),
+    ("API key", "token", rf"(?:(?:{_TOKENS})[ _-]?token|(?<!page|next)(?-i:_TOKEN)){_IS}{_VALUE}"),
+]
+_TO_THE_QUOTE = r"""[^\s"'\\]*+(?=\\?["'])"""
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?:[^-]|-(?!----))*+-----END [A-Z0-9 ]{1,40}-----"
@@ -46,15 +54,20 @@ _PRIVATE_KEY = (
 )
 _URL_PASSWORDS = [
     # The second choice is a password with a bare slash, which a port and a path are not.
-    r"""://[^\s/:"<>\[]{0,200}+:([^\s/"<>\\]{1,256}|(?!\d+[/?#])[^\s@"<>\\]{1,128})(?<!\\)@(?=[\w\[/])""",
-    r"""(?i)[?&;](?:password|passwd|pwd)=([^\s&;"'<>\\]++)""",
+    r"""://[^\s/:"<>\[?，。]{0,200}+:(?!\d{2,5}[?,)，。])"""
+    r"""([^\s/"<>\\]{1,256}|(?!\d+[/?#])[^\s@"<>\\]{1,128})(?<!\\)@(?=[\w\[/])(?!sha256:)""",
+    r"""(?i)(?:[?&;](?:password|passwd|pwd)|; password)=([^\s&;"'<>\\]++)""",
 ]
 _STAND_IN = (
-    r"(?i)\[redacted.*|\$[A-Z_{(][\w{}():.-]*|\{.*\}|%\w+%|%s|[*x.…•]+"
-    r"|[\[(]?(?:my|your)?[_-]?pass(?:word|wd)?[\])]?"
+    r"(?i)\[redacted.*|\$[A-Z_{(][\w{}():.-]*|#?\{.*\}|%\w+%|%(?:\(\w+\))?s|[*x.…•]+|true|false"
+    r"|[\[(]?(?:my|your)?[_-]?(?:db[_-]?)?(?:pass(?:word|wd)?|token)[\])]?"
 )
 # The name of a variable, a file or a vault's entry, which says where a secret is and gives none away.
-_WORDS = r"(?:(?:[A-Z]?[a-z]{2,19}(?:[A-Z][a-z]{2,19}){0,5}\d?\d?|[A-Z]{1,15}|[a-z]?\d{0,4})(?:[~_./-]|$))++"
+_WORDS = (
+    r"(?:(?:projects/\d+|[A-Z]{0,2}[a-z]{2,19}(?:(?:AI|O)?[A-Z][a-z]{2,19}){0,5}(?:Id|\d?\d?)"
+    r"|[A-Z]{1,15}|[A-Z]{3,8}\d{1,3}|[A-Za-z]?\d{0,4}|[a-z]\d\d?[a-z]{1,8})(?:[~_./-]|$))++"
+)
+_AS_MANUALS_WRITE = r"(?i)x{12}$|[_-]your[_-]"
 
 
 def may_hold_secret(text: str) -> bool:
@@ -92,8 +105,7 @@ def _candidates(text: str) -> Iterator[Secret]:
     for token in _TOKEN.finditer(text):
         yield from _provider_keys(text, token)
     lowered = text.lower()
-    if any(map(lowered.__contains__, _LABEL_WORDS)):
-        yield from _labelled(text)
+    yield from _labelled(text, lowered)
     if "private" in lowered:
         for found in _compiled(_PRIVATE_KEY).finditer(text):
             if _compiled(r"[A-Za-z0-9+/]{16}").search(found[0]):
@@ -111,7 +123,7 @@ def _candidates(text: str) -> Iterator[Secret]:
 def _provider_keys(text: str, token: re.Match[str]) -> Iterator[Secret]:
     (forms, sorts), word = _forms(), token[0]
     for found in forms.finditer(text, *token.span()):
-        if not found[0].lower().endswith("x" * 12):  # as manuals write a key
+        if not _compiled(_AS_MANUALS_WRITE).search(found[0]):
             yield Secret(*found.span(), sorts[(found.lastindex or 0) - 1])
     for sort, (mark, pattern) in MARKED.items():
         if mark in word:
@@ -119,12 +131,15 @@ def _provider_keys(text: str, token: re.Match[str]) -> Iterator[Secret]:
                 yield Secret(*found.span(), sort)
 
 
-def _labelled(text: str) -> Iterator[Secret]:
-    for sort, pattern in _LABELLED.items():
-        for found in _compiled(f"(?i){pattern}").finditer(text):
-            value = found[1].rstrip(".")
+def _labelled(text: str, lowered: str) -> Iterator[Secret]:
+    for sort, word, pattern in _LABELLED:
+        for found in _compiled(f"(?i){pattern}").finditer(text) if word in lowered else ():
+            start, value = found.start(1), found[1].rstrip(".")
             if len(set(value)) > 4 and not _compiled(_WORDS).fullmatch(value):
-                yield Secret(found.start(1), found.start(1) + len(value), sort)
+                end = start + len(value)
+                # In quotes, any sign may be a part of it.
+                rest = text[start - 1] in "\"'" and _compiled(_TO_THE_QUOTE).match(text, end)
+                yield Secret(start, rest.end() if rest else end, sort)
 
 
 @cache
