@@ -27,6 +27,7 @@ _PARTS = {
     "weekday": f"(?P<weekday>{_WEEKDAYS.replace(' ', '|')})",
     "count": f"(?P<count>\\d\\d?\\d?|an?|(?:a )?few|(?:a )?couple of|{_COUNTS.replace(' ', '|')})",
     "unit": f"(?P<unit>{'|'.join(_UNITS)})",
+    "days": r"(?P<day>\d\d?)(?:st|nd|rd|th)?(?:[-–]| (?:to|and|through) )(?P<until>\d\d?)(?:st|nd|rd|th)?",
 }
 # Most queries name no time, and one quick look settles that.
 _CLUE = re.compile(
@@ -34,6 +35,7 @@ _CLUE = re.compile(
 )
 _LEAD = re.compile(r"\b(since|after|before|until|between|from) (?:the )?$")
 _LINK = re.compile(r",? ?(?:and|to|until|through|-|–) ?")
+_END = re.compile(r",? (?:and |but )?(?:until|before) (?:the )?")
 _MOST, _LONGEST_QUERY = 3, 2000
 
 Span = tuple[datetime, datetime]  # on the space's clock; the end is left out
@@ -71,13 +73,11 @@ def named_in(query: str, now: Callable[[], datetime]) -> Named | None:
 def _spans(text: str, found: list[tuple[int, int, Span]], now: datetime) -> list[Span]:
     """Heeds the words around the phrases: "since May", "between May and July"."""
     spans: list[Span] = []
-    opened = None  # where a phrase ended that followed "between" or "from"
+    before, led_by = slice(0), ""  # the last phrase, and the word that led to it
     for start, end, (first, last) in found:
         lead = match[1] if (match := _LEAD.search(text, max(start - 16, 0), start)) else ""
-        if opened and _LINK.fullmatch(text, opened, start):
-            begun = spans.pop()[0]
-            # In "between May and July 2031", the second gives the first its year.
-            first = begun if begun < last else _latest(begun.replace(day=min(begun.day, 28)), last)
+        if led_by in ("between", "from") and _LINK.fullmatch(text, before.stop, start):
+            first, last = _joined(spans.pop(), (first, last), text[before])
         elif lead in ("since", "after"):
             first, last = first if lead == "since" or last - first <= timedelta(1) else last, max(now, last)
         elif lead in ("before", "until"):
@@ -85,9 +85,21 @@ def _spans(text: str, found: list[tuple[int, int, Span]], now: datetime) -> list
                 datetime(1970, 1, 2),
                 last if lead == "until" or last - first <= timedelta(1) else first,
             )
-        opened = end if lead in ("between", "from") else None
+            if led_by in ("since", "after") and _END.fullmatch(text, before.stop, start):
+                first, last = _joined(spans.pop(), (last, last), text[before])
+        before, led_by = slice(start, end), lead
         spans.append((first, last))
     return spans
+
+
+def _joined(one: Span, other: Span, phrase: str) -> Span:
+    """From the first, which `phrase` names, to the second."""
+    if one[0] < other[1]:
+        return one[0], other[1]
+    if re.search(_PARTS["month"], phrase):  # in "between May and July 2031", the second gives it its year
+        is_leap_day = (one[0].month, one[0].day) == (2, 29)
+        return _latest(one[0] - timedelta(is_leap_day), other[1]), other[1]
+    return other[0], one[1]
 
 
 def _latest(day: datetime, limit: datetime) -> datetime:
@@ -122,10 +134,16 @@ def _dated(fields: _Fields, now: datetime) -> Span:
     unit = next(name for name in ("day", "month", "quarter", "year") if name in fields)
     month = fields.get("month", str(3 * int(fields.get("quarter", 1)) - 2))
     number, day = int(month) if month.isdigit() else _MONTH_NUMBERS[month[:3]], int(fields.get("day", 1))
-    if "year" in fields:
-        return _whole(unit, datetime(int(fields["year"]), number, day))
+    if "year" in fields or "last_year" in fields:
+        return _whole(unit, datetime(int(fields.get("year", now.year - 1)), number, day))
     limit = now - _UNITS["month"] if "last" in fields else now
     return _whole(unit, _latest(datetime.combine(date(2000, number, day), time()), limit))
+
+
+def _days(fields: _Fields, now: datetime) -> Span:
+    """In "March 3 and 2 others", the second number is no day."""
+    start, end = _dated(fields, now)
+    return start, max(end, start.replace(day=int(fields["until"])) + timedelta(1))
 
 
 def _rolling(fields: _Fields, now: datetime) -> Span:
@@ -160,29 +178,33 @@ def _after(words: str) -> str:
 
 # The longer phrases come first, and take their words from the shorter.
 _READERS: dict[str, Callable[[_Fields, datetime], Span]] = {
-    r"{year}[-/](?P<month>\d\d)(?:[-/](?P<day>\d\d)(?:t[\d:.+z]+)?)?": _dated,
+    r"{year}[-/](?P<month>\d\d)(?:[-/](?P<day>\d\d)(?:t[\d:.+z-]+)?)?": _dated,
+    "{month} {days}(?:,? {year})?": _days,
     "{day} (?:of )?{month},? ?{year}": _dated,
     "{month} {day},? {year}": _dated,
     "{month},? (?:of )?{year}": _dated,
     "q(?P<quarter>[1-4]),? (?:of )?{year}": _dated,
+    "{month}(?: {day})?,? (?:of )?(?P<last_year>last) year": _dated,
+    "(?P<last_year>last) year,? in {month}": _dated,
     "{month} {day}": _dated,
-    "(?!\\d+ may \\w){day} (?:of )?{month}": _dated,
+    "(?:(?<=\\bon )|(?!\\d+ may \\w)){day} (?:of )?{month}": _dated,
     "(?P<last>last) {month}": _dated,
     _after("in since until during between early late") + "{month}": _dated,
     _after("of from to and after before") + r"(?!(?:may|mar|jan)\b){month}": _dated,
-    _after("in since during before after") + "{year}": _dated,
+    _after("in since during before after")
+    + "{year}(?! (?:ms|(?:milli)?seconds|bytes|tokens|rows)\\b)": _dated,
     "(?:the )?day before yesterday": lambda _, now: _whole("day", now - timedelta(2)),
     "yesterday": lambda _, now: _whole("day", now - timedelta(1)),
     "today|tonight|this (?:morning|afternoon|evening)": lambda _, now: _whole("day", now),
     "last night": _last_night,
     "(?:(?P<last>last)|this|over the|at the) weekend": _weekend,
-    "(?:last|past|previous) {count} {unit}s?": _rolling,
+    "(?:last|past|previous) {count} {unit}s?(?! of [|\\d])": _rolling,
     "(?:the last|past) {unit}(?! of)": _rolling,
     "last (?P<unit>hour)": _rolling,
     "(?:last|previous) (?P<unit>week|month|quarter|year)(?! of)": _ago,
     "{count} {unit}s? ago": _ago,
     "this {unit}": lambda fields, now: _whole(fields["unit"], now),
-    "(?:(?P<last>last) |this |on |(?<=since )){weekday}": _weekday,
+    "(?:(?P<last>last) |this |on |(?<=since )){weekday}(?!,? (?:the )?[|])": _weekday,
 }
 _PHRASES = [
     (re.compile(rf"(?<![\w/.:-])(?:{phrase.format(**_PARTS)})(?![\w/-]|[.:]\d)"), read)
