@@ -100,3 +100,12 @@ async def test_facts_with_other_labels_are_about_other_things(memory, labels):
     for text, label in zip((OLD, NEW), labels, strict=True):
         await memory.remember(text, **label)
     assert [hit.replaces for hit in (await memory.recall("bastion port")).hits] == [None, None]
+
+
+@pytest.mark.parametrize("query", ["What happened on 2021-03-05?", "deploy on 2021-03-05"])
+async def test_a_named_time_also_chooses_among_what_other_kinds_crowd_out(memory, query):
+    day = {"occurred_at": "2021-03-05T12:00:00Z"}
+    entry = await memory.append_journal("A deploy with quite a few troubles", occurred_at="2021-03-05")
+    await write_many(memory, "append_journal", [{"text": f"deploy job{n}", "agent_id": n} for n in range(4)])
+    await write_many(memory, "remember", [{"text": f"deploy host{n}", **day} for n in range(21)])
+    assert entry.id in ids((await memory.get_context(query=query)).hits)

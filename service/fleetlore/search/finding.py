@@ -68,7 +68,11 @@ async def best(survey: Survey, query: str, k: int, of_each_kind: int = 0) -> Fou
         matches = await exploring.sometimes_reordered(pool, matches)
     matches = matches[:k]
     for kind in _crowded_out(survey, matches, k, of_each_kind):
-        matches = _joined(matches, await pool.draw_of_kind(kind, of_each_kind))
+        part = await pool.of_kind(kind, of_each_kind)
+        if named:
+            await timing.favour(part, named)
+            survey.raced |= part.survey.raced
+        matches = _joined(matches, part.best(of_each_kind))
     return Found(matches, near.why_lexical, near.unembedded, reranked)
 
 

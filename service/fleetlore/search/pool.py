@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from copy import copy
+from dataclasses import replace
 from operator import attrgetter
 
 import numpy as np
@@ -48,12 +49,16 @@ class Pool:
         mask = within if self._mask is None else within & self._mask
         return await self._draw(survey, self._lead(mask, boost), self.size)
 
-    async def draw_of_kind(self, kind: Kind, count: int) -> list[Match]:
+    async def of_kind(self, kind: Kind, count: int) -> "Pool":
+        """Another pool, with the best of that kind alone."""
         sections = [section for section in self.reader.sections if section.seen.id.kind == kind]
+        scopes = [section.seen for section in sections]
         part, (start, stop) = copy(self), (sections[0].start, sections[-1].stop)
         part._ranked = self._ranked.between(start, stop)
         part._lifted = self._lifted[(self._lifted >= start) & (self._lifted < stop)]
-        return await part._draw(self.survey, part._lead(self._mask), count)
+        part.survey, part.size, part._matches = replace(self.survey, scopes=scopes), count, {}
+        await part._draw(self.survey, part._lead(self._mask), count)
+        return part
 
     async def draw_relevant(self, least: float, count: int) -> list[Match]:
         """Adds the best of those whose own text is that relevant."""
