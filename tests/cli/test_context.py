@@ -64,7 +64,8 @@ def test_the_manuals_hooks_load_memory(stocked):
 
 
 def test_a_prompt_that_matches_nothing_adds_nothing(stocked):
-    assert as_hook(stocked, "thanks", "--agent-id claude-code") == ""
+    for prompt in ("thanks", "?", ""):
+        assert as_hook(stocked, prompt, "--agent-id claude-code") == ""
 
 
 def test_a_huge_or_broken_prompt_is_still_a_query(stocked):

@@ -80,16 +80,20 @@ async def _answer_hook(settings: "Settings", words: str, asked: dict[str, Any]) 
     prompt = _submitted_prompt()
     async with open_memory(settings) as memory:
         found = await memory.get_context(query=prompt or words, **asked)
-        if prompt and found.hits:  # else the session's start gave all that there is
+        if prompt is None:
+            if found.learnings or found.hits or found.standing:
+                _print(found.prompt)
+        # A prompt without a word, such as "?", gets the newest records, which the session's start gave.
+        elif any(hit.relevance for hit in found.hits):
             _print(f"{found.prompt}\nThe query for this block was the user's prompt.")
-        elif not prompt and (found.learnings or found.hits or found.standing):
-            _print(found.prompt)
 
 
-def _submitted_prompt() -> str:
+def _submitted_prompt() -> str | None:
     """That of a UserPromptSubmit event. Other events have none."""
     try:
-        prompt: str = json.loads(sys.stdin.buffer.read().strip() or "{}").get("prompt", "").strip()
+        if (given := json.loads(sys.stdin.buffer.read().strip() or "{}").get("prompt")) is None:
+            return None
+        prompt: str = given.strip()
     except (ValueError, AttributeError):
         raise InvalidArgument("--hook: standard input is not a hook's JSON object.") from None
     if len(prompt) > 2 * _HOOK_QUERY:
