@@ -99,3 +99,13 @@ async def test_forget_takes_the_one_way_that_is_filled_in(memory):
     await memory.remember("Erased", tags=["old"])
     await call(memory, "forget", **filled_in(TOOLS["forget"], tag="old"))
     assert await recalled(memory) == ["Kept"]
+
+
+async def test_sent_alone_an_empty_list_or_object_takes_a_records_labels_away(memory):
+    saved = await memory.remember("Kept", tags=["old"], metadata={"n": 1})
+    await call(memory, "update", **filled_in(TOOLS["update"], id=saved.id, text="Corrected"))
+    assert (await memory.get(saved.id)).tags == ["old"]
+    await call(memory, "update", id=saved.id, text=None, tags=[])
+    await call(memory, "update", id=saved.id, metadata="{}")
+    record = await memory.get(saved.id)
+    assert (record.tags, record.metadata) == ([], {})

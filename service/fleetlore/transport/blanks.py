@@ -10,9 +10,10 @@ from fleetlore.transport.tool_schemas import Schema, refuses_zero
 
 _PLACEHOLDERS = {"null", "none", "undefined", "n/a", "not applicable"}
 _ALSO_NAMES = {"nil", "-"}  # someone may have these for an id
-# One of each group is to be given. Sent alone, an empty list is meant: it can clear all learnings.
+# One of each group is to be given. Sent alone, an empty list is meant: it can clear all learnings, or tags.
 _RIVALS = {
     "append_learning": ("learnings", "replace_with"),
+    "update": ("text", "tags", "metadata"),
     "forget": ("ids", "tag", "agent_id", "mentioning"),
 }
 
@@ -22,7 +23,7 @@ def without_blanks(
 ) -> dict[str, Any]:
     """The arguments, with None for each blank."""
     rivals = [name for name in _RIVALS.get(operation.name, ()) if given.get(name) is not None]
-    meant = {*rivals} if len(rivals) == 1 and given[rivals[0]] in ([], [""]) else set()
+    meant = {*rivals} if len(rivals) == 1 and given[rivals[0]] in ([], [""], {}) else set()
     if not operation.writes:
         meant.add("query")  # "null" is a word to search for
     blank = {

@@ -37,7 +37,14 @@ Run = Callable[[Context, Tool, dict[str, Any]], Awaitable[BaseModel]]
 
 _ADMITTED, _COMPACT = "fleetlore.admitted", "fleetlore.compact"
 # These can erase or replace what was stored before.
-_DESTRUCTIVE = {"append_learning", "remember_in_partition", "close_partition", "close_session", "forget"}
+_DESTRUCTIVE = {
+    "append_learning",
+    "remember_in_partition",
+    "close_partition",
+    "close_session",
+    "update",
+    "forget",
+}
 # A repeat of these changes nothing, even without an idempotency key.
 _IDEMPOTENT = {"remember", "append_checkpoint", "open_partition", "close_partition", "close_session"}
 
