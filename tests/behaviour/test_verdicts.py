@@ -7,7 +7,7 @@ import pytest
 from fleetlore.errors import Forbidden, InvalidArgument, NotFound
 from fleetlore.store.space import Space
 from fleetlore.upkeep.audit import audit
-from tests.behaviour.support import DAY, make_it_midday
+from tests.behaviour.support import DAY, checkpoint, make_it_midday
 from tests.transfer.helpers import content, dump, load
 
 TEXTS = ["Restart the queue", "Restart the cache", "Clear the lock", "Deployed billing", "Deployed billing"]
@@ -92,6 +92,24 @@ async def test_an_agent_retracts_only_its_own(world, memory, id):
     assert (await world.with_token("admin").retract(grader="bot")).retracted == 1
     with pytest.raises(InvalidArgument, match="exactly one"):
         await memory.retract()
+
+
+async def test_a_token_for_one_user_retracts_nothing_in_anothers_logbook(world, memory, id):
+    una, vic = [(await checkpoint(memory, "Likes tea.", user_id=user)).id for user in ("una", "vic")]
+    await memory.batch([{"operation": "credit", "arguments": {"ids": [vic], "outcome": "good"}}] * 129)
+    hidden = await memory.credit([vic], "good")
+    await memory.credit([id, una, vic], "good")
+    bound = world.with_token("agent", agent_id="bot", user_id="una")
+    assert set((await bound.retract(grader="bot", dry_run=True)).ids) == {id, una}
+    named = await bound.retract([hidden.verdict_id])
+    assert (named.retracted, named.not_retractable) == (0, 1)
+    assert (await bound.retract(grader="bot")).retracted == 2
+    assert (await memory.get(vic)).credit.good == 131
+
+
+async def test_a_retraction_refuses_a_window_that_ends_before_it_begins(memory):
+    with pytest.raises(InvalidArgument, match="before since"):
+        await memory.retract(grader="bot", since="2031-03-05", until="2031-03-04")
 
 
 async def test_doctor_finds_and_mends_a_damaged_log(world, memory, id):

@@ -23,6 +23,7 @@ from fleetlore.store.conventions import Conventions
 from fleetlore.store.credit import Cited, Tally
 from fleetlore.store.ledger import ONE, Logged
 from fleetlore.store.records import digest, end_of, moment, start_of
+from fleetlore.store.scopes import Reach
 
 _EMBEDDING_TIMEOUT = 2.5
 _SKETCHED_RECORDS = 32
@@ -153,8 +154,11 @@ async def retract(
 ) -> Retracted:
     if (verdict_ids is None) == (grader is None):
         raise InvalidArgument("Give exactly one of verdict_ids and grader.")
-    window, done = await window_of(call, since, until), Retraction(call.space, dry_run)
-    members, done.not_retractable = await _named(call, verdict_ids or [], window)
+    if (window := await window_of(call, since, until)).until < window.since:
+        raise InvalidArgument("until: it lies before since.")
+    # An agent's verdicts are its own wherever they lie, but another person's logbook is out of reach.
+    done = Retraction(call.space, dry_run, Reach(user=call.reach.user))
+    members, done.not_retractable = await _named(done, verdict_ids or [], window)
     caller, graders = call.caller, {each.grader for each in members} if grader is None else {str(grader)}
     if (caller.own_only or (caller.grant and caller.grant.agent_id)) and graders - {caller.agent()}:
         raise Forbidden("Nothing was retracted: this token may retract only its own agent's verdicts.")
@@ -172,12 +176,14 @@ async def retract(
     return Retracted(retracted=done.retracted, not_retractable=done.not_retractable, ids=[*done.ids])
 
 
-async def _named(call: Call, verdict_ids: list[str], window: Window) -> tuple[list[Logged], int]:
+async def _named(done: Retraction, verdict_ids: list[str], window: Window) -> tuple[list[Logged], int]:
     """The log's members for some verdicts, and how many of the ids have none."""
     members, unknown = [], 0
     for id in dict.fromkeys(verdict_ids):
         pages = (
-            [page async for page in read_log(call.space, id, id + "~")] if _VERDICT_ID.fullmatch(id) else []
+            [await done.in_reach(page) async for page in read_log(done.space, id, id + "~")]
+            if _VERDICT_ID.fullmatch(id)
+            else []
         )
         unknown += not any(pages)
         members += [each for page in pages for each in page if window.since <= int(id, 16) <= window.until]

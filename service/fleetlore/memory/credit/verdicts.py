@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fleetlore.contract.arguments import MAX_ITEMS
 from fleetlore.memory.credit import scripts
 from fleetlore.store.ledger import ONE, Logged, verdict_id
-from fleetlore.store.scopes import EVERYWHERE
+from fleetlore.store.scopes import EVERYWHERE, Reach
 from fleetlore.store.space import Space
 
 _PAGE = 200
@@ -37,9 +37,20 @@ async def read_log(
 class Retraction:
     space: Space
     dry_run: bool
+    reach: Reach = EVERYWHERE
     retracted: int = 0
     not_retractable: int = 0
     ids: dict[str, None] = field(default_factory=dict)  # the records that a dry run would touch
+
+    async def in_reach(self, members: list[Logged]) -> list[Logged]:
+        """One that no read shows stays in: it is on a replaced learning, which may return."""
+        if self.reach == EVERYWHERE:
+            return members
+        reached, held = [
+            await self.space.run_for_all(partial(scripts.read_verdicts, reach), members)
+            for reach in (self.reach, EVERYWHERE)
+        ]
+        return [member for member, own, each in zip(members, reached, held, strict=True) if own or not each]
 
     async def take(self, members: list[Logged]) -> None:
         if self.dry_run:
@@ -52,12 +63,14 @@ class Retraction:
     async def take_by(self, grader: str | None, window: Window, *, with_totals: bool) -> None:
         await self.take_totals(grader, window, with_totals=with_totals)
         async for members in read_log(self.space, *window.bounds, scripts.Grader(grader)):
-            await self.take(members)
+            await self.take(await self.in_reach(members))
 
     async def take_totals(self, grader: str | None, window: Window, *, with_totals: bool) -> None:
         """Verdicts that are no longer kept singly have no times, so they go all together or not at all."""
         step = partial(scripts.retract_totals, grader, *window, with_totals and not self.dry_run)
-        async for scope, *_ in self.space.scopes():
+        async for scope, _, is_in_reach in self.space.scopes(reach=self.reach):
+            if not is_in_reach:
+                continue
             graded = partial(scripts.graded_by, scope_id=scope, grader=grader)
             ids = list({id: None async for id in self.space.rows(graded)})
             weights = await self.space.run_for_all(step, ids)
