@@ -71,6 +71,13 @@ async def test_the_later_fact_comes_first_and_names_the_one_before_it(memory):
     assert ids((await memory.recall("bastion SSH port", 1)).hits) == written[2:]
 
 
+async def test_min_relevance_does_not_leave_the_outdated_fact_alone(memory):
+    for n, text in enumerate([OLD, NEW]):
+        await memory.remember(text, agent_id=n)
+    _, old = hits = (await memory.recall("bastion SSH port")).hits
+    assert (await memory.recall("bastion SSH port", min_relevance=old.relevance - 0.01)).hits == hits
+
+
 @pytest.mark.parametrize(("index", "outcome"), [(0, "good"), (1, "bad")])
 async def test_credit_overrules_the_order_of_writing(memory, index, outcome):
     written = [(await memory.remember(text, agent_id=text[-1])).id for text in (OLD, NEW)]

@@ -67,6 +67,11 @@ async def test_the_model_orders_more_than_k_candidates(memory, endpoint, scale):
     assert (request["query"], request["documents"]) == ("refund policy", [WORDY, RIGHT])
 
 
+async def test_min_relevance_is_of_the_reranked_hits(memory):
+    right, _ = (await memory.recall("refund policy")).hits
+    assert (await memory.recall("refund policy", min_relevance=right.relevance - 0.01)).hits == [right]
+
+
 async def test_credit_still_applies(memory):
     right, _ = (await memory.recall("refund policy")).hits
     await memory.credit([right.id], "bad", 3)

@@ -59,12 +59,18 @@ def factors_for(levels: Levels | None, rules: Rules) -> Factors | None:
 
 
 async def choose(
-    survey: Survey, reader: IndexReader, lessons: Lessons, leaders: Lead, factors: Factors | None, k: int
+    survey: Survey,
+    reader: IndexReader,
+    lessons: Lessons,
+    leaders: Lead,
+    factors: Factors | None,
+    k: int,
+    least: float,
 ) -> dict[int, Match]:
     """The best `k` by place, best first. Fetches only the records that may be among them."""
     slack = 1.0 if survey.rules.is_selective else _LEVEL_ERROR
     matches: dict[str, tuple[int, Match]] = {}
-    queue, count = _Queue(leaders, dict(lessons.known), factors, survey.filters.min_relevance, k), k
+    queue, count = _Queue(leaders, dict(lessons.known), factors, least, k), k
     while best := queue.best():
         if len(matches) >= k:
             to_beat = heapq.nlargest(k, ((match.score, place) for place, match in matches.values()))[-1]
@@ -87,7 +93,7 @@ class _Queue:
     """The matches, by the most that each may score. It works out no more of them than are taken."""
 
     def __init__(
-        self, leaders: Lead, known: dict[int, Lesson], factors: Factors | None, least: float | None, k: int
+        self, leaders: Lead, known: dict[int, Lesson], factors: Factors | None, least: float, k: int
     ) -> None:
         self._leaders, self._known, self._factors, self._least = leaders, known, factors, least
         self._taken = 0

@@ -46,9 +46,11 @@ async def best(survey: Survey, query: str, k: int, of_each_kind: int = 0) -> Fou
 
     model = await reranker.ready_for(survey.space.store) if survey.policy.rerank else None
     size = max(k, reranker.CANDIDATES) if model else k
+    least = survey.filters.min_relevance or 0
     while True:
         ranked = Relevance(evidence, reader, near.closeness)
-        pool = Pool(survey, reader, matching, near, mask, ranked, levels, size)
+        # A model may yet lift a record above `least`.
+        pool = Pool(survey, reader, matching, near, mask, ranked, levels, size, 0 if model else least)
         top = await pool.draw_best()
         # A vector set gives its nearest records, and filters or bad credit may have ruled those out.
         if not near.horizon or sum(match.score >= near.horizon for match in top) == size:
@@ -62,7 +64,7 @@ async def best(survey: Survey, query: str, k: int, of_each_kind: int = 0) -> Fou
     matches = pool.best(size if model else None)
     reranked = model is not None and await model.rerank(query, matches)
     rivalry.prefer_later(matches, of_named_time)
-    matches = [match for match in matches if match.relevance >= (survey.filters.min_relevance or 0)]
+    matches = [match for match in matches if match.relevance >= least]
     matches.sort(key=lambda match: match.score, reverse=True)
     if survey.policy.exploration:
         matches = await exploring.sometimes_reordered(pool, matches)

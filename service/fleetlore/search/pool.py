@@ -31,8 +31,9 @@ class Pool:
         ranked: Relevance,
         levels: Levels | None,
         size: int,
+        least: float,  # relevance
     ) -> None:
-        self.survey, self.reader, self.size = survey, reader, size
+        self.survey, self.reader, self.size, self.least = survey, reader, size, least
         self._drawn: set[int] = set()  # places
         self._matching, self._near, self._mask, self._ranked = matching, near, mask, ranked
         self._factors = factors_for(levels, survey.rules)
@@ -70,9 +71,9 @@ class Pool:
         return await self._draw(self.survey, lead, count)
 
     async def draw_all(self, places: Places, scores: Scores) -> None:
-        """Adds some of the runners-up."""
+        """Adds some of the runners-up, however low their own relevance is."""
         if len(places):
-            await self._draw(self.survey, lambda _: Leaders(places, scores), len(places))
+            await self._draw(self.survey, lambda _: Leaders(places, scores), len(places), least=0)
 
     def terms_at(self, places: list[int]) -> list[list[str]]:
         return self._matching.forms_at(places, self._ranked.terms_at(places))
@@ -96,7 +97,7 @@ class Pool:
 
     def _lead(self, mask: Mask | None, boost: float = 1, least: float = 0) -> Lead:
         """The records that match, and at no relevance of their own the others that verdicts lift."""
-        least = max(least, (self.survey.filters.min_relevance or 0) / boost)
+        least = max(least, self.least / boost)
         known, lifted = np.array([*self._lessons.known], np.int32), self._lifted
 
         def lead(depth: int) -> Leaders:
@@ -112,8 +113,9 @@ class Pool:
 
         return lead
 
-    async def _draw(self, survey: Survey, lead: Lead, count: int) -> list[Match]:
-        top = await choose(survey, self.reader, self._lessons, lead, self._factors, count)
+    async def _draw(self, survey: Survey, lead: Lead, count: int, least: float | None = None) -> list[Match]:
+        least = self.least if least is None else least
+        top = await choose(survey, self.reader, self._lessons, lead, self._factors, count, least)
         self.survey.raced |= survey.raced
         for (place, match), terms in zip(top.items(), self.terms_at([*top]), strict=True):
             match.terms = terms

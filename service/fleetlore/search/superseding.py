@@ -24,7 +24,7 @@ class Rivalry:
         """A hit's successor is often wordier, and just below the cut. It has the subject's words too."""
         subjects = set()
         best = pool.best(pool.size)
-        for match, claim in self._claims_of(best) if len(best) == pool.size else ():
+        for match, claim in self._claims_of(best) if len(best) == pool.size or pool.least else ():
             asked = claim.subject.intersection(match.terms)
             if 2 * len(asked) >= len(claim.subject):
                 subjects.add(asked)
