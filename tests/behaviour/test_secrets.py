@@ -97,6 +97,8 @@ async def test_a_field_is_judged_with_its_name(world, memory):
     stored = await memory.get(saved.id)
     assert stored.text.startswith("[redacted-api-key-") and stored.metadata["order"] == int(order)
     assert not has_trace(world, CARD)
+    assert (await memory.update(saved.id, rotated := MADE_UP.chars(32))).warnings
+    assert not has_trace(world, rotated)
 
 
 @pytest.mark.parametrize("later", ["warn", "redact", "reject"])

@@ -9,7 +9,7 @@ import orjson
 from fleetlore.contract.caller import Caller
 from fleetlore.contract.operation import Operation, R, Written, loose_json
 from fleetlore.memory.call import HANDLERS, Call, Once
-from fleetlore.memory.secrets.enforcing import enforce
+from fleetlore.memory.secrets.enforcing import enforce, needs_label
 from fleetlore.memory.secrets.screening import findings
 from fleetlore.store.keys import escape
 from fleetlore.store.records import digest
@@ -26,8 +26,9 @@ def run(
 
 
 async def perform(operation: Operation[..., R], call: Call, arguments: dict[str, Any]) -> R:
+    is_doubted = call.secrets or needs_label(operation, arguments)
     result: R = await (
-        enforce(operation, call, arguments) if call.secrets else HANDLERS[operation.name](call, **arguments)
+        enforce(operation, call, arguments) if is_doubted else HANDLERS[operation.name](call, **arguments)
     )
     if call.replayed and isinstance(result, Written):
         result.replayed = True

@@ -5,7 +5,9 @@ from typing import Any
 from fleetlore.contract.operation import Operation
 from fleetlore.errors import InvalidArgument, TooLarge
 from fleetlore.memory.call import HANDLERS, Call
+from fleetlore.memory.reading.lookup import locate
 from fleetlore.memory.secrets import screening
+from fleetlore.memory.secrets.finding import may_hold_secret
 from fleetlore.memory.spaces.scripts import status
 from fleetlore.store.scripts import Step, script
 
@@ -15,7 +17,17 @@ def _was_done(key_digest: str | bytes, user: str) -> bool:
     """Whether a write with this key has a reply to give again."""
 
 
+def needs_label(operation: Operation[..., Any], arguments: dict[str, Any]) -> bool:
+    """Whether it is a correction that the stored fact's key may show to be a secret."""
+    return operation.name == "update" and may_hold_secret(arguments["text"] or "")
+
+
 async def enforce(operation: Operation[..., Any], call: Call, arguments: dict[str, Any]) -> Any:
+    labelled = arguments
+    if needs_label(operation, arguments):
+        (found,) = await locate(call.space, [arguments["id"]], call.reach)
+        labelled = arguments | {"key": found and found.named.body.get("key")}
+        call.secrets = [each for each in screening.findings(labelled) if each.argument != "key"]
     root = (await call.space.run(status())).root
     refusal, has_written = screening.refusal(call.secrets, root), False
 
@@ -29,7 +41,7 @@ async def enforce(operation: Operation[..., Any], call: Call, arguments: dict[st
         return await call.space.send(step, True)
 
     if root.policy.secrets in ("redact", "reject"):
-        arguments = arguments | screening.redacted(arguments, call.secrets, root.salt)
+        arguments = arguments | screening.redacted(labelled, call.secrets, root.salt)
     if root.policy.secrets == "redact":
         check_limits(operation, arguments | {"idempotency_key": call.key})
     call.send = send
