@@ -286,3 +286,12 @@ async def test_sync_and_async_graphs_share_what_they_learn(store):
     await awaiting.ainvoke({"said": "I live in Oslo"})
     assert (await awaiting.ainvoke({"said": "Which tea?"}))["known"] == ["I drink tea"]
     assert blocking.invoke({"said": "Where do I live?"})["known"] == ["I live in Oslo"]
+
+
+@pytest.mark.parametrize("text", ["Likes black tea", '{"text": "tea"}', '[["a"], "k", "tea"]', "7"])
+def test_an_item_that_was_corrected_into_something_else_breaks_no_read(memory, store, text):
+    store.put(("a",), "k", {"text": "Likes green tea"})
+    memory.update(memory.recall().hits[0].id, text)
+    store.put(("a",), "other", {"text": "Sells tea"})
+    assert store.get(("a",), "k") is None
+    assert [item.key for item in store.search(("a",), query="tea")] == ["other"]

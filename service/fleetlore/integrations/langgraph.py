@@ -6,6 +6,7 @@ import heapq
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice, takewhile
 from typing import Any
 
@@ -84,7 +85,7 @@ class FleetloreStore(BaseStore):
         records = [record for record in tagged if record.key == key] or self._memory.history(key).records
         if not records or records[0].status == "superseded":
             return None
-        return Item(**_fields(records[0]))
+        return Item(**fields) if (fields := _fields(records[0])) else None
 
     def _delete(self, op: PutOp) -> None:
         """Erases the earlier values first, so that an interrupted delete leaves the item to be seen."""
@@ -117,9 +118,9 @@ class FleetloreStore(BaseStore):
         )
         seen = set()
         for record in chain(self._best(query, parts) if query else (), self._newest(parts)):
-            if _is_item(record) and record.key not in seen:
+            if _is_item(record) and record.key not in seen and (fields := _fields(record)):
                 seen.add(record.key)
-                yield SearchItem(**_fields(record), score=record.score if isinstance(record, Hit) else None)
+                yield SearchItem(**fields, score=record.score if isinstance(record, Hit) else None)
 
     def _best(self, query: str, parts: list[dict[str, Any]]) -> list[Hit]:
         found = (self._memory.recall(query, _MOST_HITS, kinds=["fact"], **part).hits for part in parts)
@@ -157,12 +158,16 @@ def _is_item(record: Record) -> bool:
     return (record.key or "").startswith(_MARK)
 
 
-def _fields(record: Record) -> dict[str, Any]:
+def _fields(record: Record) -> dict[str, Any] | None:
+    """None if an agent or an operator has corrected its text into something else."""
     # The marker for a secret that was a number stands without quotes.
     text = _STRING_OR_MARKER.sub(lambda part: f'"{part[1]}"' if part[1] else part[0], record.text)
-    namespace, key, value, *_ = json.loads(text, strict=False)
-    at = record.created_at
-    return {"namespace": tuple(namespace), "key": key, "value": value, "created_at": at, "updated_at": at}
+    times = {"created_at": record.created_at, "updated_at": record.created_at}
+    with suppress(ValueError):
+        match json.loads(text, strict=False):
+            case [list(namespace), key, dict(value), *_]:
+                return {"namespace": tuple(namespace), "key": key, "value": value, **times}
+    return None
 
 
 def _fits(namespace: tuple[str, ...], condition: MatchCondition) -> bool:
