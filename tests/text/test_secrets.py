@@ -94,8 +94,9 @@ def test_just_the_secret_is_found(setting, secret):
         "apiKey: process.env.S3_API_KEY, access_key=credentials.accessKeyId, api_key=config.openAIKey",
         "The password is SHA256-hashed-at-rest, and secret = base64.b64decode(text)",
         f"NEXT_PAGE_TOKEN={PLAIN_KEY} and page_token={PLAIN_KEY}",
+        "private_key: ed25519.Ed25519PrivateKey, from https://REDACTED:REDACTED@git.example",
     ],
-    ids=range(21),
+    ids=range(22),
 )
 def test_talk_of_secrets_is_none(text):
     assert found(text) == []

@@ -59,7 +59,7 @@ _URL_PASSWORDS = [
     r"""(?i)(?:[?&;](?:password|passwd|pwd)|; password)=([^\s&;"'<>\\]++)""",
 ]
 _STAND_IN = (
-    r"(?i)\[redacted.*|\$[A-Z_{(][\w{}():.-]*|#?\{.*\}|%\w+%|%(?:\(\w+\))?s|[*x.…•]+|true|false"
+    r"(?i)\[redacted.*|\$[A-Z_{(][\w{}():.-]*|#?\{.*\}|%\w+%|%(?:\(\w+\))?s|[*x.…•]+|true|false|redacted"
     r"|[\[(]?(?:my|your)?[_-]?(?:db[_-]?)?(?:pass(?:word|wd)?|token)[\])]?"
 )
 # The name of a variable, a file or a vault's entry, which says where a secret is and gives none away.
@@ -135,7 +135,8 @@ def _labelled(text: str, lowered: str) -> Iterator[Secret]:
     for sort, word, pattern in _LABELLED:
         for found in _compiled(f"(?i){pattern}").finditer(text) if word in lowered else ():
             start, value = found.start(1), found[1].rstrip(".")
-            if len(set(value)) > 4 and not _compiled(_WORDS).fullmatch(value):
+            is_name = _compiled(_WORDS).fullmatch(value) or "PrivateKey" in value  # a type, in code
+            if len(set(value)) > 4 and not is_name:
                 end = start + len(value)
                 # In quotes, any sign may be a part of it.
                 rest = text[start - 1] in "\"'" and _compiled(_TO_THE_QUOTE).match(text, end)
