@@ -209,6 +209,29 @@ async def test_a_record_cannot_move_behind_the_search(world, memory, workers_onl
     assert traces(world) == []
 
 
+@pytest.mark.parametrize("after", ["moved", "_read_records"])
+async def test_a_record_that_moves_again_under_the_searchs_last_page_is_found(
+    world, memory, workers_only, monkeypatch, after
+):
+    await memory.append_learning(learnings=[f"Never phone {NAME}"])
+    receipt, run = await memory.forget(mentioning=[NAME]), Space.run
+    moves = {
+        "_walk": lambda: memory.append_learning(replace_with=[]),
+        after: lambda: memory.rollback("bot", since),
+    }
+    since = (await memory.get((await memory.remember("A note")).id)).created_at
+
+    async def run_and_move(space, step, **options):
+        reply = await run(space, step, **options)
+        if move := moves.pop(step.script.stub.__name__, None):
+            await move()
+        return reply
+
+    monkeypatch.setattr(Space, "run", run_and_move)
+    await finish(world, memory, receipt)
+    assert (moves, traces(world)) == ({}, [])
+
+
 @pytest.mark.parametrize("steps", range(5))
 async def test_no_undoing_brings_the_name_back_meanwhile(world, memory, workers_only, steps):
     ann, mal, space = (

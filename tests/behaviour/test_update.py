@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from fleetlore.errors import Forbidden, InvalidArgument, NotALearning, NotFound, SecretFound, TooLarge
+from fleetlore.memory.corrections import handlers as corrections
 from fleetlore.store.space import Space
 from fleetlore.upkeep.audit import audit
 from tests.behaviour.support import exists, ids, make_it_midday, recalled, texts, write_kind, write_many
@@ -228,3 +229,45 @@ async def test_revert_fills_a_key_whose_value_was_forgotten(memory):
         await memory.revert("pet")
     with pytest.raises(NotFound, match="no value with that id"):
         await memory.revert("other", to=old)
+
+
+@pytest.mark.parametrize("key", [None, "pet"])
+@pytest.mark.parametrize("repeated", [False, True])
+@pytest.mark.parametrize("by", ["forget", "rollback"])
+async def test_a_correction_goes_with_its_writer_unless_another_has_said_it_since(
+    world, memory, key, repeated, by
+):
+    for agent in ("ann", "bob"):
+        id = (await memory.remember(NEW, key, agent_id=agent)).id
+    since = await moment(world)
+    await memory.using(agent_id="eve").update(id, OLD)
+    if repeated:
+        await memory.remember(OLD, key, agent_id="cy")
+    await (memory.forget(agent_id="eve") if by == "forget" else memory.rollback("eve", since))
+    left = (await memory.recall("zebrafinch")).hits
+    assert [(r.id, r.agent_id) for r in left] == [(id, "cy")] * repeated
+    assert world.holds("zebrafinch") == repeated
+
+
+async def test_the_heir_of_a_corrected_entry_is_not_its_correctors(world, memory):
+    id = (await memory.append_journal(OLD, wait=True)).id
+    await memory.using(agent_id="eve").update(id, NEW)
+    heir, *_ = await write_many(memory, "append_journal", [{"text": NEW}] * 34)
+    await world.drain()
+    assert [(await memory.forget(agent_id="eve")).erased for _ in range(2)] == [1, 0]
+    left = await memory.get(heir)
+    assert (left.count, left.updated_by) == (34, None)
+
+
+async def test_a_value_that_is_replaced_during_its_update_stays_as_it_was(memory, monkeypatch):
+    id, read = (await memory.remember(OLD, "pet")).id, corrections._change
+
+    async def read_and_be_overtaken(*arguments):
+        change = await read(*arguments)
+        await memory.remember("Keeps a cat", "pet")
+        return change
+
+    monkeypatch.setattr(corrections, "_change", read_and_be_overtaken)
+    with pytest.raises(InvalidArgument, match="earlier value"):
+        await memory.update(id, NEW)
+    assert texts(await history(memory)) == ["Keeps a cat", OLD]

@@ -14,7 +14,7 @@ from fleetlore.memory.learnings.handlers import learning_content
 from fleetlore.memory.reading.lookup import locate
 from fleetlore.memory.records import Content, draft
 from fleetlore.store.records import Draft, Stored, new_id
-from fleetlore.store.scopes import FACTS, Reach
+from fleetlore.store.scopes import FACTS, Reach, Scope
 from fleetlore.store.scripts import write
 from fleetlore.store.space import Refusal
 
@@ -22,8 +22,9 @@ _SHARED = "Others have said this too, so it is not yours to correct. Forget your
 
 
 class Change(NamedTuple):
-    """What a record becomes, with the number, labels and version of its statements that it had when read."""
+    """What a record becomes, with the place, labels and version of its statements that it had when read."""
 
+    scope: Scope
     number: int
     labels: bytes
     version: int
@@ -93,6 +94,7 @@ async def _change(
     )
     has_history = bool(text) and record.scope == FACTS and "key" in body
     return Change(
+        record.scope,
         record.number,
         record.labels,
         version,

@@ -5,8 +5,8 @@ if not visible(record) or not in_reach(record.scope, reach) or record.scope.keep
   return refuse('missing')
 elseif own_only and not may_erase(record, actor) then
   return refuse('author')
-elseif not change or record.number ~= change.number or unfold(record).labels ~= change.labels
-  or version_of(record) ~= change.version then
+elseif not change or record.scope.id ~= change.scope or record.number ~= change.number
+  or unfold(record).labels ~= change.labels or version_of(record) ~= change.version then
   return refuse('changed')
 end
 local scope, new, others = record.scope, change.draft, member_count(record)

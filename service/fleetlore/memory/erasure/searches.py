@@ -12,7 +12,7 @@ from fleetlore.memory.erasure import scripts
 from fleetlore.memory.erasure.phrases import holds
 from fleetlore.memory.erasure.scripts import SearchState, Target
 from fleetlore.memory.erasure.warrants import forget_warrants
-from fleetlore.memory.facts.statements import read_statements, revision
+from fleetlore.memory.facts.statements import Statement, read_statements, revision
 from fleetlore.memory.journal import scripts as journal
 from fleetlore.memory.journal.merging import freed
 from fleetlore.memory.reading.lookup import locate
@@ -77,34 +77,38 @@ class Search:
             return None
         if self.ids is not None and not self.by_author:
             return Target(record.id, whole=True)
-        if self.window and "edited" in record.times and self.covers(record.writer, record.worded):
+        if record.has("restated"):
+            return await self._statements(space, record, before)
+        if self.window:
+            is_its = self.covers(record.writer, record.worded)
             is_loss = "key" not in record.body and not self.covers(record.author, record.created)
-            return Target(record.id, whole=not record.has("merged"), is_loss=is_loss)
-        if self.window and not record.has("restated"):
-            return Target(record.id) if self.covers(record.writer, record.worded) else None
-        if not record.has("restated"):
-            is_in = self._is_in(record, record.text, record.tags, record.metadata)
-            is_by = self.matches(record.author, tags) or self.matches(record.writer, tags)
-            return Target(record.id) if is_in and is_by else None
+            return Target(record.id, is_loss=is_loss) if is_its else None
+        is_in = self._is_in(record, record.text, record.tags, record.metadata)
+        is_by = self.matches(record.author, tags) or self.matches(record.writer, tags)
+        return Target(record.id) if is_in and is_by else None
+
+    async def _statements(self, space: Space, record: Stored, before: int) -> Target | None:
         version, statements = await read_statements(space, record)
         holding = [each for each in statements if self._is_in(record, each.text, each.tags, each.metadata)]
         # Past its thousandth statement, a fact takes metadata that no statement keeps.
         if statements and not holding and self._is_in(record, "", [], record.metadata):
-            is_by = self.matches(None, tags)
+            is_by = self.matches(None, record.tags)
             return Target(record.id, False, version, revision(record, [], statements)) if is_by else None
-        gone = [
-            each
-            for each in holding
-            if (self.covers(each.author, each.first) if self.window else each.at <= before)
-            and self.matches(each.author, each.tags)
-        ]
-        fields = {each.field for each in gone}
+
+        def is_by_it(said: Statement, agent: str | None, time: int) -> bool:
+            is_in_time = self.covers(agent, time) if self.window else said.at <= before
+            return is_in_time and self.matches(agent, said.tags)
+
+        own = {each.field for each in holding if is_by_it(each, each.author, each.first)}
+        # A correction put its writer's words into the statements that were there.
+        corrected = [each for each in holding if "edited" in record.times and each.created <= record.worded]
+        fields = own | {each.field for each in corrected if is_by_it(each, record.writer, record.worded)}
+        gone = [each for each in statements if each.field in fields]
         kept = [each for each in statements if each.field not in fields]
-        return (
-            Target(record.id, False, version, revision(record, gone, kept) if kept else None)
-            if gone
-            else None
-        )
+        if not gone:
+            return None
+        is_loss = "key" not in record.body and fields != own
+        return Target(record.id, False, version, revision(record, gone, kept) if kept else None, is_loss)
 
 
 async def pages(space: Space, search: Search) -> AsyncIterator[list[Stored]]:
@@ -129,30 +133,33 @@ async def forget_some(space: Space, receipt: str) -> bool:
 
 async def _next_page(space: Space, receipt: str, state: SearchState) -> scripts.Page:
     search, targets, room = Search.load(state.search), list[Target](), _REVISED_CHARACTERS_A_STEP
-    found, following = await _read_page(space, search, state.cursor)
-    await forget_warrants(space, receipt, search.phrases, [record for _, record in found])
+    found, following, is_last = await _read_page(space, search, state.cursor)
+    had_warrants = await forget_warrants(space, receipt, search.phrases, [record for _, record in found])
     for cursor, record in found:
         if len(targets) == _ERASURES_A_STEP or room <= 0:
             return scripts.Page(state.cursor, cursor, targets)
         if target := await search.target(space, record, state.before):
             targets.append(target)
             room -= len(record.text) + len(target.revision.fields) * 8 if target.revision else 0
-    return scripts.Page(state.cursor, following, targets)
+    # What is taken from the list of moves may move again first, which makes the list longer.
+    may_grow = search.ids is None and (targets or had_warrants)
+    return scripts.Page(state.cursor, END if is_last and not may_grow else following, targets)
 
 
-async def _read_page(space: Space, search: Search, cursor: str) -> tuple[list[tuple[str, Stored]], str]:
-    """Records, each after its own cursor, and the cursor that follows them."""
+async def _read_page(space: Space, search: Search, cursor: str) -> tuple[list[tuple[str, Stored]], str, bool]:
+    """Records, each after its own cursor; the cursor that follows them; and whether nothing is there."""
     if search.ids is None and not cursor.startswith(_MOVED):
         records, following = await space.walk(cursor, search.reach)
-        return [(cursor_at(each), each) for each in records], _MOVED if following == END else following
+        return [(cursor_at(each), each) for each in records], _MOVED if following == END else following, False
     first, mark = int(cursor.removeprefix(_MOVED) or 0), _MOVED * (search.ids is None)
     if search.ids is None:
         ids = await space.run(scripts.moved(first, _ERASURES_A_STEP))
     else:
         ids = search.ids[first : first + _ERASURES_A_STEP]
     located = enumerate(await locate(space, ids, search.reach), first)
-    following = f"{mark}{first + len(ids)}" if len(ids) == _ERASURES_A_STEP else END
-    return [(f"{mark}{i}", each.named) for i, each in located if each], following
+    found = [(f"{mark}{i}", each.named) for i, each in located if each]
+    # One that is missing may have moved again, under another id.
+    return found, f"{mark}{first + len(ids)}", len(found) == len(ids) < _ERASURES_A_STEP
 
 
 async def _empty_some(space: Space, receipt: str, entry_id: str) -> None:

@@ -34,6 +34,10 @@ async def warrants_holding(
                 yield id, found
 
 
-async def forget_warrants(space: Space, receipt: str, phrases: list[str], records: list[Stored]) -> None:
+async def forget_warrants(space: Space, receipt: str, phrases: list[str], records: list[Stored]) -> bool:
+    """Says whether there were any."""
+    had_some = False
     async for id, found in warrants_holding(space, phrases, records):
         await space.run(_drop_warrants(receipt, id, [orjson.dumps(each.text) for each in found]))
+        had_some = True
+    return had_some
