@@ -234,6 +234,14 @@ async def test_kept_notes_that_say_the_same_become_one_fact_which_is_known_from_
     assert ids(await listed(memory)) == notes[:1] == [(await memory.remember(FACT)).id]
 
 
+async def test_a_fact_that_regains_long_metadata_can_be_backed_up(world, memory, tmp_path):
+    for agent, metadata in {"ann": {"a": "x" * 3000}, "bob": {"a": 1}, "cy": {"b": "y" * 3000}}.items():
+        id = (await memory.remember("Acme pays by card", metadata=metadata, agent_id=agent)).id
+    await memory.forget(agent_id="bob")
+    await load(world, await dump(world, tmp_path / "backup"), "copy")
+    assert await memory.using(space="copy").get(id) == await memory.get(id)
+
+
 async def test_a_backup_carries_statements(world, memory, tmp_path):
     said = {"tags": ["zebrafinch"], "metadata": {"floor": 1}, "occurred_at": "2020-01-02"}
     id = (await memory.remember(FACT, agent_id="ann", **said)).id

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, StringConstraints, model_validator
 
-from fleetlore.contract.arguments import MAX_ITEMS, Metadata, Name
+from fleetlore.contract.arguments import MAX_ITEMS, Id, Metadata, Name, Value
 from fleetlore.contract.checkpoints import Consent, Topic
 from fleetlore.contract.policy import Lifetime, MaxRecords
 from fleetlore.store.records import microseconds
@@ -123,6 +123,8 @@ class Statement(Part):
 
 
 class Stated(RecordLine):
+    # It can pass the limit: when a statement goes, the longer values that it hid are shown again.
+    metadata: dict[Id, Value] | None = None
     expires_at: Time | None = None
     restated_at: AnyTime | None = None
     returned_at: Time | None = None
