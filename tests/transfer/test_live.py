@@ -78,6 +78,23 @@ async def test_a_record_that_moves_during_an_export_is_restored_once(world, memo
     assert not await audit(Space(world.store, "copy"))
 
 
+async def test_a_rule_shared_and_a_contribution_relabelled_during_an_export_are_in_it(
+    world, memory, tmp_path
+):
+    await memory.configure(teams={"all": ["*"]})
+    await memory.append_learning(learnings=["Always page lists"])
+    (rule,) = (await memory.append_learning("ann", ["Never guess an id"])).ids
+    await memory.append_journal("Fed the lions")
+    await write_many(memory, "append_journal", [{"text": "filler", "merge": False}] * 256)
+    part = (await memory.append_journal("Fed the lions", wait=True)).contribution_id
+    changes = {
+        "Always page lists": lambda: memory.share_learning(rule, "all"),
+        "filler": lambda: memory.update(part, tags=["zoo"]),
+    }
+    lines = content(await export_meanwhile(world, tmp_path / "backup", changes))[1]
+    assert {rule, part} - {line.get("id") for line in lines} == set()
+
+
 async def test_an_export_finishes_a_forget_that_is_under_way(world, memory, tmp_path, monkeypatch):
     monkeypatch.setattr("fleetlore.memory.erasure.handlers._STEPS_AT_ONCE", 0)
     await memory.remember("zebra", tags=["secret"])
@@ -152,6 +169,28 @@ async def test_a_resumed_restore_yields_to_what_was_done_in_between(
         "Gate 0",
     ]
     assert not await audit(Space(world.store, "copy"))
+
+
+@pytest.mark.parametrize("by", ["forget", "rollback"])
+async def test_an_agent_erased_in_between_stays_out_with_its_corrections(
+    world, memory, tmp_path, interrupt, by
+):
+    eve, copy = memory.using(agent_id="eve"), memory.using(space="copy")
+    await memory.append_journal("Fed the lions")
+    await eve.remember("zebra of its own")
+    await eve.update((await memory.remember("Stated once")).id, "zebra one")
+    for agent in ("ann", "bob"):
+        twice = await memory.remember("Stated twice", agent_id=agent)
+    await eve.update(twice.id, "zebra two")
+    path = await dump(world, tmp_path / "backup")
+    await interrupt(path, 1)
+    receipt = await (copy.forget(agent_id="eve") if by == "forget" else copy.rollback("eve", "2020-01-01"))
+    await load(world, path, "copy")
+    if receipt.status == "pending":
+        await world.advance(1)
+        await world.drain()
+    assert (await copy.get_receipt(receipt.receipt_id)).status == "complete"
+    assert await texts(copy) == ["Fed the lions"]
 
 
 async def test_an_entry_forgotten_in_between_takes_its_contributions(world, memory, tmp_path, interrupt):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from fleetlore import memory
@@ -106,18 +107,25 @@ def _completed(
         record = record._replace(forgotten_by=[EVERYWHERE])
     elif searches:
         tags = shown_tags(line.tags, codec.content(line)[1])
-        record = record._replace(
-            forgotten_by=[each.reach for each in searches if each.matches(line.agent_id, tags)]
-        )
+        found = [each for each in searches if _is_by(each, line, line.agent_id, line.created_at, tags)]
+        record = record._replace(forgotten_by=[each.reach for each in found])
     if record.entry:
         record = record._replace(lent=lent(line.text, line.tags, texts.get(record.entry, "")))
     return packed._replace(record=record)
 
 
+def _is_by(search: Search, line: lines.RecordLine, author: str | None, at: datetime, tags: list[str]) -> bool:
+    """Whether it matches the author of what was said then, or whoever has corrected that since."""
+    is_corrected = line.updated_at is not None and at <= line.updated_at
+    return search.matches(author, tags) or (is_corrected and search.matches(line.updated_by, tags))
+
+
 def _unforgotten(fact: lines.Stated, searches: list[Search]) -> lines.Stated | None:
     """A fact with only those of its statements that no search matches, if there are any."""
     kept = [
-        each for each in fact.statements if not any(s.matches(each.agent_id, each.tags) for s in searches)
+        each
+        for each in fact.statements
+        if not any(_is_by(search, fact, each.agent_id, each.created_at, each.tags) for search in searches)
     ]
     if not kept:
         return None

@@ -1,7 +1,8 @@
 """Reads a space as the lines of a backup, a page at a time, while it stays in use.
 
-A record only ever moves to the end of its scope, from a partition to the facts, or from the facts to their
-earlier values and back. Read in that order, none is lost. One that is read again is marked `late`.
+A record only ever moves to the end of its scope, from a partition to the facts, from an agent's list to a
+team's, or from the facts to their earlier values and back. Read in that order, none is lost. One that is read
+again is marked `late`.
 """
 
 from collections import Counter
@@ -92,7 +93,7 @@ class Snapshot:
         async for left in read_tombstones(self._space):
             own_since = moment(left.own_since) if left.own_since else None
             yield lines.Tombstone(**vars(shown_tombstone(left)), own_since=own_since)
-        lists = self._replaced(), self._learnings()
+        lists = self._replaced(), self._learnings(of_teams=False), self._learnings(of_teams=True)
         for part in (self._people(), self._partitions(), *lists, self.journal(), self._facts()):
             async for line in part:
                 yield line
@@ -105,7 +106,7 @@ class Snapshot:
         async for entry in _Scan(self._space, JOURNAL, stop=end):
             yield entry
         async for entry in _Scan(self._space, JOURNAL, late=end, first=end):
-            if entry.updated_at and entry.created_at <= self.header.exported_at:
+            if entry.created_at <= self.header.exported_at:
                 yield entry
 
     async def _facts(self) -> AsyncIterator[lines.Line]:
@@ -135,10 +136,12 @@ class Snapshot:
                 for rule in sorted(found.values(), key=attrgetter("round", "position")):
                     yield rule
 
-    async def _learnings(self) -> AsyncIterator[lines.Line]:
+    async def _learnings(self, *, of_teams: bool) -> AsyncIterator[lines.Line]:
         async for scope, *_ in self._space.scopes(ABOVE_LEARNINGS):
             if scope.kind != "learning" or scope.is_past:
                 return
+            if bool(scope.team) != of_teams:
+                continue
             scan = _Scan(self._space, scope)
             found = {learning.id: learning async for learning in scan}
             for id in filter(set(scan.last.order).__contains__, found):

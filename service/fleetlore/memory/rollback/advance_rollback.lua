@@ -3,7 +3,9 @@ local key = receipt_key(receipt)
 local search, cursor, by, epoch = unpack(call('HMGET', key, 'search', 'cursor', 'actor', 'epoch'))
 allow_when_full()
 search = epoch == (meta.epoch or '0') and search
-if search and advance and advance.cursor == cursor then
+if search and meta.restoring then -- the agent's work may have yet to arrive
+  return postpone('rollback ' .. receipt, now + Const.SECOND)
+elseif search and advance and advance.cursor == cursor then
   cursor = advance.following
   note_undone(receipt, nil, 'not_restorable', advance.not_restorable)
   if cursor then
