@@ -142,3 +142,9 @@ async def test_equal_keys_of_different_agents_and_projects_stay_apart(world, mem
     for key in ("blog/port", "size"):
         assert len((await memory.history(key)).records) == 2
     assert (await load(world, path)).known == 6
+
+
+async def test_a_graph_is_by_the_importing_agent(real_world, tmp_path):
+    path, memory = write_lines(tmp_path / "memory.jsonl", DOCK, RUNS), real_world.connect()
+    await load(real_world, path, agent_id="bot")
+    assert [fact.agent_id for fact in await listed(memory)] == ["bot", "bot"]

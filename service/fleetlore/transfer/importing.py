@@ -259,7 +259,9 @@ class _Import:
 
     def _validated(self, entry: Entry) -> lines.RecordLine:
         """The record, if the operation that writes its kind would accept it."""
-        fields = entry.fields | {"agent_id": checked_name("agent_id", entry.fields.get("agent_id"))}
+        author = entry.fields.get("agent_id")
+        author = self.options.agent_id if author is None else author
+        fields = entry.fields | {"agent_id": checked_name("agent_id", author)}
         if entry.kind is lines.Learning:
             find_operation("append_learning").parse({"learnings": [entry.text]})
             self._check_hygiene(entry)

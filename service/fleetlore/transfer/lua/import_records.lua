@@ -5,10 +5,11 @@ local function is_same_fact(rival, record)
   return rival.scope.kind == Kind.fact and record.exact or unfold(rival).body == record.body
 end
 
--- Format 1 imported no metadata. Its record, imported again with some, is no second statement.
+-- Format 1 imported no metadata, and no author for a graph. Its record, imported again with them, is no second
+-- statement.
 local function is_reread(rival, record)
   local tags = table.concat(tags_in(record.joined), '\t')
-  return rival.id == record.id and rival.author == record.author and rival.labels == tags
+  return rival.id == record.id and (rival.author == record.author or rival.author == '') and rival.labels == tags
 end
 
 local function judge(scope, record, rival)

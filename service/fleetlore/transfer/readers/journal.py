@@ -57,7 +57,7 @@ def _entry(reading: Reading, number: int, fields: Fields) -> Entry:
     author = fields[signed] if signed else None
     timed = _time_fields(fields)
     written = _time(reading, [fields[name] for name in timed])
-    others = {"agent_id": reading.agent_id if author is None else author}
+    others = {"agent_id": author}
     if isinstance(id := fields.get("id"), str) and _OWN_ID.fullmatch(id):  # from our own export
         others["id"] = id
     if occurred := fields.first(["occurred_at"]):

@@ -126,7 +126,7 @@ def _records(
         if any(map(is_garbled, [text, *passage.headings, *passage.labels.values()])):
             yield Skipped(passage.line, reading.source.garbled)
             continue
-        entry = Entry(passage.line, kind, [text], text, fields={"agent_id": reading.agent_id})
+        entry = Entry(passage.line, kind, [text], text)
         if kind is lines.JournalEntry:  # identical notes of one day are so many events
             seen[day, text] += 1
             entry.identity = ["markdown", day, text, seen[day, text]]

@@ -28,7 +28,7 @@ def _memory(reading: Reading, number: int, fields: Fields) -> Entry:
     text, tags = text_of(fields, "memory"), tags_of(fields.get("categories"))
     author, user = fields.first(("agent_id", "agentid")), fields.first(("user_id", "userid"))
     entry = Entry(number, lines.Fact, ["mem0", text, user and str(fields[user])], text, tags)
-    entry.fields["agent_id"] = fields[author] if author else reading.agent_id
+    entry.fields["agent_id"] = fields[author] if author else None
     if expiry := fields.first(("expiration_date", "expirationdate")):
         entry.fields["expires_at"] = end = reading.clock.place(reading.clock.read(fields[expiry]))
         if end <= datetime.now(UTC):
