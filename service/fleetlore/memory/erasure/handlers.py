@@ -3,7 +3,7 @@
 import re
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from typing import Any
 
 from fleetlore.contract.arguments import Author, User
@@ -13,7 +13,7 @@ from fleetlore.errors import Forbidden, InvalidArgument
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.erasure import scripts, searches
 from fleetlore.memory.erasure.previews import Preview
-from fleetlore.memory.erasure.receipts import read_progress, read_undone
+from fleetlore.memory.erasure.receipts import Stepper, read_progress, read_undone, step_until
 from fleetlore.memory.erasure.traces import scripts as traces
 from fleetlore.memory.erasure.traces.finding import search_for
 from fleetlore.memory.erasure.traces.stages import forget_traces
@@ -84,12 +84,9 @@ async def _forget_traces(
     return await _start(forget_traces, call.space, receipt) | {"memory_generation": generation}
 
 
-async def _start(step: Callable[[Space, str], Awaitable[bool]], space: Space, receipt: str) -> dict[str, Any]:
+async def _start(step: Stepper, space: Space, receipt: str) -> dict[str, Any]:
     """Takes an erasure's first steps, and gives its receipt's fields."""
-    deadline = time.monotonic() + _SECONDS_IN_THE_CALL
-    for _ in range(_STEPS_AT_ONCE):
-        if not await step(space, receipt) or time.monotonic() > deadline:
-            break
+    await step_until(time.monotonic() + _SECONDS_IN_THE_CALL, step, space, receipt, _STEPS_AT_ONCE)
     return (await read_progress(space, receipt)).fields()
 
 
@@ -110,6 +107,7 @@ async def _forget_ids(call: Call, ids: list[str], dry_run: bool) -> Forgotten:
             receipt_id=None, erased=progress.erased, status="dry_run", missing=missing, ids=found
         )
     if not progress.erased and len(missing) < len(ids):  # it was too much for one script
+        # It has no deadline: the ids are bounded, and what is forgotten by id is gone when the call returns.
         while await searches.forget_some(call.space, progress.receipt_id):
             pass
         progress = await read_progress(call.space, progress.receipt_id)

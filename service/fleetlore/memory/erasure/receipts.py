@@ -1,5 +1,8 @@
 """Receipts: what an erasure hid, and whether workers have removed its last trace."""
 
+import time
+from collections.abc import Awaitable, Callable
+from math import inf
 from typing import Any, NamedTuple
 
 from fleetlore.contract.records import Receipt
@@ -7,6 +10,9 @@ from fleetlore.errors import NotFound
 from fleetlore.store.scripts import script
 from fleetlore.store.space import Space
 from fleetlore.store.values import Words
+
+# Takes a receipt's work one step further, and says whether there is more.
+Stepper = Callable[[Space, str], Awaitable[bool]]
 
 
 class Progress(NamedTuple):
@@ -40,6 +46,12 @@ def read_undone(receipt: str) -> Undone | None: ...
 
 @script
 def _get_receipt(receipt: str) -> Words[Progress] | None: ...
+
+
+async def step_until(deadline: float, step: Stepper, space: Space, receipt: str, most: float = inf) -> None:
+    """Does what fits in a call. Workers finish the rest."""
+    while most > 0 and time.monotonic() < deadline and await step(space, receipt):
+        most -= 1
 
 
 async def read_progress(space: Space, id: str) -> Progress:

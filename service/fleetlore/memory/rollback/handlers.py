@@ -11,7 +11,7 @@ from fleetlore.memory.call import Call, handles
 from fleetlore.memory.credit import scripts as credit
 from fleetlore.memory.credit.handlers import window_of
 from fleetlore.memory.credit.verdicts import Retraction
-from fleetlore.memory.erasure.receipts import Undone, read_progress, read_undone
+from fleetlore.memory.erasure.receipts import Undone, read_progress, read_undone, step_until
 from fleetlore.memory.erasure.searches import Search, forget_some, pages
 from fleetlore.memory.records import redraft
 from fleetlore.memory.rollback import scripts
@@ -41,8 +41,7 @@ async def rollback(
         _SECONDS_IN_A_PAGE if call.caller.interface == "console" else _SECONDS_IN_THE_CALL
     )
     for step in (undo_some, forget_some):
-        while time.monotonic() < deadline and await step(call.space, receipt):
-            pass
+        await step_until(deadline, step, call.space, receipt)
     progress = await read_progress(call.space, receipt)
     undone = await call.space.run(read_undone(receipt)) or Undone(0, 0, 0, "")
     return RolledBack(**progress.fields(), **undone.counts(), ids=undone.ids.split(",") if undone.ids else [])
