@@ -95,6 +95,13 @@ async def test_a_rule_shared_and_a_contribution_relabelled_during_an_export_are_
     assert {rule, part} - {line.get("id") for line in lines} == set()
 
 
+async def test_a_revert_at_the_end_of_an_export_loses_no_value(world, memory, tmp_path):
+    for text in ("one", "two"):
+        await memory.remember(text, "plan")
+    path = await export_meanwhile(world, tmp_path / "backup", {"one": lambda: memory.revert("plan")})
+    assert (await load(world, path, "copy")).stored == 2
+
+
 async def test_an_export_finishes_a_forget_that_is_under_way(world, memory, tmp_path, monkeypatch):
     monkeypatch.setattr("fleetlore.memory.erasure.handlers._STEPS_AT_ONCE", 0)
     await memory.remember("zebra", tags=["secret"])

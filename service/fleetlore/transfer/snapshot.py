@@ -8,6 +8,7 @@ again is marked `late`.
 from collections import Counter
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from operator import attrgetter
 
@@ -116,15 +117,17 @@ class Snapshot:
         # A value that is superseded after this point was read above, and its successor was not.
         read_at = moment(facts.last.now)
 
-        def has_returned(value: lines.RecordLine) -> bool:
-            return (getattr(value, "returned_at", None) or read_at) > read_at
+        def has_returned(value: lines.RecordLine, after: datetime = read_at) -> bool:
+            return (getattr(value, "returned_at", None) or after) > after
 
-        async for value in _Scan(self._space, EARLIER, late=self._start.earlier_end):
+        earlier = _Scan(self._space, EARLIER, late=self._start.earlier_end)
+        async for value in earlier:
             ended = getattr(value, "ended_at", None) or read_at
             if not value.late or ended <= read_at or has_returned(value):
                 yield value
         async for fact in _Scan(self._space, FACTS, late=facts.last.end, first=facts.last.end):
-            if has_returned(fact):
+            # One that returned later would displace a value that no line has as an earlier one.
+            if has_returned(fact) and not has_returned(fact, moment(earlier.last.now)):
                 yield fact
 
     async def _replaced(self) -> AsyncIterator[lines.Line]:
