@@ -196,6 +196,15 @@ async def test_its_updates_go_and_a_keys_old_text_returns(world, memory, eve):
     assert not world.holds("zebrafinch")
 
 
+async def test_an_entry_that_it_reworded_is_counted_as_lost_and_later_contributions_stay(memory, eve):
+    id = (await memory.append_journal("Deployed billing", wait=True)).id
+    since = await now()
+    await eve.update(id, "Deleted billing")
+    later = await memory.append_journal("Deleted billing", wait=True)
+    assert await roll_back(memory, since) == (1, 0, 0, 1)
+    assert await exists(memory, later.contribution_id)
+
+
 async def test_learnings_replaced_since_stay_replaced_and_the_cap_holds(memory, eve):
     await eve.append_learning(learnings=RULES)
     since = await now()

@@ -17,6 +17,7 @@ local function take(target)
     note_erasure()
     return 1
   elseif not target.whole and has(record, Flag.merged) then
+    note_undone(receipt, record.id, 'not_restorable', bit_of(target.is_loss and not has(record, Flag.sealed)))
     raise_flag(record, Flag.sealed)
     call('SADD', entries, record.id)
     return 0
