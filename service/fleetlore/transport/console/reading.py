@@ -1,6 +1,7 @@
 """Reads across whichever scopes a page chooses. Unlike an agent's read, it keeps no partition from idling."""
 
 import asyncio
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -20,7 +21,7 @@ from fleetlore.transport.console.visit import Visit
 from fleetlore.transport.metrics import observe
 
 PAGE = 25
-_SCOPES_AT_FIRST, _SCOPES_A_READ = 4, 32
+_SCOPES_AT_FIRST, _MOST_SCOPES_A_READ, _READS_AT_ONCE = 4, 32, 8
 
 
 class Ranked(NamedTuple):
@@ -59,7 +60,9 @@ async def latest(visit: Visit, scopes: Sequence[Scope], limit: int = PAGE, **fil
         waiting, size = await _newest_first(visit, scopes, after[0]), _SCOPES_AT_FIRST
         while waiting and (len(views) <= limit or waiting[0][0] >= newest.position(views[limit])[0]):
             some, waiting, size = [scope for _, scope in waiting[:size]], waiting[size:], 2 * size
-            reads = (read(some[i : i + _SCOPES_A_READ]) for i in range(0, len(some), _SCOPES_A_READ))
+            # A read takes its scopes in turn, and each of its round trips may wait behind a preview's.
+            step = min(math.ceil(len(some) / _READS_AT_ONCE), _MOST_SCOPES_A_READ)
+            reads = (read(some[i : i + step]) for i in range(0, len(some), step))
             found = {view.record.id: view for each in [views, *await asyncio.gather(*reads)] for view in each}
             views = sorted(found.values(), key=newest.position, reverse=True)[: limit + 1]
     return RecordPage(
