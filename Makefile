@@ -60,7 +60,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/base.installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) -e .
+	$(INSTALL) -e '.[fake]'
 	@touch $@
 
 .venv/dev.installed: pyproject.toml constraints.txt | $(BIN)/pip

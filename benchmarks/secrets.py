@@ -10,8 +10,8 @@ from pathlib import Path
 from benchmarks.common import share
 from benchmarks.locomo import turns_of
 from fleetlore.contract.facts import Facts
-from fleetlore.memory.secrets.finding import find_secrets
 from fleetlore.memory.secrets.screening import findings
+from fleetlore.text.secrets.finding import find_secrets
 from tests.made_up import MadeUp
 
 PROSE = "The nightly export for billing failed on 3 March, because its lock file was not cleared by the job."
@@ -31,7 +31,16 @@ AWKWARD = [
     "@",
     "1:A",
 ]
-AWKWARD += [f"-----BEGIN {'PRIVATE'} KEY-----", "secret=Abc.", "x.ey", "-us"]
+AWKWARD += [
+    f"-----BEGIN {'PRIVATE'} KEY-----",
+    "secret=Abc.",
+    "x.ey",
+    "-us",
+    "curl ",
+    "mysql ",
+    "password='",
+    "A_KEY=",
+]
 
 
 def seconds(work, number):
@@ -39,7 +48,8 @@ def seconds(work, number):
 
 
 def flagged(name, texts):
-    print(f"{name}, flagged: {sum(bool(find_secrets(text)) for text in texts)} of {len(texts):,}")
+    found = [text for text in texts if find_secrets(text)]
+    print(f"{name}, flagged: {len(found)} of {len(texts):,}", *found[:20], sep="\n  ")
 
 
 def measure_finding(made_up):
@@ -52,7 +62,11 @@ def measure_finding(made_up):
     print(f"  missed: {dict(+missed) or 'none'}")
 
 
-def measure_false_alarms(made_up, locomo):
+def measure_false_alarms(made_up, locomo, nl2bash):
+    if nl2bash:
+        data = json.loads(nl2bash.read_bytes())
+        flagged("nl2bash's requests", [task["query"] for task in data["tasks"]])
+        flagged("nl2bash's tools", [tool["text"] for tool in data["memories"]])
     if locomo:
         samples = json.loads(locomo.read_bytes())
         flagged(
@@ -83,11 +97,12 @@ def measure_cost(made_up):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("locomo", type=Path, nargs="?", help="locomo10.json, for its turns")
+    parser.add_argument("nl2bash", type=Path, nargs="?", help="nl2bash.json, for its requests and tools")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     made_up = MadeUp(options.seed)
     measure_finding(made_up)
-    measure_false_alarms(made_up, options.locomo)
+    measure_false_alarms(made_up, options.locomo, options.nl2bash)
     measure_cost(made_up)
 
 

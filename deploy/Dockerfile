@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t fleetlore:1.1.0 .
+# From the repository's root: docker build -f deploy/Dockerfile -t fleetlore:2.0.0 .
 FROM python:3.11-slim AS build
 WORKDIR /src
 COPY . .

@@ -11,4 +11,4 @@ configMapGenerator:
 images:
   # Add newName: the place that you pushed the image to.
   - name: fleetlore
-    newTag: 1.1.0
+    newTag: 2.0.0

@@ -17,7 +17,7 @@ from agents.mcp import MCPServerStdio
 async def run(task: str, model: Model | str | None = None) -> str:
     # A stdio server inherits few variables, so hand on FLEETLORE_URL and its like.
     settings = {name: value for name, value in os.environ.items() if name.startswith("FLEETLORE_")}
-    words = ["mcp", "--compact", "--own-only", "--agent-id", "assistant"]
+    words = ["mcp", "--compact", "--agent-id", "assistant"]
     command = {"command": "fleetlore", "args": words, "env": settings}
     async with MCPServerStdio(command, cache_tools_list=True, client_session_timeout_seconds=30) as memory:
         agent = Agent(

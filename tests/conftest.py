@@ -36,4 +36,4 @@ async def world(request, redis_server):
 
 @pytest.fixture
 def memory(world):
-    return world.connect(agent_id="bot")
+    return world.connect(agent_id="bot", user_id="default")

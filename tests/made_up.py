@@ -47,6 +47,15 @@ class MadeUp:
     def uuid(self):
         return str(uuid.UUID(int=self.random.getrandbits(128), version=4))
 
+    def password(self):
+        return (
+            self.chars(4)
+            + self.chars(1, "!#%*^@")
+            + self.chars(3, ALNUM + "!#$%*^@")
+            + self.digits(2)
+            + self.chars(2)
+        )
+
     def github_token(self):
         return "ghp_" + self.chars(36)
 
@@ -85,6 +94,10 @@ class MadeUp:
             "Google, API key": f"AIza{c(35, URL_SAFE)}",
             "Google, client secret": f"GOCSPX-{c(28, URL_SAFE)}",
             "Google, access token": f"ya29.{c(160, URL_SAFE)}",
+            "Gemini": f"AQ.{c(50, URL_SAFE)}",
+            "Azure, key": f"{c(52)}JQQJ99{c(26)}",
+            "GitHub, app": f"ghs_{d(6)}_{self.web_token()}",
+            "Slack, browser": f"xoxc-{d(12)}-{d(13)}-{d(13)}-{c(64, HEX)}",
             "Azure, client secret": f"{c(3)}8Q~{c(34, URL_SAFE)}",
             "DigitalOcean": f"dop_v1_{c(64, HEX)}",
             "Databricks": f"dapi{c(32, HEX)}",
@@ -129,6 +142,19 @@ class MadeUp:
             ("basic login", "Authorization: Basic {}", c(24, BASE64)),
             ("password in a URL", pick(["postgres://app:{}@db/main", "redis://:{}@cache:6379"]), c(12)),
             ("password with signs", "https://ci:{}@git.example/x.git", c(4) + c(6, ALNUM + "!@#%&*") + c(2)),
+            (
+                "password in a setting",
+                pick(["password: {}", "DB_PASS={}", "password is `{}`"]),
+                self.password(),
+            ),
+            ("password in an option", pick(["tool --password {} -v", "tool --password={}"]), self.password()),
+            ("password for curl", "curl -s -u admin:{} https://ci.example", self.password()),
+            ("password for mysql", "mysql -h db -u root -p{} shop", self.password()),
+            ("a key by its name", pick(["SIGNING_KEY={}", "SECRET_KEY = '{}'"]), c(12) + self.password()),
+            ("token in an option", "deploy --token {} --yes", c(32)),
+            ("Azure, SAS", "https://x.blob.example/a?sv=2031&sig={}&se=2031", c(43) + "%3D"),
+            ("Docker's login", '{{"auth": "{}"}}', base64.b64encode(f"ci:{c(16)}".encode()).decode()),
+            ("kubeconfig", pick(["user:\n  token: {}", "client-key-data: {}"]), c(120, BASE64)),
             ("password in a query", "jdbc:mysql://db/main?user=app&password={}", c(12)),
         ]:
             yield name, setting.format(value), value
@@ -138,8 +164,8 @@ class MadeUp:
             ("American Express", pick(["34", "37"]), 15),
             ("Discover", pick(["6011", "65"]), 16),
         ]:
-            number = self.card(start, length, pick(["", " ", "-"]))
-            yield name, pick(CARD_SENTENCES).format(number), number
+            number = self.card(start, length, separator := pick(["", " ", "-"]))
+            yield name, pick(CARD_SENTENCES if separator else CARD_SENTENCES[1:3]).format(number), number
 
     def look_alikes(self):
         """One of each sort in a sentence, by name."""

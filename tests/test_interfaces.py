@@ -90,12 +90,12 @@ async def mcp(world, server):
 
 @asynccontextmanager
 async def mcp_on_http(world):
-    async with serve(world.store) as url, mcp(world, f"{url}/mcp") as call:
+    async with serve(world.store, own_only=False) as url, mcp(world, f"{url}/mcp") as call:
         yield call
 
 
 def mcp_on_stdio(world):
-    words = ["-m", "fleetlore", "mcp", "--url", world.url, "--key-prefix", world.prefix]
+    words = ["-m", "fleetlore", "mcp", "--no-own-only", "--url", world.url, "--key-prefix", world.prefix]
     return mcp(world, StdioServerParameters(command=sys.executable, args=words))
 
 

@@ -4,8 +4,6 @@ import asyncio
 import re
 import uuid
 
-import fakeredis
-
 from fleetlore import Memory
 from fleetlore.client.direct import Direct
 from fleetlore.contract.caller import Caller, Grant
@@ -100,7 +98,7 @@ class FakeWorld(World):
         self._fleet = FakeFleet()
         self.store = self._fleet._store
         self.connect = self._fleet.connect
-        self.clients = [fakeredis.FakeRedis(server=self.store.address.options["server"])]
+        self.clients = [self._fleet._server.client]
 
     async def advance(self, seconds):
         self._fleet.advance(seconds)

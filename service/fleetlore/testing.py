@@ -4,14 +4,9 @@ With pytest, put `pytest_plugins = ["fleetlore.testing"]` in conftest.py and use
 Elsewhere, use `async with FakeFleet() as fleet` or `with SyncFakeFleet() as fleet`.
 """
 
-import sys
-import threading
-import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from contextvars import ContextVar
 from datetime import timedelta
-from types import SimpleNamespace
 from typing import Self
 from unittest.mock import patch
 
@@ -21,46 +16,15 @@ from fleetlore.contract.caller import Caller
 from fleetlore.contract.extras import needs
 
 with needs("fleetlore.testing", "fleetlore-client[testing]"):
-    import fakeredis  # noqa: F401
-
     from fleetlore.client.direct import Direct
-    from fleetlore.store.address import Address
     from fleetlore.store.connection import Store
+    from fleetlore.store.fake import FakeStorage
     from fleetlore.upkeep import tasks
 
 __all__ = ["FakeFleet", "SyncFakeFleet"]
 
-_OFFSET = ContextVar("offset", default=0.0)
 
-
-class _Clock(threading.Semaphore):
-    """A fake server's lock. fakeredis reads the time while it holds it, so each server has its own time."""
-
-    offset = 0.0
-
-    def __enter__(self, blocking: bool = True, timeout: float | None = None) -> bool:
-        _OFFSET.set(self.offset)
-        return self.acquire(blocking, timeout)
-
-    def __exit__(self, *exception: object) -> None:
-        _OFFSET.set(0.0)
-        self.release()
-
-
-class _Server:
-    """A fakeredis server, which clients on any thread or event loop may reach."""
-
-    def __init__(self) -> None:
-        self.address = Address.fake()
-        self._clock = self.address.options["server"].lock = _Clock()
-        shifted = SimpleNamespace(**vars(time) | {"time": lambda: time.time() + _OFFSET.get()})
-        for name, module in list(sys.modules.items()):
-            if name.startswith("fakeredis.") and vars(module).get("time") is time:
-                vars(module)["time"] = shifted
-
-    def advance(self, by: float | timedelta) -> None:
-        self._clock.offset += by.total_seconds() if isinstance(by, timedelta) else by
-
+class _Server(FakeStorage):
     def backend(self) -> Direct:
         return Direct(Store(self.address))
 
@@ -77,7 +41,7 @@ class _Fleet:
 
     def advance(self, by: float | timedelta) -> None:
         """Moves the store's clock by seconds or a timedelta, back if negative. Yours stays as it is."""
-        self._server.advance(by)
+        self._server.advance(by.total_seconds() if isinstance(by, timedelta) else by)
 
     def intercept(self) -> AbstractContextManager[None]:
         """In this block, `Memory.connect` and `SyncMemory.connect` reach this store, whatever the URL."""

@@ -10,6 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from fleetlore import Memory, errors
 from fleetlore.store.address import Address
 from fleetlore.store.connection import Store
+from fleetlore.store.fake import FakeStorage
 from fleetlore.transport import monitor
 from fleetlore.upkeep.doctor import examine
 from fleetlore.upkeep.health import heartbeat
@@ -74,7 +75,7 @@ async def test_stuck_work_shows_until_a_worker_has_done_it():
 async def test_jobs_that_wait_are_counted_and_timed(apart):
     with Server() as server, server.client() as redis:
         queue, now = Address.parse(server.url), time.time() * 1000
-        store = Store(Address.fake() if apart else queue)
+        store = Store(FakeStorage().address if apart else queue)
         redis.zadd("fleetlore:jobs", {"old": now - 600_000, "new": now, "first": 1, "deferred": now + 10**7})
         async with serve(store, queue=queue) as url, httpx.AsyncClient(base_url=url) as http:
             ready, samples = (await http.get("/readyz")).json(), await scrape(http)
@@ -89,7 +90,7 @@ async def test_a_queue_that_is_away_shows_and_leaves_the_server_ready(monkeypatc
     monkeypatch.setattr("fleetlore.upkeep.health._QUEUE_SECONDS", 0.05)
     with Server() as server:
         server.kill()
-        store, queue = Store(Address.fake()), Address.parse(server.url)
+        store, queue = Store(FakeStorage().address), Address.parse(server.url)
         async with serve(store, queue=queue) as url, httpx.AsyncClient(base_url=url) as http:
             ready, samples = await http.get("/readyz"), await scrape(http)
         faults = [f.check async for f in examine(store, [], queue=queue) if f.verdict == "fault"]
@@ -136,8 +137,8 @@ import asyncio, logging, sys, traceback
 import httpx, pydantic
 from fleetlore.cli.logs import configure_logging
 from fleetlore.memory.call import HANDLERS
-from fleetlore.store.address import Address
 from fleetlore.store.connection import Store
+from fleetlore.store.fake import FakeStorage
 from tests.web import serve
 
 form, marker = sys.argv[1:]
@@ -150,7 +151,7 @@ async def crash(call):
 
 async def main():
     HANDLERS["stats"] = crash
-    async with serve(Store(Address.fake())) as url, httpx.AsyncClient(base_url=url) as http:
+    async with serve(Store(FakeStorage().address)) as url, httpx.AsyncClient(base_url=url) as http:
         await http.post(f"/v1/spaces/{marker}/remember?{marker}", json={"text": marker})
         await http.post("/v1/spaces/a/remember", json={marker: marker})
         await http.post("/v1/spaces/a/recall", headers={"authorization": f"Bearer {marker}"})

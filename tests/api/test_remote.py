@@ -53,7 +53,7 @@ async def test_results_are_those_of_a_direct_client(remote, direct):
     await remote.append_learning(learnings=["Always page through lists."])
     await remote.append_journal("Moved the region", wait=True)
     await remote.remember_in_partition("run", "Region draft")
-    note = await remote.append_checkpoint("Region", "Prefers Europe.", 1, "k", memoryGeneration=0)
+    note = await remote.append_checkpoint("Region", "Prefers Europe.", 1, "k", user_id="default")
     await remote.credit([fact.id], "+1", weight=0.1, warrant="ticket 1")
     reads = {
         "recall": {"query": "region", "partitions": ["run"], "since": datetime(2020, 1, 1, tzinfo=UTC)},
@@ -136,7 +136,7 @@ async def test_the_sync_client_with_a_token(url, real_world):
                 memory.remember_in_partition("scratch", "Late")
             with pytest.raises(errors.Forbidden):
                 memory.drop_space()
-            return memory.get(memory.append_checkpoint("Tea", "Likes tea.", "normal", "k").id)
+            return memory.get(memory.append_checkpoint("Tea", "Likes tea.", "normal", "k", user_id="ann").id)
 
     provenance = (await asyncio.to_thread(work)).provenance
     assert (provenance.agent_id, provenance.token_id, provenance.interface) == ("ann", info.id, "rest")

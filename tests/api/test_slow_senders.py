@@ -7,8 +7,8 @@ import httpx
 import pytest
 
 from fleetlore.cli import http
-from fleetlore.store.address import Address
 from fleetlore.store.connection import Store
+from fleetlore.store.fake import FakeStorage
 from fleetlore.transport.app import create_app
 from tests.servers import HOST
 
@@ -18,7 +18,7 @@ STATS = "/v1/spaces/default/stats"
 @asynccontextmanager
 async def served(*, open_access=True):
     """The server of `fleetlore serve`. Gives its URL, and a function that dials it and sends some bytes."""
-    store, stop, writers = Store(Address.fake()), asyncio.Event(), []
+    store, stop, writers = Store(FakeStorage().address), asyncio.Event(), []
 
     async def dial(sent):
         reader, writer = await asyncio.open_connection(*listener.getsockname())

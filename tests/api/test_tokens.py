@@ -167,3 +167,10 @@ async def test_a_server_that_has_seen_a_token_stays_shut_when_redis_loses_it(wor
     await gate.admit(LOCAL | bearer(secret), "rest")
     await world.store.command(key, "DEL", key)
     assert await verdict(gate, LOCAL) == "unauthenticated"
+
+
+@pytest.mark.parametrize("header", ["Forwarded", "X-Forwarded-For", "X-Real-IP"])
+async def test_a_request_that_came_through_a_proxy_needs_a_token(real_world, header):
+    async with serve(real_world.store) as url, httpx.AsyncClient(base_url=url, trust_env=False) as http:
+        assert (await http.post("/v1/spaces/a/stats")).status_code == 200
+        assert (await http.post("/v1/spaces/a/stats", headers={header: "192.0.2.1"})).status_code == 401

@@ -42,6 +42,8 @@ async def exists(memory, id):
 
 
 async def checkpoint(memory, body, *, title="Note", sensitivity="normal", key=None, **options):
+    """For the client's own user, or else for "default"."""
+    options.setdefault("user_id", memory._caller.user() or "default")
     return await memory.append_checkpoint(title, body, sensitivity, key or body[:200], **options)
 
 

@@ -20,15 +20,6 @@ async def test_only_a_recall_that_names_the_person_sees_it(memory):
     assert ids((await memory.using(user_id=7, agent_id="other").recall("drinks")).hits) == [saved.id]
 
 
-async def test_camel_case_names_are_accepted(memory):
-    await memory.set_consent("default", "on")
-    await memory.reset_memory("default")
-    camel = {"idempotencyKey": "k", "logEntry": "status", "memoryUse": "enabled", "memoryGeneration": 1}
-    first = await memory.append_checkpoint("Drinks", TEA, "normal", **camel)
-    again = await checkpoint(memory, TEA, title="Drinks", key="k", log_entry="status", memory_generation=1)
-    assert (again.id, again.replayed) == (first.id, True)
-
-
 @pytest.mark.parametrize(
     ("title", "body"),
     [

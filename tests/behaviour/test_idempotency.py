@@ -65,7 +65,9 @@ async def test_a_key_repeats_the_result_and_nothing_else(world, memory, prepared
     arguments, change = prepared[name]
     first = await getattr(memory, name)(**arguments, idempotency_key="k")
     before = data(world)
-    again = await getattr(world.connect(agent_id="bot"), name)(**arguments, idempotency_key="k")
+    again = await getattr(world.connect(agent_id="bot", user_id="default"), name)(
+        **arguments, idempotency_key="k"
+    )
     assert not first.replayed
     assert again == first.model_copy(update={"replayed": True})
     if change:

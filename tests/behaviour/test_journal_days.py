@@ -13,7 +13,7 @@ LINE = "The nightly backup finished"
 
 async def write_at(world, memory, moment):
     """Moves the store's clock on to `moment`, and writes the line then."""
-    seconds, _ = world.clients[0].time()
+    seconds = await world.store.now("") / 1e6
     await world.advance(datetime.fromisoformat(moment).timestamp() - seconds)
     return await memory.append_journal(LINE)
 

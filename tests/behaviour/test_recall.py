@@ -13,7 +13,7 @@ async def test_an_empty_space_has_no_hits(memory):
 
 async def test_one_recall_covers_all_five_kinds_with_no_worker(world, memory):
     written = [await write_kind(memory, kind, "Always warm the cache") for kind in KINDS]
-    reader = world.connect(agent_id="bot")
+    reader = world.connect(agent_id="bot", user_id="default")
     assert set(ids((await reader.recall("cache", partitions=["scratch"])).hits)) == set(written)
     for kind, id in zip(KINDS, written, strict=True):
         (hit,) = (await reader.recall("cache", kinds=[kind], partitions=["scratch"])).hits

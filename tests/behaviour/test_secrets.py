@@ -61,8 +61,9 @@ def test_every_write_that_takes_text_is_screened():
             assert operation.is_screened, f"{operation.name}'s result must be a Screened"
 
 
-async def test_the_default_warns_and_a_clean_write_reads_no_policy(memory, monkeypatch):
-    assert "stores it as written" in (await memory.remember(SAID)).warnings[0]
+async def test_the_default_redacts_and_a_clean_write_reads_no_policy(memory, monkeypatch):
+    saved = await memory.remember(SAID)
+    assert "stores a marker" in saved.warnings[0] and TOKEN not in (await memory.get(saved.id)).text
     monkeypatch.setattr(enforcing, "status", None)
     assert (await memory.remember(f"Run {MADE_UP.uuid()} passed")).warnings == []
 
@@ -117,7 +118,7 @@ async def test_a_key_replays_its_write_under_any_policy(memory, earlier, later):
 
 
 async def test_a_checkpoints_key_replays_for_as_long_as_ever(fake_world):
-    memory = fake_world.connect()
+    memory = fake_world.connect(user_id="ann")
     first = await memory.append_checkpoint(**CHECKPOINT | {"body": SAID})
     await memory.configure(secrets="reject")
     await fake_world.advance(3 * 86_400)
@@ -128,6 +129,7 @@ async def test_a_batch_keeps_its_order_and_follows_its_own_changes_of_policy(mem
     def value(text):
         return {"operation": "remember", "arguments": {"text": text, "key": "k"}}
 
+    await memory.configure(secrets="warn")
     reject = {"operation": "configure", "arguments": {"secrets": "reject"}}
     batch = await memory.batch(
         [value("one"), value(SAID), value("two"), reject, value(OTHER), value("three")]
@@ -145,6 +147,7 @@ async def test_a_partitions_name_cannot_be_redacted(world, memory):
 
 
 async def test_what_stores_nothing_is_not_refused(world, memory):
+    await memory.configure(secrets="warn")
     await memory.remember("A fact", tags=[TOKEN])
     await memory.remember_in_partition(TOKEN, "A note")
     await memory.configure(secrets="reject")

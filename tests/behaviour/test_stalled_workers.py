@@ -39,7 +39,7 @@ async def work_with_a_stall(world, space, step, meanwhile):
 
 async def test_work_from_before_a_drop_spares_what_is_written_after_it(real_world):
     for step in itertools.count():
-        memory, new = real_world.connect(space=f"run {step}", agent_id="bot"), []
+        memory, new = real_world.connect(space=f"run {step}", agent_id="bot", user_id="default"), []
         await memory.forget([await write_kind(memory, "fact", "Old")])
         for kind in ("journal", "journal", "partition", "checkpoint"):
             await write_kind(memory, kind, "Old")

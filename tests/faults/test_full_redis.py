@@ -14,7 +14,13 @@ from tests.faults.support import fact_texts, store_at
 from tests.servers import Server
 from tests.world import contents
 
-NOTE = {"title": "Tea", "body": "Likes tea.", "sensitivity": "normal", "idempotency_key": "tea"}
+NOTE = {
+    "title": "Tea",
+    "body": "Likes tea.",
+    "sensitivity": "normal",
+    "idempotency_key": "tea",
+    "user_id": "default",
+}
 ERASING = {"close_partition", "close_session", "forget", "forget_user", "reset_memory", "drop_space"}
 ERASING |= {"retract", "rollback"}
 # An operator needs these to free memory, and a person to withdraw consent.

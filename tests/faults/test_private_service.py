@@ -113,10 +113,12 @@ async def test_no_new_receipt_is_complete_while_the_files_cannot_be_rewritten(se
             return (await http.get("/readyz")).json()["status"] == status
 
         scrubbed = await erase()
-        await eventually((tmp_path / "data/redis/scrubbed.json").exists)
+        assert scrubbed.status == "pending"
+        assert await statuses(scrubbed) == ["complete"] and not files_with(MARKER, tmp_path)
         obstacle = tmp_path / "data/redis/appendonlydir/appendonly.aof.3.base.rdb"
         obstacle.mkdir()
         first = await erase()
+        assert await statuses(first) == ["pending"]
         await eventually(lambda: ready_says("stuck"))
         assert (await http.get("/readyz")).json()["scrub_failing"]
         second = await erase()

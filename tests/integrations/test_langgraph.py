@@ -14,6 +14,7 @@ from langgraph.store.memory import InMemoryStore
 from fleetlore import SyncMemory
 from fleetlore.errors import InvalidArgument, TooLarge
 from fleetlore.integrations.langgraph import FleetloreStore, _name
+from fleetlore.testing import SyncFakeFleet
 from tests.made_up import MadeUp
 
 NAMESPACES = [("a",), ("ab",), ("a", "b"), ("a", "b", "c"), ("a", "c"), ("b", "c"), ("a b", "名" * 300)]
@@ -295,3 +296,12 @@ def test_an_item_that_was_corrected_into_something_else_breaks_no_read(memory, s
     store.put(("a",), "other", {"text": "Sells tea"})
     assert store.get(("a",), "k") is None
     assert [item.key for item in store.search(("a",), query="tea")] == ["other"]
+
+
+def test_no_part_of_a_secret_is_filed_as_metadata():
+    secret = MadeUp().github_token()
+    with SyncFakeFleet() as fleet:
+        store = FleetloreStore(memory := fleet.connect())
+        store.put(("ci",), "login", {"note": "word " * 11 + secret, "kind": "login"})
+        assert secret[:20] not in memory.list_records().model_dump_json()
+        assert [item.key for item in store.search(("ci",), filter={"kind": "login"})] == ["login"]

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from pydantic_ai import Agent
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
@@ -77,3 +78,26 @@ async def test_a_lack_of_consent_is_a_failure_and_no_retry(memory):
     (reply,) = await run(memory, ToolCallPart("append_checkpoint", arguments | {"log_entry": "decision"}))
     assert reply.outcome == "failed"
     assert reply.content.startswith("consent_required: ")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("forget", {"agent_id": "ann"}),
+        ("append_learning", {"agent_id": "ann", "replace_with": []}),
+        ("recall", {"user_id": "sam", "include_sensitive": True}),
+    ],
+)
+async def test_the_model_acts_only_as_itself_unless_that_is_turned_off(memory, tool, arguments):
+    await memory.append_learning("ann", ["Always page through lists"])
+
+    async def outcome(**options):
+        def model(messages, _):
+            return ModelResponse([ToolCallPart(tool, arguments) if len(messages) == 1 else TextPart("Done")])
+
+        result = await Agent(FunctionModel(model), toolsets=[memory_toolset(memory, **options)]).run("Work")
+        return str(result.all_messages()[2].parts[0].content)
+
+    assert "forbidden" in await outcome()
+    assert (await memory.get_learnings("ann")).count == 1
+    assert "forbidden" not in await outcome(own_only=False)

@@ -20,7 +20,11 @@ def memory(real_world):
 @pytest.fixture
 def compact(serve, http):
     async def call(tool, limit=25_000, **arguments):
-        headers = {"Fleetlore-Agent-Id": "bot", "Fleetlore-Results": "compact"}
+        headers = {
+            "fleetlore-agent-id": "bot",
+            "fleetlore-user-id": "default",
+            "Fleetlore-Results": "compact",
+        }
         async with serve() as url, http(url, headers) as client:
             result = await client.call_tool(tool, arguments)
         assert (result.is_error, result.structured_content) == (False, None), result.content

@@ -102,5 +102,6 @@ async def test_calls_are_counted_by_operation_and_outcome(serve):
 
 async def test_an_agent_id_of_any_size_is_echoed(serve):
     async with serve() as url:
-        response = await post(url, rpc("append_learning", agent_id=2**70, learnings=["Always page lists"]))
+        call = rpc("append_learning", agent_id=2**70, learnings=["Always page lists"])
+        response = await post(url, call, {"Fleetlore-Own-Only": "false"})
     assert response.json()["result"]["structuredContent"]["agent_id"] == 2**70

@@ -1,8 +1,9 @@
-"""`--own-only`: with no token, the tools erase and replace only what is their caller's."""
+"""By default the tools act as their own agent and user alone."""
 
 import pytest
 
 from fleetlore import Memory
+from fleetlore.transport import tokens
 from tests import web
 
 
@@ -17,8 +18,8 @@ async def fleet(real_world):
 
 @pytest.fixture(params=["stdio", "stdio to a server", "http", "http with the header"])
 async def connect(request, real_world, stdio, http):
-    async with web.serve(real_world.store, own_only=request.param == "http") as url:
-        me = {"agent_id": "bo", "user_id": "pat", "own_only": 1}
+    async with web.serve(real_world.store, own_only=request.param != "http with the header") as url:
+        me = {"agent_id": "bo", "user_id": "pat"}
         headers = {"Fleetlore-Agent-Id": "bo", "Fleetlore-User-Id": "pat"}
         yield {
             "stdio": lambda: stdio(url=real_world.url, key_prefix=real_world.prefix, **me),
@@ -53,7 +54,7 @@ async def test_a_model_cannot_erase_what_is_anothers(fleet, connect):
 
 
 async def test_a_client_that_names_no_agent_acts_as_none(fleet, real_world, http):
-    async with web.serve(real_world.store, own_only=True) as url, http(url, {}) as client:
+    async with web.serve(real_world.store) as url, http(url, {}) as client:
         assert (await client.call_tool("append_learning", {"agent_id": "ann", "replace_with": []})).is_error
         assert (await client.call_tool("forget", {"agent_id": "ann"})).is_error
         assert (await client.call_tool("forget", {"tag": "infra"})).structured_content["erased"] == 0
@@ -61,6 +62,33 @@ async def test_a_client_that_names_no_agent_acts_as_none(fleet, real_world, http
             assert (await operator.forget(tag="infra")).erased == 1
 
 
-async def test_without_the_switch_a_model_may_erase_anything(fleet, real_world, http):
-    async with web.serve(real_world.store) as url, http(url, {"Fleetlore-Agent-Id": "bo"}) as client:
+async def test_a_client_that_names_nobody_reaches_nothing_personal_by_id(fleet, real_world, http):
+    note = await fleet.append_checkpoint("Knee", "Has a bad knee.", "sensitive", "k", user_id="sam")
+    (rule,) = (await fleet.get_learnings()).learnings
+    async with web.serve(real_world.store) as url, http(url, {}) as client:
+        for tool, arguments in [
+            ("recall", {"user_id": "sam", "include_sensitive": True}),
+            ("get_context", {"user_id": "sam"}),
+            ("get", {"id": note.id}),
+            ("get", {"id": rule.id}),
+        ]:
+            assert (await client.call_tool(tool, arguments)).is_error, tool
+        judged = await client.call_tool("credit", {"ids": [rule.id, note.id], "outcome": "bad"})
+        assert judged.structured_content["updated"] == []
+
+
+async def test_an_admins_token_is_confined_too(fleet, real_world, http):
+    secret, _ = await tokens.create_token(real_world.store, role="admin", space="*")
+    headers = {"Authorization": f"Bearer {secret}", "Fleetlore-Agent-Id": "bo"}
+    async with web.serve(real_world.store) as url, http(url, headers) as client:
+        assert (await client.call_tool("forget", {"agent_id": "ann"})).is_error
+
+
+@pytest.mark.parametrize("way", ["flag", "header", "variable"])
+async def test_it_can_be_turned_off(fleet, real_world, http, stdio, way):
+    headers = {"Fleetlore-Own-Only": "false"} if way == "header" else {}
+    async with (
+        web.serve(real_world.store, own_only=way != "flag") as url,
+        stdio(url=url, own_only=0) if way == "variable" else http(url, headers) as client,
+    ):
         assert (await client.call_tool("forget", {"agent_id": "ann"})).structured_content["erased"] == 3

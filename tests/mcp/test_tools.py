@@ -18,11 +18,14 @@ def connect(real_world, serve, http, stdio):
     async def connected(transport="http", mode="auto"):
         if transport == "stdio":
             async with stdio(
-                mode, url=real_world.url, key_prefix=real_world.prefix, agent_id="bot"
+                mode, url=real_world.url, key_prefix=real_world.prefix, agent_id="bot", user_id="default"
             ) as client:
                 yield client
         else:
-            async with serve() as url, http(url, {"fleetlore-agent-id": "bot"}, mode) as client:
+            async with (
+                serve() as url,
+                http(url, {"fleetlore-agent-id": "bot", "fleetlore-user-id": "default"}, mode) as client,
+            ):
                 yield client
 
     return connected
@@ -83,8 +86,8 @@ async def test_every_tool_gives_what_its_schema_says(connect, transport, mode):
         ] == fact
         assert (await call("get", id=fact))["tags"] == ["acme"]
 
-        assert (await call("append_learning", agentId=7, learnings="Always page lists"))["agent_id"] == 7
-        assert (await call("get_learnings", agent_id="7"))["count"] == 1
+        assert (await call("append_learning", agentId="bot", learnings="Always page"))["agent_id"] == "bot"
+        assert (await call("get_learnings", agent_id="bot"))["count"] == 1
         assert (await call("append_journal", text="Billed Acme", wait="true", tags=None))["status"] == "added"
 
         saved = await call("append_checkpoint", **CHECKPOINT, idempotencyKey="1", topic="Preferences")
@@ -97,7 +100,7 @@ async def test_every_tool_gives_what_its_schema_says(connect, transport, mode):
         assert (await call("list_partitions"))["partitions"][0]["count"] == 1
         hits = (await call("recall", query="acme", partitions="job"))["hits"]
         assert sorted(hit["kind"] for hit in hits) == ["fact", "journal", "partition"]
-        assert "Always page lists" in (await call("get_context", agent_id=7, query="acme"))["prompt"]
+        assert "Always page" in (await call("get_context", query="acme"))["prompt"]
 
         assert (await call("close_partition", name="job"))["erased"] == 1
         assert (await call("close_session", session_id="s"))["erased"] == 0
@@ -112,7 +115,7 @@ async def test_unlisted_names_work_and_other_operations_do_not(connect, real_wor
         await client.call_tool("prometheor_append_checkpoint", CHECKPOINT | {"idempotencyKey": "1"})
         for name in OPERATIONS.keys() - TOOLS.keys():
             assert (await refusal(client, name, {})).startswith("not_found: There is no tool")
-    records = (await real_world.connect().list_records()).records
+    records = (await real_world.connect(user_id="default").list_records()).records
     assert [record.kind for record in records] == ["checkpoint", "journal"]
 
 

@@ -56,10 +56,10 @@ async def test_each_user_can_do_its_job(server):
         await follow_the_documented_recipe(client(server, "producer"))
         await memory.credit([fact.id], "good", warrant="ci")
         await memory.append_learning(learnings=["Always page through long lists"])
-        await memory.append_checkpoint("Tea", MARKER, "normal", idempotency_key="k")
+        await memory.append_checkpoint("Tea", MARKER, "normal", idempotency_key="k", user_id="ann")
         await memory.batch([{"operation": "append_journal", "arguments": {"text": "Deploy finished"}}] * 2)
         await memory.remember_in_partition("run", MARKER)
-        assert len((await memory.recall(MARKER, partitions=["run"])).hits) == 3
+        assert len((await memory.recall(MARKER, partitions=["run"], user_id="ann")).hits) == 3
         assert (await memory.get_context()).learnings
 
         async def merged():

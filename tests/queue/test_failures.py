@@ -96,7 +96,7 @@ async def test_results_failures_and_logs_hold_no_text(rig, caplog):
     await rig.memory.append_learning("bot", learnings=[f"Always check {MARKER} first"])
     await rig.memory.remember(f"Stored {MARKER}", key=MARKER, tags=[MARKER])
     preference = f"User likes short replies about {MARKER}"
-    checkpoint = {"title": MARKER, "body": MARKER, "sensitivity": "normal"}
+    checkpoint = {"title": MARKER, "body": MARKER, "sensitivity": "normal", "user_id": "ann"}
     calls = [
         (None, "remember", {"text": MARKER, "key": f"{MARKER}2", "tags": [MARKER]}),
         (None, "append_journal", {"text": MARKER, "wait": True}),

@@ -153,7 +153,7 @@ async def test_a_job_delivered_twice_acts_once(rig):
 async def test_a_key_of_its_own_wins_over_the_job_id(rig):
     rig.start()
     for id, replayed in (("first", False), ("second", True)):
-        rig.put(id, payload(text="A fact", idempotencyKey="k"))
+        rig.put(id, payload(text="A fact", idempotency_key="k"))
         assert (await rig.outcome(id))["result"]["replayed"] is replayed
     with pytest.raises(errors.IdempotencyConflict):
         await rig.call(Memory.remember, "Another fact", idempotency_key="k")
@@ -287,3 +287,32 @@ async def test_a_second_attempt_to_submit_sends_the_same_job(rig, monkeypatch):
 async def test_an_agent_id_of_any_size_stays_exact(rig):
     rig.start()
     assert (await rig.call(Memory.append_learning, agent_id=2**70, learnings=[RULE])).agent_id == 2**70
+
+
+async def test_jobs_for_one_key_end_on_the_last_that_was_submitted(rig):
+    jobs = [
+        await rig.queue.submit(
+            Memory.remember, f"Holds {value}" + " litres" * 200 * (value < 4), key=f"tank:{key}"
+        )
+        for key in range(20)
+        for value in range(5)
+    ]
+    rig.start(2)
+    for job in jobs:
+        await job.result()
+    for key in range(20):
+        values = (await rig.memory.history(f"tank:{key}")).records
+        assert [value.text[6] for value in values] == [*"43210"]
+
+
+async def test_a_waiting_job_revives_nobody_and_no_result_names_them(rig):
+    rig.start()
+    assert (await rig.call(Memory.set_consent, "zebrafinch", "on")).user_id == "zebrafinch"
+    assert (await rig.call(Memory.open_partition, "zebrafinch")).name == "zebrafinch"
+    await rig.halt()
+    waiting = await rig.queue.submit(Memory.set_consent, "zebrafinch", "on")
+    await rig.memory.forget_user("zebrafinch")
+    rig.start()
+    with pytest.raises(errors.StaleGeneration):
+        await waiting.result()
+    await eventually(lambda: not rig.keys_holding("zebrafinch"), 5)

@@ -11,7 +11,9 @@ TOKEN = MadeUp().github_token()
 async def test_a_job_leaves_no_trace_of_a_secret(rig):
     rig.start()
     await rig.memory.configure(secrets="redact")
-    saved = await rig.call(Memory.append_checkpoint, f"Uses {TOKEN}", "For deploys.", "normal", "k")
+    saved = await rig.call(
+        Memory.append_checkpoint, f"Uses {TOKEN}", "For deploys.", "normal", "k", user_id="ann"
+    )
     assert "GitHub token" in saved.warnings[0]
     await rig.memory.configure(secrets="reject")
     with pytest.raises(errors.SecretFound, match=r"metadata: .*GitHub token"):

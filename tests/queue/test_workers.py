@@ -10,6 +10,7 @@ import pytest
 from fleetlore import Memory
 from fleetlore.memory.call import HANDLERS
 from fleetlore.store.address import Address
+from fleetlore.store.fake import FakeStorage
 from fleetlore.upkeep import tasks
 from fleetlore.upkeep.health import read_health
 from tests.queue.rig import MARKER, Rig, eventually, payload
@@ -64,7 +65,7 @@ async def test_four_workers_merge_and_erase(rig, queued):
 
 
 async def test_it_all_runs_on_fakeredis():
-    async with Rig(queue=Address.fake()) as rig:
+    async with Rig(queue=FakeStorage().address) as rig:
         rig.start()
         for _ in range(2):
             await rig.call(Memory.append_journal, "Deploy finished")

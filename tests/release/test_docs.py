@@ -1,4 +1,4 @@
-"""The manual's Python examples run, and its links lead somewhere."""
+"""The Python examples of the manual run, as do those of the released one, and its links lead somewhere."""
 
 import ast
 import asyncio
@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+RELEASED = sorted(Path(__file__).parent.glob("manual-*/*.md"))
 
 
 def examples(page):
@@ -25,7 +26,9 @@ def run(page):
                 runner.run(outcome)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*filter(examples, PAGES), *RELEASED], ids=lambda page: f"{page.parent.name}/{page.name}"
+)
 async def test_examples_run(page, real_world, monkeypatch):
     monkeypatch.setenv("FLEETLORE_URL", real_world.url)
     monkeypatch.setenv("FLEETLORE_KEY_PREFIX", real_world.prefix)

@@ -201,6 +201,7 @@ async def test_a_fleet_is_upgraded(release, endpoint, reach, tmp_path):
             with redis.Redis.from_url(queue) as client:
                 result = deserialize(await eventually(lambda: client.get(f"arq:result:{job}")))["r"]
             await eventually(lambda: is_idle(place), 90)
+            await fleet.read(place.memory, left.written)  # its receipts wait for the private Redis's scrub
         assert result["result"]["status"] == "updated"
         await assert_finished(place, left, endpoint)
     files = [path for path in tmp_path.rglob("*") if path.is_file()]

@@ -92,7 +92,7 @@ async def test_every_erasure_takes_the_vector(world, memory, vectors):
     fact = await memory.remember("red car")
     await memory.remember("tagged car", tags=["doomed"])
     await memory.append_learning("bot", learnings=["Always lock the car"])
-    await memory.append_checkpoint("car", "loan", "normal", "k1")
+    await memory.append_checkpoint("car", "loan", "normal", "k1", user_id="default")
     await memory.open_partition("one", max_records=1)
     await memory.remember_in_partition("one", "evicted car")
     await memory.remember_in_partition("two", "closed car")

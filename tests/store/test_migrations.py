@@ -157,18 +157,6 @@ def test_the_number_of_steps_is_the_one_that_scripts_know():
     assert len(migrations.STEPS) == formats.STEPS
 
 
-async def test_a_task_of_an_unknown_kind_holds_up_nothing(world, memory, caplog):
-    await make_it_midday(memory)
-    for _ in range(2):
-        await memory.append_journal("Deploy finished")
-    await put(world, "ZADD", "0:work", 1, "polish j")
-    await world.drain()
-    assert (await memory.stats()).records["journal"] == 1
-    assert not await put(world, "EXISTS", "lease")
-    assert await put(world, "ZSCORE", "0:work", "polish j")
-    assert "'polish'" in caplog.text
-
-
 async def test_a_migration_that_read_the_old_text_spares_a_correction(real_world):
     memory, space = real_world.connect(), Space(real_world.store, "default")
     id = (await memory.remember("Acme pays by card")).id

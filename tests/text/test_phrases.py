@@ -1,6 +1,6 @@
 import pytest
 
-from fleetlore.memory.erasure.phrases import holds, words
+from fleetlore.text.phrases import holds, words
 
 
 @pytest.mark.parametrize(

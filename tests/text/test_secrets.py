@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from fleetlore.memory.secrets.finding import find_secrets
-from fleetlore.memory.secrets.providers import FORMS
+from fleetlore.text.secrets.finding import find_secrets
+from fleetlore.text.secrets.providers import FORMS
 from tests.made_up import MadeUp
 
 MADE_UP = MadeUp()
@@ -59,6 +59,21 @@ def test_each_form_begins_with_a_plain_character_and_has_no_group():
         ("API key：{}", PLAIN_KEY),
         ("deploy --api-key {} --yes", PLAIN_KEY),
         ("SECRET_KEY = '{}'", f"{PLAIN_KEY}^(&{PASSWORD}"),
+        ("The password is {}.", "Winter2031"),
+        ("password: {}", "Winter2031!"),
+        ("password: {} (rotate it)", f"${PASSWORD}#1"),
+        ("**Password:** `{}`", "sword&fish;7"),
+        ("password = '{}'", "swordfish"),
+        ("(password={})", "p@ss,w0rd"),
+        ("MYSQL_PWD={} mysql", f"{PASSWORD}%"),
+        ("mysqldump -u root -p'{}' shop", f"{PASSWORD}*"),
+        ("curl -X POST --user 'ci:{}' https://ci.example", "swordfish"),
+        ("sshpass -p {} ssh ci@host", f"{PASSWORD}!1"),
+        ("redis-cli -h cache -a {} ping", f"{PASSWORD}!1"),
+        ("export STRIPE_WEBHOOK_KEY={}", PLAIN_KEY),
+        ("login --token={}", PLAIN_KEY),
+        ("login --client-secret {}", PLAIN_KEY),
+        ('{{\\"password\\": \\"{}\\"}}', f"{PASSWORD}!1"),
         ("Order 7 was paid with the card {} 04/29", CARD),
         ("card_id={}", CARD),
         ("Paid with {}", MADE_UP.card(separator="\xa0")),
@@ -95,8 +110,15 @@ def test_just_the_secret_is_found(setting, secret):
         "The password is SHA256-hashed-at-rest, and secret = base64.b64decode(text)",
         f"NEXT_PAGE_TOKEN={PLAIN_KEY} and page_token={PLAIN_KEY}",
         "private_key: ed25519.Ed25519PrivateKey, from https://REDACTED:REDACTED@git.example",
+        f"The batch was {CARD}",
+        f"CACHE_KEY={PLAIN_KEY} IDEMPOTENCY_KEY={MADE_UP.uuid()} PUBLIC_KEY={PLAIN_KEY} SORT_KEY=created_at",
+        "Use --password to set it, or --password-stdin; mysql -p asks for it, and mysql -P3306 is the port",
+        'curl -u "$USER:$PASSWORD" x, curl -u ci:${TOKEN} y, mysql -p$DB_PASSWORD, tool --token <token>',
+        "The password is expired! My password is forgotten, so the password: required rule fails",
+        'password = request.form["password"], password: Optional[str], password=getpass() or "password": ""',
+        f'"auth": "oauth2-client-credentials", and the next page token: {PLAIN_KEY}',
     ],
-    ids=range(22),
+    ids=range(29),
 )
 def test_talk_of_secrets_is_none(text):
     assert found(text) == []
@@ -105,5 +127,6 @@ def test_talk_of_secrets_is_none(text):
 def test_a_label_speaks_for_its_value():
     value = MADE_UP.chars(32)
     assert (found(value), found(value, "mistral_api_key")) == ([], [value])
-    assert (found(CARD), found(CARD, "order_id")) == ([CARD], [])
+    assert (found(CARD), found(CARD, "card"), found(CARD, "order_id")) == ([], [CARD], [])
+    assert (found("Winter2031!"), found("Winter2031!", "wifi_password")) == ([], ["Winter2031!"])
     assert found(value, TOKEN) == []

@@ -178,7 +178,7 @@ async def test_the_clock_does_not_fall_behind_restored_records(world, memory, tm
         (lambda data: b"Warning: no terminal\n" + data, "line 1: .* not JSON"),
         (lambda data: b"```\n" + data.split(b"\n", 1)[1], "line 1: .* not JSON"),
         (lambda data: b"[\n" + b",\n".join(data.splitlines()) + b"\n]", "line 1: .* not JSON"),
-        (lambda data: data.replace(b'"format":2', b'"format":3'), "format 3"),
+        (lambda data: data.replace(b'"format":3', b'"format":4'), "format 4"),
     ],
 )
 async def test_a_damaged_backup_is_refused_before_any_write(world, memory, tmp_path, damage, cause):

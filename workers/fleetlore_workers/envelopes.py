@@ -6,6 +6,7 @@ from typing import Any
 
 from fleetlore.contract.batch import BatchItem
 from fleetlore.contract.operations import OPERATIONS
+from fleetlore.transport.wire import WITHHELD, WITHHELD_NAMES
 
 Envelope = dict[str, Any]
 
@@ -13,11 +14,11 @@ Envelope = dict[str, Any]
 _QUOTED = re.compile(r"""(Input should be [^;]*)|(?<!\w)(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")""")
 # What a program would call an argument. Any other key of an object may be users' text.
 _ARGUMENT = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,39}")
-_WITHHELD = "(withheld)"
 
 
 def success(result: dict[str, Any]) -> Envelope:
-    return {"ok": True, "result": result | {"title": None} if "title" in result else result}
+    names = {name: WITHHELD for name in WITHHELD_NAMES if result.get(name)}
+    return {"ok": True, "result": result | names | ({"title": None} if "title" in result else {})}
 
 
 def failure(error: dict[str, Any], arguments: dict[str, Any] | None = None) -> Envelope:
@@ -47,8 +48,8 @@ def _message(error: dict[str, Any], arguments: dict[str, Any]) -> str:
     for key in sorted(keys, key=len, reverse=True):
         if (shown := ascii(key)[1:-1][:60]) and shown in message:  # as `explain` names a place
             before = "[.]" if key not in arguments or _ARGUMENT.fullmatch(key) else "^|; |[.]"
-            message = re.sub(f"({before}){re.escape(shown)}(?=[.:])", rf"\1{_WITHHELD}", message)
-    return _QUOTED.sub(lambda match: match[1] or _WITHHELD, message)
+            message = re.sub(f"({before}){re.escape(shown)}(?=[.:])", rf"\1{WITHHELD}", message)
+    return _QUOTED.sub(lambda match: match[1] or WITHHELD, message)
 
 
 def _keys_within(value: object) -> Iterator[str]:

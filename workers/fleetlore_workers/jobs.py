@@ -16,13 +16,14 @@ from fleetlore.memory import run
 from fleetlore.store.connection import Store
 from fleetlore.store.space import Space
 from fleetlore.transport.metrics import observe
-from fleetlore.transport.wire import decode, within_limit
+from fleetlore.transport.wire import MICROSECONDS, decode, within_limit
 from fleetlore_workers import envelopes
 from fleetlore_workers.supervision import describe, isolated, log
 
 # arq holds a killed worker's jobs for its longest timeout plus 10 s, and they must resume within 30 s.
 JOB_SECONDS = 15.0
 _YEAR_5000_MS = 10**14
+_MOST_AHEAD_MS = 60_000  # or one producer's wrong clock would hold a key against all later jobs
 
 
 @dataclass(repr=False)  # arq logs the repr of a job's arguments
@@ -30,6 +31,7 @@ class Job:
     """What could be read of a job. One that cannot be run has a `fault`."""
 
     enqueued_ms: int = field(default_factory=timestamp_ms)
+    microseconds: int = 999  # past `enqueued_ms`; without them, it is after all else of that millisecond
     operation: str = ""
     space: str | None = None
     keywords: dict[str, Any] = field(default_factory=dict)
@@ -42,6 +44,8 @@ class Job:
         try:
             data = _well_formed(decode(within_limit(raw)))
             job.enqueued_ms, job.keywords = data["et"], data["k"]
+            if type(data.get(MICROSECONDS)) is int:
+                job.microseconds = data[MICROSECONDS] % 1000
             job.carrier = {name: job.keywords.pop(name, data.get(name)) for name in tracing.CARRIED}
             job.operation = _write_named(data["f"])
             job.space = checked_name("space", job.keywords.pop("space", None)) or "default"
@@ -80,9 +84,10 @@ class Job:
             None if name in operation.signature.parameters else checked_name(name, given.pop(name, None))
             for name in ("agent_id", "user_id")
         )
-        if given.get("idempotency_key") is None and given.get("idempotencyKey") is None:
+        if given.get("idempotency_key") is None:
             given["idempotency_key"] = job_id
-        caller = Caller(agent, user, interface="queue", queued_at=self.enqueued_ms * 1000)
+        submitted = min(self.enqueued_ms, timestamp_ms() + _MOST_AHEAD_MS) * 1000 + self.microseconds
+        caller = Caller(agent, user, interface="queue", queued_at=submitted)
         result: BaseModel = await run(operation, space, caller, given)
         return result.model_dump(mode="json")
 

@@ -217,5 +217,6 @@ def client(settings: "Settings", store: "Store", interface: str, own_only: bool 
 def _caller(settings: "Settings", interface: str, own_only: bool) -> "Caller":
     from fleetlore.contract.caller import Caller
 
-    caller = Caller(settings.agent_id, settings.user_id, interface)
+    # The private Redis is one person's.
+    caller = Caller(settings.agent_id, settings.user_id or (None if settings.url else "default"), interface)
     return caller.confined() if own_only else caller

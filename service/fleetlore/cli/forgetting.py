@@ -79,6 +79,9 @@ async def _ask(memory: "Memory", erase: Callable[..., Awaitable["Forgotten"]], w
 
 
 async def _show(memory: "Memory", receipt: "Forgotten", as_json: bool) -> None:
+    if receipt.status == "pending" and receipt.receipt_id:  # perhaps only for the private Redis's files
+        later = await memory.get_receipt(receipt.receipt_id)
+        receipt.status, receipt.erased = later.status, later.erased
     if as_json:
         print_json(receipt)
     else:

@@ -18,6 +18,7 @@ from fleetlore.store.connection import Store
 if TYPE_CHECKING:
     from fleetlore.store.private import PrivateRedis
 
+_KEEPING_SECONDS = 0.25  # a receipt waits this long for a scrub to begin
 _log = logging.getLogger("fleetlore")
 
 
@@ -26,7 +27,7 @@ async def open_store(settings: Settings, *, ephemeral: bool = False) -> AsyncIte
     """A Redis that was given is not dialled here, so a server can start while it is down."""
     async with AsyncExitStack() as stack:
         if ephemeral:
-            address = Address.fake()
+            address = _fake_address()
         elif settings.is_remote:
             raise InvalidArgument(
                 "url: this command needs Redis itself, not a fleetlore server. Give the server's Redis URL, "
@@ -39,6 +40,14 @@ async def open_store(settings: Settings, *, ephemeral: bool = False) -> AsyncIte
         store = store_at(address, settings)
         stack.push_async_callback(store.close)
         yield store
+
+
+def _fake_address() -> Address:
+    try:
+        from fleetlore.store.fake import FakeStorage
+    except ModuleNotFoundError as error:
+        raise Unavailable(str(error)) from None
+    return FakeStorage().address
 
 
 def data_folder(settings: Settings) -> Path:
@@ -74,7 +83,7 @@ async def _keep(private: "PrivateRedis", leaving: asyncio.Event) -> None:
     """Restarts the server if it dies, and rids its files of erased text."""
     while not leaving.is_set():
         try:
-            await asyncio.wait_for(leaving.wait(), 1)
+            await asyncio.wait_for(leaving.wait(), _KEEPING_SECONDS)
         except TimeoutError:
             try:
                 await asyncio.to_thread(private.ensure_running)

@@ -40,9 +40,9 @@ _KeepResults = Annotated[
 _OwnOnly = Annotated[
     bool,
     typer.Option(
-        "--own-only",
+        "--own-only/--no-own-only",
         envvar="FLEETLORE_OWN_ONLY",
-        help="With no token, let the MCP tools act only as their caller, and erase only its own records.",
+        help="Let the MCP tools act only as their own agent and user, and erase only that agent's records.",
     ),
 ]
 
@@ -71,7 +71,7 @@ async def serve(
         ),
     ] = False,
     keep_results: _KeepResults = 3600,
-    own_only: _OwnOnly = False,
+    own_only: _OwnOnly = True,
     max_waiting: Annotated[
         int,
         typer.Option(
@@ -136,7 +136,7 @@ async def worker(
 async def mcp(
     settings: "Settings",
     compact: Annotated[bool, typer.Option("--compact", help="Give short results, as text alone.")] = False,
-    own_only: _OwnOnly = False,
+    own_only: _OwnOnly = True,
 ) -> None:
     """Serve MCP over stdio. Needs nothing else running."""
     import fleetlore_workers

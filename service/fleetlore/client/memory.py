@@ -73,6 +73,10 @@ class Memory(Operations):
             self._backend, checked_name("space", space) or self._space, caller, self._session_id
         )
 
+    def _confined(self) -> Self:
+        """A client that acts as its own agent and user alone, for a model's tools."""
+        return type(self)(self._backend, self._space, self._caller.confined(), self._session_id)
+
     @asynccontextmanager
     async def session(self, session_id: str | None = None) -> AsyncIterator[Self]:
         """A client whose partitions are closed and erased when the block ends, however it ends."""

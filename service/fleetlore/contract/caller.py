@@ -36,28 +36,32 @@ class Caller:
     is_confined: bool = False
 
     def confined(self) -> "Caller":
-        """With no more rights than an agent's token that is bound to whom they say they are."""
+        """As an agent's token that is bound to whom they say they are, or to nobody if they name none."""
         grant = self.grant or Grant("", "agent", "*")
         role = min(grant.role, "agent", key=ROLES.index)
-        grant = replace(grant, role=role, agent_id=self.agent(), user_id=grant.user_id or self.user_id)
+        grant = replace(grant, role=role, agent_id=self.agent(), user_id=self.user())
         return replace(self, grant=grant, is_confined=True)
 
     def agent(self, named: int | str | None = None) -> str | None:
         """The agent that a call acts as."""
-        bound = self.grant.agent_id if self.grant else None
-        if self.is_confined and bound is None and named is not None:
-            raise Forbidden("agent_id: this connection names no agent, and may act as none. Leave it out.")
-        return _bind(bound, self.agent_id if named is None else str(named), "agent_id")
+        return self._bind("agent", self.grant.agent_id if self.grant else None, self.agent_id, named)
 
     def owner(self, named: int | str | None) -> str:
         if (agent := self.agent(named)) is None:
             raise InvalidArgument("agent_id: name the agent, here or when you connect.")
         return agent
 
-    def user(self, named: int | str | None = None) -> str:
-        """The person whose logbook a call reaches."""
-        bound = self.grant.user_id if self.grant else None
-        return _bind(bound, self.user_id if named is None else str(named), "user_id") or "default"
+    def user(self, named: int | str | None = None) -> str | None:
+        """The person whose logbook a call reaches. A call that names nobody reaches none."""
+        return self._bind("user", self.grant.user_id if self.grant else None, self.user_id, named)
+
+    def person(self, named: int | str | None) -> str:
+        if (user := self.user(named)) is None:
+            advice = (
+                "this connection names none" if self.is_confined else "name one, here or when you connect"
+            )
+            raise InvalidArgument(f"user_id: each logbook belongs to one user, and {advice}.")
+        return user
 
     @property
     def own_only(self) -> bool:
@@ -73,8 +77,12 @@ class Caller:
         if self.is_bound:
             raise Forbidden("This concerns the whole space. Use an admin token bound to no agent or user.")
 
-
-def _bind(bound: str | None, named: str | None, argument: str) -> str | None:
-    if bound is not None and named is not None and named != bound:
-        raise Forbidden(f"{argument}: this caller is bound to {bound!r}. Leave {argument} out.")
-    return bound or named
+    def _bind(self, what: str, bound: str | None, usual: str | None, named: int | str | None) -> str | None:
+        wanted = usual if named is None else str(named)
+        if wanted is not None and bound is not None and wanted != bound:
+            raise Forbidden(f"{what}_id: this caller is bound to {bound!r}. Leave {what}_id out.")
+        if wanted is not None and bound is None and self.is_confined:
+            raise Forbidden(
+                f"{what}_id: this connection names no {what}, and may act for none. Leave it out."
+            )
+        return bound or wanted

@@ -68,7 +68,7 @@ class IdempotencyConflict(FleetloreError):
 
 
 class StaleGeneration(FleetloreError):
-    """The person reset their memory after this save was approved."""
+    """The person reset their memory after this save was approved, or a later erasure overtook this job."""
 
     code, status = "stale_generation", 409
 

@@ -17,6 +17,7 @@ class Remembered(Screened):
     id: str
     status: Literal["added", "updated", "already_known"]
     superseded: str | None = None
+    current: bool = Field(True, description="False if its key has a later value, and it went to `history`.")
 
 
 class Reverted(Written):

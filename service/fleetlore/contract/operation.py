@@ -17,13 +17,6 @@ Declaration = Callable[Concatenate[Any, P], R]
 
 OPERATIONS: dict[str, "Operation[..., Any]"] = {}
 
-_ALIASES = {
-    "idempotencyKey": "idempotency_key",
-    "logEntry": "log_entry",
-    "memoryUse": "memory_use",
-    "memoryGeneration": "memory_generation",
-}
-
 
 class Written(BaseModel):
     """The result of a write. `replayed` says that its idempotency key had been used, and nothing changed."""
@@ -76,11 +69,6 @@ class Operation(Generic[P, R]):
     def parse(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Every argument, validated. None stands for an argument that was left out."""
         named = {k: v for k, v in given.items() if v is not None or k not in self._optional}
-        if not _ALIASES.keys().isdisjoint(named):
-            for alias, name in _ALIASES.items():
-                value = named.pop(alias, None) if name in self.signature.parameters else None
-                if value is not None and named.setdefault(name, value) != value:
-                    raise InvalidArgument(f"{name}: it was also given as {alias}, with another value.")
         try:
             parsed: BaseModel = self.arguments.__pydantic_validator__.validate_python(named)
         except ValidationError as error:

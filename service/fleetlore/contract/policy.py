@@ -110,4 +110,4 @@ class Policy(BaseModel, frozen=True):
     semantic: Semantic = False
     languages: Languages = ["en"]
     rerank: Rerank = False
-    secrets: Secrets = "warn"
+    secrets: Secrets = "redact"

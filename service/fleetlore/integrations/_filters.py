@@ -13,6 +13,7 @@ from pydantic_core import to_json
 
 from fleetlore.contract.arguments import MAX_FIELDS, MAX_METADATA, MAX_NAME, Value
 from fleetlore.errors import InvalidArgument
+from fleetlore.text.secrets.finding import find_secrets
 
 _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 _EQUALITIES = {"$eq": operator.eq, "$ne": operator.ne}
@@ -32,6 +33,9 @@ def metadata_of(value: dict[str, Any]) -> dict[str, Value] | None:
         if is_ambiguous or len(path) >= MAX_NAME or not math.isfinite(number or 0):
             return None
         if isinstance(leaf, str):
+            # Screening would not know the start of a secret whose end has been cut off.
+            if len(leaf) > _FILED and any(s.start < _FILED < s.end for s in find_secrets(leaf, path)):
+                return None
             metadata[path] = leaf[:_FILED]
         if number is not None:
             metadata["#" + path] = number

@@ -81,7 +81,7 @@ class FleetloreStore(BaseStore):
     def _get(self, op: GetOp) -> Item | None:
         key = _name(op.namespace, op.key)
         tagged = self._memory.list_records("fact", tags=[key], limit=1).records
-        # An item of the first release has no such tag.
+        # Items stored in format 1 have no such tag.
         records = [record for record in tagged if record.key == key] or self._memory.history(key).records
         if not records or records[0].status == "superseded":
             return None

@@ -22,8 +22,12 @@ _CORRECTABLE = (
 )
 
 
-def memory_toolset(memory: Memory, *, max_retries: int = 3) -> FunctionToolset[Any]:
-    """The tools and their instructions, for the space, agent and user of `memory`."""
+def memory_toolset(memory: Memory, *, max_retries: int = 3, own_only: bool = True) -> FunctionToolset[Any]:
+    """The tools and their instructions, for the space, agent and user of `memory`.
+
+    Unless `own_only` is false, the model can act as no other agent or user.
+    """
+    memory = memory._confined() if own_only else memory
     return FunctionToolset(
         [_bound(tool, memory) for tool in tools.TOOLS.values()],
         id="fleetlore",

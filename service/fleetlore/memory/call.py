@@ -1,14 +1,17 @@
 """One run of one operation, and how its write is made to happen once."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import nullcontext
 from typing import Any, NamedTuple, TypeVar
 
 from fleetlore.contract.caller import Caller
 from fleetlore.contract.operation import Operation, R
 from fleetlore.errors import CapReached, IdempotencyConflict
+from fleetlore.memory import fences
 from fleetlore.memory.secrets.screening import Finding
 from fleetlore.store.keys import escape
-from fleetlore.store.scopes import EVERYWHERE, Reach
+from fleetlore.store.scopes import EVERYWHERE, NOBODY, Reach
 from fleetlore.store.scripts import Step, script
 from fleetlore.store.space import Refusal, Space, checked
 
@@ -43,6 +46,7 @@ class Once(NamedTuple):
     key: str | bytes
     arguments: str | bytes = ""
     agent: str = ""  # percent-encoded
+    job: str = ""  # when it was submitted, and the time of the last fence that it has been checked against
 
 
 @script
@@ -50,7 +54,7 @@ def _extend_reply(once: Once, reply: str, word: str) -> None: ...
 
 
 class Call:
-    __slots__ = ("caller", "key", "once", "replayed", "secrets", "send", "space")
+    __slots__ = ("asked", "caller", "key", "once", "replayed", "secrets", "send", "space", "turn")
 
     def __init__(self, space: Space, caller: Caller, once: Once, key: str | None = None) -> None:
         self.space = space
@@ -60,22 +64,32 @@ class Call:
         self.replayed = False
         self.secrets: list[Finding] = []  # in its arguments
         self.send: Send | None = None  # a batch's way to Redis
+        self.turn: asyncio.Lock | None = None  # keeps a batch's writes in order while fences hold them back
+
+    def handle(self, operation: str, arguments: dict[str, Any]) -> Coroutine[Any, Any, Any]:
+        self.asked = operation, arguments
+        return HANDLERS[operation](self, **arguments)
 
     @property
     def reach(self) -> Reach:
-        grant = self.caller.grant
-        return Reach(escape(grant.agent_id or ""), escape(grant.user_id or "")) if grant else EVERYWHERE
+        if not (grant := self.caller.grant):
+            return EVERYWHERE
+        unbound = NOBODY if self.caller.is_confined else ""
+        return Reach(escape(grant.agent_id or "") or unbound, escape(grant.user_id or "") or unbound)
 
     async def write(self, step: Step[T]) -> T:
         """Runs the operation's write, at most once."""
         step.arguments[:0] = self.once
+        reply = await self._send(step)
         try:
-            reply = checked(await (self.send(step) if self.send else self.space.send(step, True)))
+            reply = checked(await self._past_fences(step, reply) if _is_fenced(reply) else reply)
         except Refusal as refusal:
             if refusal.reason == "idempotency":
                 raise IdempotencyConflict(
                     "This idempotency_key was used with other arguments. Use a new key for a new write."
                 ) from None
+            if refusal.reason == "overtaken":
+                raise fences.overtaken() from None
             if refusal.reason == "quota":
                 raise CapReached(
                     "The space holds as many records as its record_quota allows. Forget some, or raise it."
@@ -84,6 +98,26 @@ class Call:
         self.replayed = reply[:1] == b"=" and self.key is not None
         return step.script.decode(reply[1:].decode())
 
+    def _send(self, step: Step[Any]) -> Awaitable[Any]:
+        return self.send(step) if self.send else self.space.send(step, True)
+
+    async def _past_fences(self, step: Step[Any], reply: Any) -> Any:
+        async with self.turn or nullcontext():
+            while _is_fenced(reply):
+                latest, lengths = reply[2]
+                await fences.check(
+                    self.space, self.caller, *self.asked, [*map(int, lengths.split(b":")[:-1])]
+                )
+                step.arguments[: len(self.once)] = self.once._replace(
+                    job=f"{self.caller.queued_at} {int(latest)}"
+                )
+                reply = await self._send(step)
+        return reply
+
     async def extend_reply(self, reply: str, word: str) -> None:
         """Adds what came after the write to its kept reply, so that a replay says the same."""
         await self.space.run(_extend_reply(self.once, reply, word))
+
+
+def _is_fenced(reply: Any) -> bool:
+    return type(reply) is list and reply[1] == b"fenced"

@@ -8,7 +8,7 @@ import orjson
 
 from fleetlore.contract.caller import Caller
 from fleetlore.contract.operation import Operation, R, Written, loose_json
-from fleetlore.memory.call import HANDLERS, Call, Once
+from fleetlore.memory.call import Call, Once
 from fleetlore.memory.secrets.enforcing import enforce, needs_label
 from fleetlore.memory.secrets.screening import findings
 from fleetlore.store.keys import escape
@@ -28,7 +28,7 @@ def run(
 async def perform(operation: Operation[..., R], call: Call, arguments: dict[str, Any]) -> R:
     is_doubted = call.secrets or needs_label(operation, arguments)
     result: R = await (
-        enforce(operation, call, arguments) if is_doubted else HANDLERS[operation.name](call, **arguments)
+        enforce(operation, call, arguments) if is_doubted else call.handle(operation.name, arguments)
     )
     if call.replayed and isinstance(result, Written):
         result.replayed = True
@@ -52,18 +52,18 @@ def prepare(
 def _once(operation: Operation[..., Any], caller: Caller, arguments: dict[str, Any]) -> Once:
     key, names_actor = arguments["idempotency_key"], operation.name not in _AIMED_AT_AN_AGENT
     agent = caller.agent(arguments.get("agent_id") if names_actor else None)
-    actor = escape(agent or "")
+    actor, job = escape(agent or ""), f"{caller.queued_at} {caller.queued_at}" if caller.queued_at else ""
     if key is None and caller.call_id is None:
-        return Once(os.urandom(10).hex(), "", actor)
+        return Once(os.urandom(10).hex(), "", actor, job)
     # An argument that defaults to None leaves the digests of earlier releases as they were.
     given = {name: value for name, value in arguments.items() if value is not None}
     if names_actor:
         given.pop("agent_id", None)
-    user = caller.user(given.pop("user_id", None))
+    user = caller.user(given.pop("user_id", None)) or "default"  # as stored keys have it
     scope = orjson.dumps([operation.name, agent, user, key, None if key else caller.call_id])
     # Only the key's own digest is stored, so the key salts the digest of the arguments.
     whole = digest(scope + _serialized(given))
-    return Once(whole, "", actor) if key is None else Once(digest(scope), whole, actor)
+    return Once(whole, "", actor, job) if key is None else Once(digest(scope), whole, actor, job)
 
 
 def _serialized(arguments: object) -> bytes:

@@ -11,10 +11,11 @@ from fleetlore.search.columns import Column, read_columns
 from fleetlore.search.postings import Mask
 from fleetlore.search.reader import IndexReader
 from fleetlore.search.section import Section
-from fleetlore.search.survey import EARLIEST, LATEST, Survey
+from fleetlore.search.survey import Survey
 from fleetlore.store.records import MILLION
 from fleetlore.store.scopes import JOURNAL, Edit
 from fleetlore.store.space import occurred_between
+from fleetlore.store.windows import EARLIEST, LATEST
 
 T = TypeVar("T")
 

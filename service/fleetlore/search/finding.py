@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fleetlore.contract.arguments import Kind
 from fleetlore.contract.recall import WhyLexical
-from fleetlore.search import exploring, timing
+from fleetlore.search import exploring, self_praise, timing
 from fleetlore.search.choosing import Match, credit_factor
 from fleetlore.search.filtering import mask_for
 from fleetlore.search.levels import read_levels
@@ -61,9 +61,11 @@ async def best(survey: Survey, query: str, k: int, of_each_kind: int = 0) -> Fou
     rivalry = Rivalry()
     if not model:
         await rivalry.draw_rivals(pool)
+    await self_praise.draw_rivals(pool)
     matches = pool.best(size if model else None)
     reranked = model is not None and await model.rerank(query, matches)
     rivalry.prefer_later(matches, of_named_time)
+    self_praise.bound(pool, matches)
     matches = [match for match in matches if match.relevance >= least]
     matches.sort(key=lambda match: match.score, reverse=True)
     if survey.policy.exploration:

@@ -43,6 +43,7 @@ class Lessons:
         self._survey, self._reader = survey, reader
         self._scopes = [scope.id for scope in survey.scopes if scope.has_queries]
         self._tables: dict[int, Table] = {}
+        self._ledgers: dict[int, Ledger] = {}
         self._direct = 0.0
         if self._scopes:
             each = (stand_ins.of_words(survey.query, languages) for languages in survey.analyses)
@@ -69,11 +70,27 @@ class Lessons:
         ):
             self.known[place] = Lesson()
             if ledger:
+                self._ledgers[place] = ledger
                 self._tables[place] = weighing.table_of(ledger, self._survey.rules)
         if not self._tables.keys().isdisjoint(new):
             lessons = weighing.weigh([*self._tables.values()], self._terms, self._meaning, self._direct)
             weighed = dict(zip(self._tables, lessons, strict=True))
             self.known.update({place: weighed[place] for place in new if place in weighed})
+
+    def judged(self) -> list[int]:
+        """The places that are known to have verdicts."""
+        return [*self._tables]
+
+    def without_praise(self, place: int | None, authors: set[str | None]) -> Lesson:
+        """What a record's verdicts say, less its authors' good ones that have no warrant."""
+        if place not in self._ledgers:
+            return Lesson()
+        kept = (
+            v for v in self._ledgers[place].listed() if v.grader not in authors or v.counted or not v.good
+        )
+        others = [table for other, table in self._tables.items() if other != place]
+        own = weighing.table_of(Ledger.of(kept), self._survey.rules)
+        return weighing.weigh([own, *others], self._terms, self._meaning, self._direct)[0]
 
     async def _suggested(self, mask: Mask | None) -> list[int]:
         """The places of the records that most often proved right for the query's rarer terms."""

@@ -9,11 +9,12 @@ from fleetlore.search.choosing import FETCH_LIMIT
 from fleetlore.search.filtering import mask_for
 from fleetlore.search.postings import Mask
 from fleetlore.search.section import Section
-from fleetlore.search.survey import LATEST, Survey
+from fleetlore.search.survey import Survey
 from fleetlore.store.records import View
 from fleetlore.store.scopes import Place, Scope
 from fleetlore.store.scripts import script
 from fleetlore.store.space import Listed, order
+from fleetlore.store.windows import LATEST
 
 _PAGE, _A_STEP, _FEW = 2048, 250, 16
 

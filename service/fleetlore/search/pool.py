@@ -18,6 +18,7 @@ from fleetlore.search.reader import IndexReader
 from fleetlore.search.relevance import Leaders, Relevance
 from fleetlore.search.semantic import Nearness
 from fleetlore.search.survey import Survey
+from fleetlore.search.weighing import Lesson
 
 
 class Pool:
@@ -74,6 +75,24 @@ class Pool:
         """Adds some of the runners-up, however low their own relevance is."""
         if len(places):
             await self._draw(self.survey, lambda _: Leaders(places, scores), len(places), least=0)
+
+    async def draw_credited(self, least: float, count: int) -> None:
+        """Adds the best of the records with verdicts whose own text is that relevant."""
+
+        def lead(depth: int) -> Leaders:
+            places, scores = self._lead(self._mask, least=least)(depth + len(self._drawn))
+            is_credited = np.isin(places, self._lessons.judged())
+            if self._factors:
+                is_credited |= self._factors.at(places) != 1
+            is_credited &= ~np.isin(places, [*self._drawn])
+            return Leaders(places[is_credited], scores[is_credited])
+
+        if len(lead(count).places):
+            await self._draw(self.survey, lead, count)
+
+    def lesson_without(self, match: Match, authors: set[str | None]) -> Lesson:
+        record = match.view.record
+        return self._lessons.without_praise(self.reader.place_of(record.scope, record.number), authors)
 
     def terms_at(self, places: list[int]) -> list[list[str]]:
         return self._matching.forms_at(places, self._ranked.terms_at(places))

@@ -36,8 +36,8 @@ def of_words(query: str, languages: tuple[str, ...]) -> list[bytes]:
 
 
 @lru_cache(maxsize=1024)
-def of_user(user: str) -> bytes:
-    return b"" if user == "default" else digest(user)[:8]
+def of_user(user: str | None) -> bytes:
+    return digest(user)[:8] if user and user != "default" else b""
 
 
 @cache

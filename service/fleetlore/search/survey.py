@@ -18,14 +18,14 @@ from fleetlore.search.reader import IndexReader
 from fleetlore.search.section import Seen, sections_of
 from fleetlore.store import formats
 from fleetlore.store.lists import Rules, likely_teams, rules_of
-from fleetlore.store.records import Stored, View, end_of, shown_tags, start_of
+from fleetlore.store.records import Stored, View, end_of, shown_tags
 from fleetlore.store.root import Root
 from fleetlore.store.scopes import EARLIER, FACTS, JOURNAL, Place, Scope
 from fleetlore.store.scripts import script
 from fleetlore.store.space import Space
 from fleetlore.store.values import Escaped
+from fleetlore.store.windows import EARLIEST, LATEST, Window, clamped
 
-EARLIEST, LATEST = -(2**53), 2**53
 _TAGS_SHOWN = 256  # of those that an entry's contributions lend it; the index has all
 
 
@@ -176,12 +176,8 @@ async def survey(space: Space, caller: Caller, filters: Filters) -> Survey:
 
 
 def _wanted(filters: Filters, zone: ZoneInfo) -> Wanted:
-    def clamped(time: int) -> int:
-        return min(max(time, EARLIEST), LATEST)
-
     return Wanted(
-        clamped(start_of(filters.since, zone)) if filters.since else EARLIEST,
-        clamped(end_of(filters.until, zone)) if filters.until else LATEST,
+        *Window.of(filters.since, filters.until, zone),
         clamped(end_of(filters.as_of, zone)) if filters.as_of else None,
         None if filters.author is None else str(filters.author),
     )

@@ -32,6 +32,7 @@ class Address:
     sentinel: Sentinels | None = field(default=None, repr=False)
     service: str = ""
     is_fake: bool = False
+    prelude: bytes = b""  # Lua that runs before each script
 
     @classmethod
     def parse(cls, url: str) -> "Address":
@@ -89,15 +90,6 @@ class Address:
         watch |= sentinel_login
         sentinel = Sentinels(nodes, {"socket_timeout": _CONNECT_SECONDS, "protocol": 2, **watch})
         return cls(label, options, sentinel=sentinel, service=unquote(service))
-
-    @classmethod
-    def fake(cls) -> "Address":
-        """A new, empty fakeredis server in this process."""
-        from fakeredis import FakeAsyncRedis, FakeServer
-
-        pool = FakeAsyncRedis(server=FakeServer(version=(7,)), protocol=2).connection_pool
-        options = {**pool.connection_kwargs, "connection_class": pool.connection_class}
-        return cls("fakeredis", options, is_fake=True)
 
     def pool(self) -> ConnectionPool:
         """A new pool for a client of its own, such as arq's. Not for a Cluster."""

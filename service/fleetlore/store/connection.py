@@ -17,7 +17,7 @@ from fleetlore.store.address import Address, Node
 from fleetlore.store.conventions import USUAL, Conventions
 from fleetlore.store.grouping import Grouper, flatten, spread
 from fleetlore.store.lane import Lane
-from fleetlore.store.scripts import Script, Step
+from fleetlore.store.scripts import Script, Step, bare_script
 from fleetlore.store.values import Argument, ready
 
 T = TypeVar("T")
@@ -33,6 +33,10 @@ class Durability:
 
     replicas: int = 0
     fsync: bool = False
+
+
+@bare_script
+def _read_clock() -> int: ...
 
 
 class _NoScriptError(Exception):
@@ -95,7 +99,7 @@ class Store:
         commands, loaded = [_MULTI, pack_command(("SET", keys.absent(root), "", "XX"))], set()
         for script, writes in groups:
             # With the source sent first, a flushed script cache cannot make one step miss its turn.
-            head = (b"EVALSHA", script.sha) if script in loaded else (b"EVAL", script.source)
+            head = self._by_name(script) if script in loaded else self._in_full(script)
             loaded.add(script)
             commands.append(
                 pack_command((*head, *self._declared(root), *flatten(writes, self._assumed(root))))
@@ -106,6 +110,10 @@ class Store:
             for reply, (script, writes) in zip(replies[1:], groups, strict=True)
             for each in spread(reply, len(writes))
         ]
+
+    async def now(self, key: str) -> int:
+        """The time in microseconds, as scripts see it on the server that holds `key`."""
+        return int(await self.run(key, _read_clock()))
 
     async def info(self, key: str = "") -> dict[str, str]:
         """INFO from the server that holds `key`; nothing where it is not to be had."""
@@ -134,12 +142,18 @@ class Store:
         tail = (*self._declared(root), *arguments)
         try:
             return await self._send(
-                root, pack_command((b"EVALSHA", script.sha, *tail)), 1, durable, started, script
+                root, pack_command((*self._by_name(script), *tail)), 1, durable, started, script
             )
         except _NoScriptError:
             return await self._send(
-                root, pack_command((b"EVAL", script.source, *tail)), 1, durable, started, script
+                root, pack_command((*self._in_full(script), *tail)), 1, durable, started, script
             )
+
+    def _by_name(self, script: Script[..., Any]) -> tuple[bytes, bytes]:
+        return self._in_full(script) if self.address.prelude else (b"EVALSHA", script.sha)
+
+    def _in_full(self, script: Script[..., Any]) -> tuple[bytes, bytes]:
+        return b"EVAL", self.address.prelude + script.source
 
     def _assumed(self, root: str) -> Conventions:
         return self.conventions.get(root, USUAL)
@@ -148,7 +162,7 @@ class Store:
         self, root: str, script: Script[..., Any], writes: list[Step[Any]]
     ) -> asyncio.Future[Any]:
         lane, arguments = self._lane(root, False), flatten(writes, self._assumed(root))
-        reply = lane.request(pack_command((b"EVALSHA", script.sha, *self._declared(root), *arguments)))
+        reply = lane.request(pack_command((*self._by_name(script), *self._declared(root), *arguments)))
         lane.flush()
 
         def learn(sent: asyncio.Future[Any]) -> None:

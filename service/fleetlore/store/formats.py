@@ -1,7 +1,7 @@
 """The versions of what is stored. A release that raises either of the last two raises the first as well."""
 
 # Code that knows only an earlier format refuses the space.
-FORMAT = 2
+FORMAT = 3
 # How many steps `upkeep/migrations.py` has.
 STEPS = 1
 # Raise it whenever a text would give other terms. Workers then index each space again.

@@ -27,6 +27,8 @@ SPACE_PARTS = {
     "people": "people",
     "forgotten": "forgotten-people",
     "moved": "moved",
+    "imported": "imported",
+    "fences": "fences",
     "partitions": "partitions",
     "closed_sessions": "closed-sessions",
     "tombstones": "tombstones",
@@ -60,6 +62,7 @@ PARTS = {
     "spaces": ".spaces",
     "erasures": ".erasures",
     "erased": ".erased",
+    "scrubbed": ".scrubbed",
     "unscrubbed": ".unscrubbed",
     # after a space's root, whatever its epoch
     "once": "once:",

@@ -48,6 +48,8 @@ aof-load-truncated yes
 rdbcompression no
 # A crash report would copy stored text into the log.
 crash-log-enabled no
+# So would the slow log, into memory.
+slowlog-log-slower-than -1
 """
 _LONGEST_SOCKET_PATH = 103  # Bytes, on macOS. Linux allows 107.
 _PATIENCE = 30.0  # Seconds for a server that neither answers nor exits.
@@ -85,6 +87,8 @@ class PrivateRedis:
                 fcntl.flock(self._membership, fcntl.LOCK_SH)
                 # Users with other key prefixes count elsewhere, and the last one scrubs for all.
                 self._write("prefixes", sorted({self._key_prefix, *self._read("prefixes", [])}))
+                # These keys tell scripts that a receipt has to wait for a scrub.
+                self._redis.msetnx(dict.fromkeys(Keys(self._key_prefix).of_shards("scrubbed"), 0))
             self._cleanup = stack.pop_all()
             self._joined = True
         return self
@@ -145,6 +149,9 @@ class PrivateRedis:
             elif time.monotonic() > deadline:
                 raise Unavailable(f"The private Redis in {self._folder} runs but does not answer.")
             time.sleep(_POLL)
+        for log in ("request", "reply") if launched else ():
+            with suppress(redis.ResponseError):  # Only Valkey 8.1 and later log large commands.
+                self._redis.config_set(f"commandlog-{log}-larger-than", -1)
 
     def _launch(self) -> None:
         maker = self._read("program", None) if (self._folder / _MANIFEST).exists() else None
@@ -184,36 +191,29 @@ class PrivateRedis:
             pass  # It is busy with a script, and tells its callers so.
         return "ready"
 
-    def _counters(self) -> dict[str, int]:
-        return {
-            prefix: sum(int(count or 0) for count in self._redis.mget(Keys(prefix).of_shards("erasures")))
-            for prefix in self._prefixes()
-        }
+    def _shard_keys(self, part: str) -> list[str]:
+        prefixes = self._read("prefixes", [self._key_prefix])
+        return [key for prefix in prefixes for key in Keys(prefix).of_shards(part)]
 
-    def _prefixes(self) -> list[str]:
-        return list(self._read("prefixes", [self._key_prefix]))
-
-    def _marks(self) -> list[str]:
-        """Keys that exist while scrubbing fails. They hold when the last good scrub began, for receipts."""
-        return [key for prefix in self._prefixes() for key in Keys(prefix).of_shards("unscrubbed")]
+    def _counts(self, part: str) -> list[int]:
+        return [int(count or 0) for count in self._redis.mget(self._shard_keys(part))]
 
     def _has_erased(self) -> bool:
-        scrubbed = self._read("scrubbed", {})
-        changed = any(count != scrubbed.get(key, 0) for key, count in self._counters().items())
-        return changed or bool(self._redis.exists(*self._marks()))
+        """Each shard counts its erasures, and beside that lies how many had been made at the last scrub."""
+        is_failing = self._redis.exists(*self._shard_keys("unscrubbed"))
+        return self._counts("erasures") != self._counts("scrubbed") or bool(is_failing)
 
     def _rewrite(self) -> None:
         """Needs the scrub lock."""
-        began, counters = time.time_ns() // 1000, self._counters()
+        scrubbed = dict(zip(self._shard_keys("scrubbed"), self._counts("erasures"), strict=True))
         try:
             self._replace_files()
-            self._write("scrubbed", counters)
-            self._write("scrubbed-at", began)
         except (Unavailable, OSError):
             self._retry_at = time.monotonic() + _REST_AFTER_FAILURE
-            self._redis.mset(dict.fromkeys(self._marks(), self._read("scrubbed-at", 0)))
+            self._redis.mset(dict.fromkeys(self._shard_keys("unscrubbed"), 1))
             raise
-        self._redis.delete(*self._marks())
+        self._redis.mset(scrubbed)
+        self._redis.delete(*self._shard_keys("unscrubbed"))
 
     def _replace_files(self) -> None:
         self._await_rewrite()  # One that is under way may have begun before the erasure.

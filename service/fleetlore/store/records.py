@@ -120,9 +120,9 @@ class Stored(Decoded):
     tags: list[str]
     metadata: dict[str, Value]
     body: dict[str, Any]
-    # Each only where it applies: occurred; expires; restated, when a fact's latest statement occurred; skew,
-    # how far `at` is ahead of Redis's clock; edited, when `update` gave it its text; ended, when it was
-    # replaced; returned, when it became a key's value again; a replaced learning's round and position.
+    # Each only where it applies: occurred; asserted; expires; restated, when its latest statement occurred;
+    # skew, how far `at` is ahead of Redis's clock; edited, when `update` gave it its text; ended, when
+    # it was replaced; returned, when it became a key's value again; a replaced learning's round and position.
     times: dict[str, int]
     agents: dict[str, str]  # its editor, ender and returner
     away: Sequence[tuple[int, int]]  # from when to when a value that returned was not the current one
@@ -175,6 +175,11 @@ class Stored(Decoded):
     def occurred(self) -> int:
         """When what it tells of happened."""
         return self.times.get("occurred", self.created)
+
+    @property
+    def asserted(self) -> int:
+        """When its writer last said it. A job says it as of its submission."""
+        return self.times.get("asserted", self.created)
 
     @property
     def writer(self) -> str | None:

@@ -1,6 +1,5 @@
 """A space's root hash: its policy, and where it stands."""
 
-import os
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
@@ -31,7 +30,7 @@ class Root(Decoded):
     lists: int  # when they last changed
     epoch: int
     born: bytes | None
-    salt: bytes  # of the markers that stand for secrets
+    salt: bytes  # of the markers that stand for secrets; empty until the first is made
     records: int
     skew: int  # how far the space's time is ahead of Redis's clock
     is_used: bool
@@ -72,10 +71,7 @@ def _policy(chosen: tuple[tuple[bytes, bytes], ...]) -> Policy:
 
 def settings_for(changes: dict[str, Any]) -> list[Setting]:
     """Policy values as Redis holds them."""
-    settings = [
+    return [
         Setting(name, orjson.dumps(value), f" {' '.join(map(escape, value))} " if name in LISTS else None)
         for name, value in changes.items()
     ]
-    if changes.get("secrets") == "redact":  # a space keeps its first
-        settings.append(Setting("salt", os.urandom(16).hex().encode(), None))
-    return settings

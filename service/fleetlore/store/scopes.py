@@ -111,6 +111,7 @@ class Reach(NamedTuple):
 
 
 EVERYWHERE = Reach()
+NOBODY = "!"  # no percent-encoded name is this, so it reaches no list and no logbook
 
 
 class Place(NamedTuple):

@@ -112,7 +112,7 @@ class Script(Generic[P, R]):
         if self._is_lazy:
             opening.append("local other = check_conventions(arg_text()) if other then return other end")
         if self.is_write:
-            replay = ["local seen = replay() if seen then return seen end"] * self._replays
+            replay = ["local seen = replay() or check_fences() if seen then return seen end"] * self._replays
             opening = ["return each_write(function()", *opening, *replay]
         return loader.linked(
             [*loader.libraries([*needs, *loader.includes(self.path)], set())],
@@ -160,6 +160,7 @@ def bare_script(stub: Callable[P, R]) -> Script[P, R]:
 def write(*, grouped: bool = False, replays: bool = True) -> Callable[[Callable[P, R]], Script[P, R]]:
     """A step that happens once for each idempotency key, and ends with `done`.
 
-    Concurrent `grouped` ones share a run. Without `replays`, the Lua looks for an earlier reply itself.
+    Concurrent `grouped` ones share a run. Without `replays`, the Lua looks for an earlier reply and
+    for fences itself.
     """
     return lambda stub: Script(stub, "grouped write" if grouped else "write", replays)

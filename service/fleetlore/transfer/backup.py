@@ -121,6 +121,9 @@ def _parse(number: int, text: str) -> lines.Line:
 def _check_policy(header: lines.Header) -> lines.Header:
     if unknown := header.policy.keys() - Policy.model_fields.keys():
         raise UnsupportedFormat(f"This backup's policy has {min(unknown)!r:.60}. Upgrade fleetlore.")
+    # Those formats list every setting, chosen or not, and `warn` was the default.
+    if header.format < 3 and header.policy.get("secrets") == "warn":
+        del header.policy["secrets"]
     try:
         Policy(**header.policy)
     except ValidationError as error:

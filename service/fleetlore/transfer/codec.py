@@ -31,6 +31,7 @@ _PAST_BY_KIND: dict[str, type[lines.RecordLine]] = {
 }
 # A line's field for each of `Past`.
 _PAST = {
+    "asserted": "asserted_at",
     "edited": "updated_at",
     "editor": "updated_by",
     "returned": "returned_at",
@@ -99,15 +100,16 @@ def statement_line(said: Statement) -> lines.Statement:
         created_at=moment(said.created),
         occurred_at=moment(said.occurred),
         first_at=moment(said.first) if said.first != said.created else None,
+        asserted_at=moment(said.asserted) if said.asserted != said.created else None,
         expires_at=_moment(said.expires and said.expires - said.skew),
     )
 
 
 def statement(line: lines.Statement) -> Statement:
     times = microseconds(line.created_at), microseconds(line.occurred_at), _time(line.expires_at)
-    first = microseconds(line.first_at or line.created_at)
+    first, last = (microseconds(at or line.created_at) for at in (line.first_at, line.asserted_at))
     return Statement(
-        b"", line.agent_id, line.alias, line.tags, line.metadata or {}, line.text, *times, 0, first
+        b"", line.agent_id, line.alias, line.tags, line.metadata or {}, line.text, *times, 0, first, last
     )
 
 

@@ -57,7 +57,7 @@ async def export_person(
     if format is ExportFormat.JOURNAL:
         raise InvalidArgument("A person's export is JSON Lines or CSV. Leave --format out, or give csv.")
     Erasure.forget_user.parse({"user_id": user, "mentioning": mentioning})
-    search = search_for(mentioning) if mentioning else None
+    search = search_for(mentioning, user)
     at = (await _take(space)).header.exported_at
     header = lines.PersonHeader(space=space.name, user_id=user, exported_at=at)
     return await _write(path, format, header, held_for(space, user, search), lambda _: None)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from hashlib import blake2b
 from itertools import islice
 from pathlib import Path
@@ -21,12 +21,13 @@ from fleetlore.errors import InvalidArgument, OutOfMemory, TooLarge, Unavailable
 from fleetlore.memory.call import Call, Once
 from fleetlore.memory.erasure.handlers import read_tombstones
 from fleetlore.memory.learnings import hygiene
+from fleetlore.memory.secrets.enforcing import keep_salt, new_salt
 from fleetlore.memory.spaces.handlers import read_policy
 from fleetlore.memory.spaces.scripts import status
 from fleetlore.store.records import ID_DIGITS, moment, new_id
 from fleetlore.store.space import Space
 from fleetlore.transfer import DateOrder, ImportFormat, Lessons, codec, folder, lines, scripts
-from fleetlore.transfer.readers import formats, markdown
+from fleetlore.transfer.readers import formats
 from fleetlore.transfer.readers.entries import Entry, Found, Opening, Reading, Skipped
 from fleetlore.transfer.readers.times import Clock
 from fleetlore.transfer.restore import Restored, restore
@@ -35,10 +36,6 @@ from fleetlore.transfer.source import Progress, Source, no_progress, open_source
 
 _OPERATIONS = {lines.JournalEntry: "append_journal", lines.PartitionRecord: "remember_in_partition"}
 _CHUNK = 500
-_KEPT_READING = (
-    "An earlier version imported this file by its bullets or Summaries, so it is read that way again. "
-    "To read it afresh, forget those records and give --format {} --again"
-)
 _LIMITS = {
     "cap": "the agent's learnings are at their cap. Raise learnings_cap, consolidate them, or use --as facts",
     "quota": "the space is at its record_quota",
@@ -47,6 +44,7 @@ _LIMITS = {
 _REFUSALS = _LIMITS | {
     "expired": "it is older than the journal's retention or its partition's TTL",
     "future": "its time is in the future. If it names no zone, give --timezone",
+    "erased": "this space had it, and erased it. --again brings it back",
     "closed": "its partition is closed",
     "outdated": "its key has a later value in its partition",
 }
@@ -157,14 +155,10 @@ async def _import(
     space: Space, reading: Reading, options: Options, shared: _Shared, progress: Progress
 ) -> Summary:
     format = options.format or formats.detect(reading)
-    summary, read = Summary(format, options.dry_run), formats.READERS[format]
-    run = _Import(space, reading, options, shared, summary)
-    if options.format is None and format in formats.MARKDOWN_FORMATS and await run.has_format_1_records():
-        read = markdown.read_as_format_1
-        if format is not ImportFormat.BULLETS:
-            summary.notes.append(_KEPT_READING.format(format))
-    root = (await space.run(status())).root
-    await run.take(screened(read(reading), reading, root, summary.notes), progress)
+    summary, root = Summary(format, options.dry_run), (await space.run(status())).root
+    root.salt = root.salt or new_salt()
+    found = screened(formats.READERS[format](reading), reading, root, summary.notes)
+    await _Import(space, reading, options, shared, summary, root.salt).take(found, progress)
     summary.skipped.sort(key=lambda skipped: skipped.line)
     summary.notes += [f"{note}: {count:,}" for note, count in reading.notes.items()]
     summary.unit = reading.unit
@@ -194,34 +188,18 @@ class _Import:
     options: Options
     shared: _Shared
     summary: Summary
+    salt: bytes
     partitions: set[str] | None = None
 
-    async def has_format_1_records(self) -> bool:
-        """Whether format 1 imported this Markdown. A few bullets in common may be another file's."""
-        policy = self.reading.policy
-        if self.options.agent_id is None and self.options.lessons is not Lessons.FACTS:
-            return False
-        found = markdown.read_as_format_1(replace(self.reading, notes=Counter()))
-        entries = [each for each in found if isinstance(each, Entry)]
-        held = len(await self._former_ids(entries))
-        if not held or self.options.lessons is Lessons.FACTS:
-            return 2 * held >= len(entries) > 0
-        admitted = sum(policy.hygiene != "reject" or not hygiene.check(entry.text) for entry in entries)
-        return 2 * held >= min(admitted, policy.learnings_cap)
-
-    async def _former_ids(self, found: list[Entry]) -> list[tuple[Entry, str]]:
-        """The entries that the space has, or has erased, under the ids that format 1 gave them."""
-        former = [(entry, _id_of(entry, entry.formerly)) for entry in found if entry.formerly]
-        held: set[str] = set()
-        for start in range(0, len(former), _CHUNK):
-            ids = [id for _, id in former[start : start + _CHUNK]]
-            held.update(await self.space.run(scripts.held_ids(ids)))
-        return [(entry, id) for entry, id in former if id in held or id in self.shared.erased]
-
     async def _identified(self, found: Iterator[Found]) -> AsyncIterator[Found]:
+        """A line that the space took before it redacted secrets keeps the id that it got then."""
         while chunk := list(islice(found, _CHUNK)):
-            for entry, id in await self._former_ids([each for each in chunk if isinstance(each, Entry)]):
-                entry.fields.setdefault("id", id)
+            redacted = {_id_of(e, e.unredacted): e for e in chunk if isinstance(e, Entry) and e.unredacted}
+            if redacted and not self.options.dry_run:
+                await self.space.run(keep_salt(self.salt))
+            held = await self.space.run(scripts.held_ids([*redacted])) if redacted else []
+            for id in self.shared.erased.intersection(redacted).union(held):
+                redacted[id].fields.setdefault("id", id)
             for each in chunk:
                 yield each
 
@@ -278,7 +256,7 @@ class _Import:
         id = fields.pop("id", None) or _id_of(entry, entry.identity)
         while id in self.shared.erased:
             if not self.options.again:
-                raise InvalidArgument("this space had it, and erased it. --again brings it back")
+                raise InvalidArgument(_REFUSALS["erased"])
             id = _derived_id(id)
         return entry.kind(id=id, text=entry.text, created_at=entry.at or moment(0), **fields)
 
@@ -292,9 +270,9 @@ class _Import:
     async def _send(self, batch: list[tuple[int, lines.RecordLine]], arrivals: list[scripts.Arrival]) -> None:
         summary = self.summary
         call = Call(self.space, Caller(), Once(new_id()))
-        verdicts = await call.write(
-            scripts.import_records(arrivals, self.shared.added if summary.dry_run else None)
-        )
+        line_ids = [_derived_id(r.id, r.agent_id, r.tags, r.metadata) for _, r in batch]
+        added = self.shared.added if summary.dry_run else None
+        verdicts = await call.write(scripts.import_records(arrivals, line_ids, self.options.again, added))
         for (line, record), verdict in zip(batch, verdicts, strict=True):
             if verdict == "added":
                 summary.added[record.type] += 1

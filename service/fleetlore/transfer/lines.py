@@ -1,4 +1,4 @@
-"""The lines of a backup in format 2. Format 1 has a part of their fields. See `docs/import-export.md`."""
+"""The lines of a backup in format 3. Earlier formats lack some fields. See `docs/import-export.md`."""
 
 from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -11,7 +11,7 @@ from fleetlore.contract.policy import Lifetime, MaxRecords
 from fleetlore.store.records import microseconds
 from fleetlore.store.scopes import Scope
 
-FORMAT = 2
+FORMAT = 3
 
 
 def _storable(time: AwareDatetime) -> AwareDatetime:
@@ -103,6 +103,7 @@ class RecordLine(Line):
     tags: list[str] = Field(default_factory=list)
     metadata: Metadata = None
     occurred_at: AnyTime | None = None
+    asserted_at: Time | None = None
     updated_at: Time | None = None
     updated_by: Name | None = None
     credit: Credit | None = None
@@ -118,6 +119,7 @@ class Statement(Part):
     metadata: Metadata = None
     created_at: Time
     first_at: Time | None = None
+    asserted_at: Time | None = None
     occurred_at: AnyTime
     expires_at: Time | None = None
 
@@ -270,6 +272,19 @@ class Erased(Line):
     type = "erased"
     partition: Name | None = None
     counts: dict[Word, Count]
+
+
+class Fences(Line):
+    type = "fences"
+    digests: Annotated[
+        list[Annotated[str, StringConstraints(pattern=r"^[\w:-]{1,20}$")]], Field(max_length=MAX_ITEMS)
+    ]
+    at: Time
+
+
+class Imported(Line):
+    type = "imported"
+    ids: Annotated[list[Word], Field(max_length=MAX_ITEMS)]
 
 
 # Only a person's export has the next three.

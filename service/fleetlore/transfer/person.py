@@ -3,9 +3,10 @@
 from collections.abc import AsyncIterator
 
 from fleetlore.memory.erasure.searches import Search, pages
-from fleetlore.memory.erasure.traces.finding import named_partitions, queries_of, read_person
+from fleetlore.memory.erasure.traces.finding import named_partitions, named_people, queries_of, read_person
 from fleetlore.memory.erasure.warrants import warrants_holding
 from fleetlore.memory.facts.statements import read_statements
+from fleetlore.memory.logbook.scripts import Person
 from fleetlore.store.credit import OwnCredit
 from fleetlore.store.ledger import ONE
 from fleetlore.store.records import Stored, moment
@@ -15,8 +16,17 @@ from fleetlore.transfer import codec, lines
 from fleetlore.transfer.scripts import Exported
 
 
-async def held_for(space: Space, user: str, search: Search | None) -> AsyncIterator[lines.Line]:
-    person = await read_person(space, user)
+async def held_for(space: Space, user: str, search: Search) -> AsyncIterator[lines.Line]:
+    people = [await read_person(space, user), *await named_people(space, search)]
+    for person in people:
+        async for line in _personal(space, person):
+            yield line
+    async for line in _mentions(space, search, {person.logbook for person in people}):
+        yield line
+
+
+async def _personal(space: Space, person: Person) -> AsyncIterator[lines.Line]:
+    user = person.user
     yield lines.Person(user_id=user, automatic_saving=person.consent, memory_generation=person.generation)
     async for line in _whole(space, person.logbook):
         yield line
@@ -26,13 +36,10 @@ async def held_for(space: Space, user: str, search: Search | None) -> AsyncItera
         yield lines.AskedFor(
             id=id, grader=verdict.grader, outcome=outcome, weight=verdict.amount / ONE, at=at
         )
-    if search:
-        async for line in _mentions(space, search, {person.logbook}):
-            yield line
 
 
 async def _mentions(space: Space, search: Search, given: set[Scope]) -> AsyncIterator[lines.Line]:
-    for row in await named_partitions(space, search.phrases):
+    for row in await named_partitions(space, search):
         given.add(row.scope)
         yield lines.Partition(name=row.name, used_at=moment(row.used), **row.state.fields())
         async for line in _whole(space, row.scope):

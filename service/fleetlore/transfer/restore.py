@@ -177,6 +177,10 @@ def _packed(position: int, line: lines.Line) -> scripts.Line:
         case lines.Erased():
             reasons = [scripts.Erased(*item) for item in line.counts.items()]
             return scripts.Line(position, erased=scripts.ErasedLine(line.partition, reasons))
+        case lines.Fences():
+            return scripts.Line(position, fences=scripts.FencesLine(line.digests, microseconds(line.at)))
+        case lines.Imported():
+            return scripts.Line(position, imported=line.ids or None)
     return scripts.Line(position, is_last=True)
 
 

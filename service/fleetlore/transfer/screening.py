@@ -34,5 +34,5 @@ def _entry(entry: Entry, unit: str, root: Root, notes: list[str]) -> Entry | Ski
     parts |= screening.redacted(parts, found, root.salt)
     text, tags = parts.pop("text"), parts.pop("tags")
     # An id made of the secret alone would let a reader test guesses. One that the space has already stays.
-    identity, formerly = [*entry.identity, root.salt.decode()], entry.formerly or entry.identity
-    return replace(entry, text=text, tags=tags, fields=parts, identity=identity, formerly=formerly)
+    identity = [*entry.identity, root.salt.decode()]
+    return replace(entry, text=text, tags=tags, fields=parts, identity=identity, unredacted=entry.identity)

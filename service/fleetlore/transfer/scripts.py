@@ -46,6 +46,7 @@ class Page(NamedTuple):
 class Past(NamedTuple):
     """What has been done to a record since it was written. `Stored` says what these are."""
 
+    asserted: int | None = None
     edited: int | None = None
     editor: Escaped = None
     returned: int | None = None
@@ -133,6 +134,11 @@ class ErasedLine(NamedTuple):
     reasons: list[Erased]
 
 
+class FencesLine(NamedTuple):
+    digests: list[str]
+    at: int
+
+
 class Line(NamedTuple):
     """A backup's line, which is of one of these sorts."""
 
@@ -147,6 +153,8 @@ class Line(NamedTuple):
     learnings: LearningsLine | None = None
     tombstone: Tombstone | None = None
     erased: ErasedLine | None = None
+    imported: list[str] | None = None
+    fences: FencesLine | None = None
 
 
 @script
@@ -173,9 +181,20 @@ def held_ids(ids: list[str]) -> list[str]:
     """Those of some ids that are records of the space."""
 
 
+@script
+def read_fences(cursor: bytes) -> tuple[bytes, list[tuple[int, str]]]:
+    """Each after its time."""
+
+
+@script
+def imported_ids(cursor: bytes) -> tuple[bytes, list[str]]: ...
+
+
 @write()
-def import_records(arrivals: list[Arrival], would_have_added: int | None) -> list[str]:
+def import_records(
+    arrivals: list[Arrival], line_ids: list[str], again: bool, would_have_added: int | None
+) -> list[str]:
     """Stores records under the limits of their operations. A dry run says how many it has added so far.
 
-    Gives for each: added, known, expired, future, closed, outdated, full, cap or quota.
+    Gives for each: added, known, repeated, erased, expired, future, closed, outdated, full, cap or quota.
     """

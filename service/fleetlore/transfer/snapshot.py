@@ -10,8 +10,10 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from operator import attrgetter
+from itertools import groupby
+from operator import attrgetter, itemgetter
 
+from fleetlore.contract.arguments import MAX_ITEMS
 from fleetlore.contract.policy import Policy
 from fleetlore.errors import NotFound
 from fleetlore.memory.erasure.handlers import read_tombstones, shown_tombstone
@@ -69,7 +71,7 @@ class Snapshot:
             format=lines.FORMAT,
             space=space.name,
             exported_at=moment(start.now),
-            policy=policy.model_dump(mode="json"),
+            policy=policy.model_dump(mode="json", exclude_unset=True),
         )
 
     @classmethod
@@ -94,10 +96,16 @@ class Snapshot:
         async for left in read_tombstones(self._space):
             own_since = moment(left.own_since) if left.own_since else None
             yield lines.Tombstone(**vars(shown_tombstone(left)), own_since=own_since)
-        lists = self._replaced(), self._learnings(of_teams=False), self._learnings(of_teams=True)
+        lists = self._replaced(), self._learnings(of_teams=False), self._teams()
         for part in (self._people(), self._partitions(), *lists, self.journal(), self._facts()):
             async for line in part:
                 yield line
+        for ids in _in_lines(sorted({id async for id in self._space.rows(scripts.imported_ids)})):
+            yield lines.Imported(ids=ids)
+        fences = sorted({row async for row in self._space.rows(scripts.read_fences)})
+        for at, rows in groupby(fences, itemgetter(0)):
+            for digests in _in_lines([fence for _, fence in rows]):
+                yield lines.Fences(digests=digests, at=moment(at))
         yield lines.Erased(counts=dict(sorted(self._erased.items())))
         if (await self._space.run(scripts.overview())).root.epoch != self.root.epoch:
             raise NotFound("The space was dropped during the export.")
@@ -156,6 +164,15 @@ class Snapshot:
                 order=scan.last.order,
             )
 
+    async def _teams(self) -> AsyncIterator[lines.Line]:
+        """A rule may move to a team that has been read, so the lists are read until they stand still."""
+        found: list[lines.Line] = []
+        before = None
+        while _versions(found) != before:
+            before, found = _versions(found), [line async for line in self._learnings(of_teams=True)]
+        for line in found:
+            yield line
+
     async def _people(self) -> AsyncIterator[lines.Line]:
         async for user, consent, generation, logbook, _ in self._space.rows(
             partial(people, reach=EVERYWHERE)
@@ -187,3 +204,11 @@ class Snapshot:
             if not row.state.closed:
                 async for record in _Scan(self._space, row.scope):
                     yield record
+
+
+def _in_lines(words: list[str]) -> list[list[str]]:
+    return [words[first : first + MAX_ITEMS] for first in range(0, len(words), MAX_ITEMS)]
+
+
+def _versions(found: list[lines.Line]) -> list[lines.Line]:
+    return [line for line in found if isinstance(line, lines.Learnings)]

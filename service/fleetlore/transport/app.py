@@ -31,7 +31,7 @@ def create_app(
     hosts: Sequence[str] = (),
     queue: Address | None = None,
     default_space: str = "default",
-    own_only: bool = False,
+    own_only: bool = True,
 ) -> Starlette:
     """Give `open_access` only to a server that listens on loopback alone. `Gate` explains the rest."""
     gate = Gate(store, open_access=open_access, hosts=hosts, default_space=default_space, own_only=own_only)

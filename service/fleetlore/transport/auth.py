@@ -14,6 +14,7 @@ from fleetlore.transport import tokens
 from fleetlore.transport.metrics import count_refusal
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_PROXY_HEADERS = frozenset({"forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip"})
 
 
 class Gate:
@@ -21,7 +22,7 @@ class Gate:
 
     With `open_access`, a request needs no token until the first token is made in the store.
     Once it knows of one it stays shut, even if Redis should lose its data.
-    With `own_only`, a caller of the tools who has no token is confined to their own records.
+    With `own_only`, a caller of the tools is confined to their own records, unless their request opts out.
     """
 
     def __init__(
@@ -31,7 +32,7 @@ class Gate:
         open_access: bool,
         hosts: Sequence[str] = (),
         default_space: str = "default",
-        own_only: bool = False,
+        own_only: bool = True,
     ) -> None:
         self._store = store
         self._open = open_access
@@ -50,8 +51,8 @@ class Gate:
                 call_id=header_name(headers, "fleetlore-call-id"),
                 interface=interface,
             )
-            is_open_tool = self._own_only and interface == "mcp" and caller.grant is None
-            return caller.confined() if _asks_for_own_only(headers) or is_open_tool else caller
+            is_confined = _is_own_only(headers, usually=self._own_only and interface == "mcp")
+            return caller.confined() if is_confined else caller
         except FleetloreError as error:
             count_refusal(interface, error)
             raise
@@ -82,7 +83,8 @@ class Gate:
             return grant
         if self._open and await tokens.ever_issued(self._store):
             self._open = False
-        if not self._open:
+        # Whoever comes through a proxy is not on this machine, though the proxy may be.
+        if not self._open or not _PROXY_HEADERS.isdisjoint(headers):
             raise Unauthenticated(
                 "This server needs a token, as `Authorization: Bearer <token>`. "
                 "`fleetlore token create` makes one."
@@ -94,8 +96,8 @@ class Gate:
         return None
 
 
-def _asks_for_own_only(headers: Mapping[str, str]) -> bool:
-    if (asked := headers.get("fleetlore-own-only", "false").lower()) not in ("true", "false"):
+def _is_own_only(headers: Mapping[str, str], *, usually: bool) -> bool:
+    if (asked := headers.get("fleetlore-own-only", str(usually)).lower()) not in ("true", "false"):
         raise InvalidArgument("Fleetlore-Own-Only: give true or false.")
     return asked == "true"
 

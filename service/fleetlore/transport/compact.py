@@ -28,6 +28,8 @@ def compact_text(tool: str, arguments: Mapping[str, Any], data: Data) -> str:
         return str(data["prompt"])
     if data.get("replayed") is False:
         del data["replayed"]
+    if data.get("current"):
+        del data["current"]
     if data.get("warnings") == []:
         del data["warnings"]
     whole: Data = {}

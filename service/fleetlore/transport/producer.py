@@ -22,7 +22,7 @@ from fleetlore.errors import FleetloreError, InvalidArgument, NotFound, OutOfMem
 from fleetlore.store.address import Address
 from fleetlore.store.keys import Keys
 from fleetlore.store.values import pairs
-from fleetlore.transport.wire import decode, dial, serialize
+from fleetlore.transport.wire import WITHHELD_NAMES, decode, dial, serialize
 
 T = TypeVar("T")
 
@@ -45,10 +45,11 @@ class FailedJob(BaseModel):
 class Submitted(Generic[R]):
     """A job in the queue. Its result is the acknowledgement of the write."""
 
-    def __init__(self, queue: "Queue", id: str, result: type[R]) -> None:
+    def __init__(self, queue: "Queue", id: str, result: type[R], _names: dict[str, str]) -> None:
         self.id = id
         self._queue = queue
         self._result = result
+        self._names = _names  # those that the stored result withholds
 
     async def result(self, timeout: float = 60) -> R:
         """Waits for the result, through outages too. Raises what the SDK would, without the text."""
@@ -56,7 +57,7 @@ class Submitted(Generic[R]):
             if outcome := await self._queue._outcome(self.id):
                 if not outcome["ok"]:
                     raise FleetloreError.from_dict(outcome["error"])
-                return self._result.model_validate(outcome["result"])
+                return self._result.model_validate(outcome["result"] | self._names)
         raise Unavailable(f"The job gave no result in {timeout:g} s, and may still run. Is a worker running?")
 
 
@@ -125,7 +126,8 @@ class Queue:
                 await self._patiently(lambda: self._enqueue(id, operation.name, keywords))
         except SerializationError as error:
             raise error.__cause__ or error from None
-        return Submitted(self, id, operation.result)
+        names = {name: str(keywords[name]) for name in WITHHELD_NAMES if name in keywords}
+        return Submitted(self, id, operation.result, names)
 
     async def failed(self, limit: int = 100) -> list[FailedJob]:
         """The last day's failed jobs, in every space, newest first."""

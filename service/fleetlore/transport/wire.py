@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from dataclasses import replace
 from typing import Any
 
@@ -14,13 +15,21 @@ from fleetlore.errors import InvalidArgument, TooLarge
 from fleetlore.store.address import Address
 
 ABORTED = "aborted"  # a field beside arq's own, in the result of a job that was aborted
+MICROSECONDS = "us"
+WITHHELD = "(withheld)"
+WITHHELD_NAMES = ("user_id", "name", "session_id")  # a result outlives the erasure of whom they name
 _MAX_DEPTH = 32
 
 
 def serialize(data: dict[str, Any]) -> bytes:
-    """arq's `job_serializer`. A job names the span that submits it, beside arq's own fields."""
-    is_job = "f" in data and "r" not in data
-    return within_limit(encode(tracing.carrier() | data if is_job else data))
+    """arq's `job_serializer`. Beside arq's own fields, a job names the span that submits it.
+
+    It also has the microseconds of its time, which order the jobs of one millisecond.
+    """
+    if "f" in data and "r" not in data:
+        late = time.time_ns() // 1000 - data["et"] * 1000
+        data = tracing.carrier() | {MICROSECONDS: min(max(late, 0), 999)} | data
+    return within_limit(encode(data))
 
 
 def encode(data: dict[str, Any]) -> bytes:

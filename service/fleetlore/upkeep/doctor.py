@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from fleetlore.errors import FleetloreError
+from fleetlore.memory.secrets.auditing import records_with_secrets
 from fleetlore.memory.spaces.handlers import migration_of
 from fleetlore.memory.spaces.scripts import status
 from fleetlore.store.address import Address
@@ -128,6 +129,11 @@ async def _space_findings(space: Space, rebuild: bool) -> AsyncIterator[Finding]
         )
         yield Finding(check=f"migration of {space.name}", verdict="warning", detail=detail)
     yield await _data_finding(space, rebuild)
+    if ids := [id async for id in records_with_secrets(space)]:
+        detail = (
+            f"these records seem to hold one: {' '.join(ids)}. Revoke each secret, and forget its record."
+        )
+        yield Finding(check=f"secrets in {space.name}", verdict="warning", detail=detail)
 
 
 async def _data_finding(space: Space, rebuild: bool) -> Finding:

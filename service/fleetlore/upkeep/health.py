@@ -7,10 +7,11 @@ from collections import Counter
 from pydantic import BaseModel, computed_field
 
 from fleetlore.contract.spaces import Backlog
-from fleetlore.errors import FleetloreError, UnsupportedFormat
+from fleetlore.errors import FleetloreError
 from fleetlore.memory.spaces.scripts import status
 from fleetlore.store.address import Address
 from fleetlore.store.connection import Store
+from fleetlore.store.records import MILLION
 from fleetlore.store.scripts import bare_script
 from fleetlore.store.space import Space
 from fleetlore.store.values import pairs
@@ -58,10 +59,7 @@ async def heartbeat(store: Store, worker: str, *, alive: bool = True) -> None:
 
 
 async def _backlog(space: Space) -> Backlog:
-    try:
-        return (await space.run(status())).backlog
-    except UnsupportedFormat:  # during an upgrade, newer workers see to it
-        return Backlog(merges=0, merge_age_seconds=0, erasures=0, erasure_age_seconds=0)
+    return (await space.run(status())).backlog
 
 
 async def _read_jobs(queue: Store) -> tuple[int, float]:
@@ -91,8 +89,7 @@ async def _waiting_jobs(store: Store, address: Address | None) -> tuple[int | No
 async def read_health(store: Store, queue: Address | None = None) -> Health:
     """Give `queue` if it may be on another Redis than the store."""
     key, names = store.keys.workers, await due_spaces(store)
-    now, _ = await store.command(key, "TIME")
-    workers = await store.command(key, "ZCOUNT", key, b"(" + now, "+inf")
+    workers = await store.command(key, "ZCOUNT", key, f"({await store.now(key) // MILLION}", "+inf")
     backlogs = await asyncio.gather(*(_backlog(Space(store, name)) for name in names[:_SPACES_READ]))
     merge_age = max((backlog.merge_age_seconds for backlog in backlogs), default=0)
     erasure_age = max((backlog.erasure_age_seconds for backlog in backlogs), default=0)

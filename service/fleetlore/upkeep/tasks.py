@@ -4,7 +4,6 @@ Each task takes short steps and is safe to run twice, so a worker may die at any
 """
 
 import asyncio
-import logging
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -28,10 +27,8 @@ from fleetlore.store.values import pairs
 from fleetlore.upkeep import embedding, indexing, migrations
 
 _LEASE_MS = 10_000
-_UNKNOWN_TASK_MS = 60_000
 _SPACES_A_SHARD = 100
 _SECONDS_A_TURN = 0.05
-_log = logging.getLogger("fleetlore")
 
 
 @script
@@ -40,10 +37,6 @@ def _next_task(worker: str, lease_ms: int, finished: str) -> str | None:
 
     A lease only saves double work: every task is safe to run twice.
     """
-
-
-@script
-def _postpone_task(task: str, milliseconds: int) -> None: ...
 
 
 def _scripted(script: Script[..., Any]) -> Callable[..., Awaitable[None]]:
@@ -82,8 +75,7 @@ _STEPS: dict[str, Callable[..., Awaitable[Any]]] = {
 async def due_spaces(store: Store) -> list[str]:
     """The spaces that have work to do now, longest waiting first. Idle spaces cost nothing."""
     store.state(DayCaches).drop_idle()
-    seconds, microseconds = await store.command(store.keys.shards[0], "TIME")
-    now = int(seconds) * 10**6 + int(microseconds)
+    now = await store.now(store.keys.shards[0])
     shards = await asyncio.gather(
         *(
             store.command(key, "ZRANGEBYSCORE", key, "-inf", now, "WITHSCORES", "LIMIT", 0, _SPACES_A_SHARD)
@@ -108,13 +100,7 @@ async def work(space: Space, seconds: float) -> bool:
 
 async def _step(space: Space, task: str) -> bool:
     kind, *arguments = task.split(" ")
-    if kind in _STEPS:
-        return await _STEPS[kind](space, *arguments) and kind == "compact"
-    _log.warning(
-        "Space %r has a task of the unknown kind %r. It is left for a newer worker.", space.name, kind
-    )
-    await space.run(_postpone_task(task, _UNKNOWN_TASK_MS))
-    return False
+    return await _STEPS[kind](space, *arguments) and kind == "compact"
 
 
 async def drain(store: Store) -> None:

@@ -44,6 +44,7 @@ def _begin_batch() -> str:
 @handles(Batching.batch)
 async def batch(call: Call, operations: list[BatchItem]) -> BatchResults:
     check_size(operations)
+    call.turn = asyncio.Lock()
     if call.key and (call.caller.grant is None or call.caller.grant.role != "reader"):
         await call.write(_begin_batch())
         call.replayed = False  # each operation says so for itself
@@ -81,15 +82,13 @@ def _prepared(batch: Call, position: int, item: BatchItem) -> _Prepared | Fleetl
         if item["operation"] == "batch":
             raise InvalidArgument("A batch cannot hold a batch.")
         operation, given, caller = find_operation(item["operation"]), item.get("arguments", {}), batch.caller
-        if (
-            batch.key
-            and operation.writes
-            and not (given.get("idempotency_key") or given.get("idempotencyKey"))
-        ):
+        if batch.key and operation.writes and not given.get("idempotency_key"):
             given = given | {"idempotency_key": digest(f"{position} {batch.key}").decode()}
         if caller.call_id:
             caller = replace(caller, call_id=f"{position} {caller.call_id}")
-        return operation, *running.prepare(operation, batch.space, caller, given)
+        call, arguments = running.prepare(operation, batch.space, caller, given)
+        call.turn = batch.turn
+        return operation, call, arguments
     except FleetloreError as error:
         return error
 

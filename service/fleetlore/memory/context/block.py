@@ -28,7 +28,12 @@ class Frame(NamedTuple):
 
 
 def has_failed(rule: Line) -> bool:
-    return rule.verdicts.bad >= 3 * ONE and rule.verdicts.mean < 1 / 3
+    return not rule.record.team and rule.verdicts.bad >= 3 * ONE and rule.verdicts.mean < 1 / 3
+
+
+def _priority(rule: Line) -> tuple[int, float]:
+    """Where room is short, no verdict pushes a team's rule out."""
+    return -len(held(rule.record.text, rule.terms)), -1 if rule.record.team else -rule.verdicts.mean
 
 
 def write(
@@ -36,7 +41,7 @@ def write(
 ) -> tuple[str, set[str]]:
     """The block, and the ids of the records in it."""
     sound = [rule for rule in rules if not has_failed(rule)]
-    wanted = sorted(sound, key=lambda rule: (-len(held(rule.record.text, rule.terms)), -rule.verdicts.mean))
+    wanted = sorted(sound, key=_priority)
     sections = [Section((_RULES,), wanted, _RULES_WEIGHT), *_data_sections([*hits, *standing])]
     offered = sum(len(section.lines) for section in sections)
 

@@ -78,6 +78,8 @@ async def _rules(call: Call, seen: Survey, agent_id: Owner) -> tuple[int, list[V
     lists = [await call.space.run(scripts.get_learnings(scope)) for scope in scopes]
     distinct: dict[str, View] = {}
     for view in (view for held in lists for view in held.views):
+        if view.record.scope.team and not distinct.get(view.record.lookup, view).record.scope.team:
+            del distinct[view.record.lookup]  # the agent's own copy could be withheld
         distinct.setdefault(view.record.lookup, view)
     return lists[0].version, [*distinct.values()]
 

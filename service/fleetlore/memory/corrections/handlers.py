@@ -6,6 +6,7 @@ from fleetlore.contract.arguments import MAX_TAGS, Metadata, Value
 from fleetlore.contract.learnings import MAX_RULE
 from fleetlore.contract.undoing import Undoing, Updated
 from fleetlore.errors import FleetloreError, Forbidden, InvalidArgument, NotALearning, NotFound, TooLarge
+from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.facts.identity import exact_lookup, fact_content
 from fleetlore.memory.facts.statements import Said, Statement, read_statements, to_said
@@ -33,6 +34,7 @@ class Change(NamedTuple):
     history_id: str | None
     fails_hygiene: bool
     statements: list[Said]
+    fences: list[str]
 
 
 @write()
@@ -103,6 +105,7 @@ async def _change(
         new_id() if has_history else None,
         bool(text and record.scope.kind == "learning" and hygiene.check(text)),
         [] if has_history else [to_said(_corrected(each, text, tags, metadata), body) for each in said],
+        fences.of_correction(id, call.asked[1]) + (fences.of_record(record) if text else []),
     )
 
 

@@ -77,6 +77,7 @@ local function rewrite_keyed()
   note_move(earlier) -- a search that has read it knows it by its old id
   new.id, new.at, new.author, new.skew, new.flags = kept_id, record.at, record.author, record.skew, ''
   new.occurred, new.expires, new.edited, new.editor = record.occurred, record.expires, time, actor
+  new.asserted = record.asserted
   place(scope, new)
   count_records(1)
   if credit then
@@ -114,6 +115,7 @@ end
 if scope.kind == Kind.learning then
   raise_version(scope)
 end
+raise_fences(change.fences)
 note_erasure()
 note('updated', new)
 return done(format('%s %s %d', new.id, to_history and history_limit() > 0 and to_history or '', bit_of(change.fails_hygiene and meta.hygiene == '"warn"')))

@@ -14,7 +14,7 @@ from fleetlore.contract.credit import Credited, Crediting, Grader, Retracted, Ve
 from fleetlore.errors import Forbidden, InvalidArgument, NotFound, OutOfMemory
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.credit import scripts
-from fleetlore.memory.credit.verdicts import Retraction, Window, read_log
+from fleetlore.memory.credit.verdicts import Retraction, log_bounds, read_log
 from fleetlore.memory.spaces.handlers import read_policy
 from fleetlore.search import stand_ins
 from fleetlore.search.embedding.embedder import embedder_of
@@ -22,12 +22,12 @@ from fleetlore.search.embedding.source import ModelUnavailable
 from fleetlore.store.conventions import Conventions
 from fleetlore.store.credit import Cited, Tally
 from fleetlore.store.ledger import ONE, Logged
-from fleetlore.store.records import digest, end_of, moment, start_of
+from fleetlore.store.records import digest, moment
 from fleetlore.store.scopes import Reach
+from fleetlore.store.windows import LATEST, Window
 
 _EMBEDDING_TIMEOUT = 2.5
 _SKETCHED_RECORDS = 32
-_LATEST = 2**53
 _VERDICT_ID = re.compile("[0-9a-f]{14}")
 
 
@@ -94,7 +94,7 @@ async def list_verdicts(
     cursor: str | None,
     limit: int,
 ) -> VerdictPage:
-    lowest, below = (await window_of(call, since, until)).bounds
+    lowest, below = log_bounds(await window_of(call, since, until))
     wanted = None if grader is None else scripts.Grader(str(grader))
     below = min(below, cursor or below)
     pages = (
@@ -139,8 +139,7 @@ def _shown(read: scripts.Read) -> Verdict:
 
 async def window_of(call: Call, since: date | None, until: date | None) -> Window:
     zone = ZoneInfo((await read_policy(call.space)).timezone if since or until else "UTC")
-    first, last = start_of(since, zone) if since else 0, end_of(until, zone) if until else _LATEST
-    return Window(min(max(first, 0), _LATEST), min(max(last, -1), _LATEST))
+    return Window.of(since, until, zone)
 
 
 @handles(Crediting.retract)
@@ -154,8 +153,7 @@ async def retract(
 ) -> Retracted:
     if (verdict_ids is None) == (grader is None):
         raise InvalidArgument("Give exactly one of verdict_ids and grader.")
-    if (window := await window_of(call, since, until)).until < window.since:
-        raise InvalidArgument("until: it lies before since.")
+    window = await window_of(call, since, until)
     # An agent's verdicts are its own wherever they lie, but another person's logbook is out of reach.
     done = Retraction(call.space, dry_run, Reach(user=call.reach.user))
     members, done.not_retractable = await _named(done, verdict_ids or [], window)
@@ -163,7 +161,7 @@ async def retract(
     if (caller.own_only or (caller.grant and caller.grant.agent_id)) and graders - {caller.agent()}:
         raise Forbidden("Nothing was retracted: this token may retract only its own agent's verdicts.")
 
-    began, *ended = [str(_LATEST)] if dry_run else await call.write(scripts.begin_retraction())
+    began, *ended = [str(LATEST)] if dry_run else await call.write(scripts.begin_retraction())
     if ended:
         return Retracted(retracted=int(ended[0]), not_retractable=int(ended[1]))
     if grader is None:
@@ -186,5 +184,5 @@ async def _named(done: Retraction, verdict_ids: list[str], window: Window) -> tu
             else []
         )
         unknown += not any(pages)
-        members += [each for page in pages for each in page if window.since <= int(id, 16) <= window.until]
+        members += [each for page in pages for each in page if window.holds(int(id, 16))]
     return members, unknown

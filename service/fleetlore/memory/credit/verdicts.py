@@ -4,25 +4,20 @@ import math
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
 
 from fleetlore.contract.arguments import MAX_ITEMS
 from fleetlore.memory.credit import scripts
 from fleetlore.store.ledger import ONE, Logged, verdict_id
 from fleetlore.store.scopes import EVERYWHERE, Reach
 from fleetlore.store.space import Space
+from fleetlore.store.windows import Window
 
 _PAGE = 200
 
 
-class Window(NamedTuple):
-    since: int
-    until: int
-
-    @property
-    def bounds(self) -> tuple[str, str]:
-        """The log's members lie from the first to before the second."""
-        return verdict_id(self.since), verdict_id(self.until + 1)
+def log_bounds(window: Window) -> tuple[str, str]:
+    """The log's members of that time lie from the first to before the second."""
+    return verdict_id(window.since), verdict_id(window.until + 1)
 
 
 async def read_log(
@@ -62,7 +57,7 @@ class Retraction:
 
     async def take_by(self, grader: str | None, window: Window, *, with_totals: bool) -> None:
         await self.take_totals(grader, window, with_totals=with_totals)
-        async for members in read_log(self.space, *window.bounds, scripts.Grader(grader)):
+        async for members in read_log(self.space, *log_bounds(window), scripts.Grader(grader)):
             await self.take(await self.in_reach(members))
 
     async def take_totals(self, grader: str | None, window: Window, *, with_totals: bool) -> None:

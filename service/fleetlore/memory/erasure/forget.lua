@@ -1,15 +1,13 @@
 -- include: memory/erasure/forgetting
-local chosen, listed, missing, replaced, bytes, simple = {}, {}, {}, {}, 0, true
-for i, id in ipairs(ids) do
-  local record = find(id)
-  local past = not record and find(Const.REPLACED_ID .. id)
-  if past and in_reach(past.scope, reach) and (not own_only or may_erase(past, author)) then
-    replaced[#replaced + 1] = past.id
-  end
+local chosen, listed, missing, bytes, simple = {}, {}, {}, 0, true
+for i, named in ipairs(records) do
+  local record = find(named.id)
   if not visible(record) or not in_reach(record.scope, reach) then
     missing[#missing + 1] = int(i - 1)
   elseif own_only and not may_erase(record, author) then
-    return refuse('author', id)
+    return refuse('author', named.id)
+  elseif record.number ~= named.number then
+    return refuse('changed')
   elseif not listed[record.id] then
     chosen[#chosen + 1], listed[record.id], bytes = record, true, bytes + size_of(record)
     simple = simple and not (own_only and (has(record, Flag.merged) or has(record, Flag.restated)))
@@ -27,14 +25,12 @@ if not receipt then
 end
 
 allow_when_full()
-for _, id in ipairs(replaced) do
-  forget(id, receipt)
-end
-if not simple or #chosen > 100 or bytes > 500000 then
+stamp()
+raise_fences(fences)
+if has_copies or not simple or #chosen > 100 or bytes > 500000 then
   begin_search(receipt, search)
   return done(read_receipt(receipt) .. missing)
 end
-stamp()
 for _, record in ipairs(chosen) do
   erased = erased + forget(record.id, receipt)
 end

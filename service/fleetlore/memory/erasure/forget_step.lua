@@ -47,10 +47,10 @@ end
 if page and page.cursor == call('HGET', key, 'cursor') then
   take_page()
 end
-local state = call('HMGET', key, 'search', 'before', 'cursor')
+local state = call('HMGET', key, 'search', 'before', 'cursor', 'queued')
 local entry = state[3] == 'end' and call('SRANDMEMBER', entries)
 if state[1] and (state[3] ~= 'end' or entry) then
-  return { state[1], state[2], state[3], entry }
+  return { state[1], state[2], state[3], entry, state[4] or 2 ^ 53 }
 elseif call('DEL', key) == 1 then
   if call('HINCRBY', root, 'searching', -1) <= 0 then
     call('HDEL', root, 'searching')

@@ -1,5 +1,5 @@
 -- Erasing records that a caller chose.
--- include: memory/erasure/erase
+-- include: memory/erasure/erase fences
 local function may_erase(record, author)
   return not is_teams(record.scope) and (record.author == author or has_stater(record, author))
 end
@@ -23,7 +23,8 @@ end
 
 -- A search's hash has what it looks for and its cursor. Entries that it must empty first wait in a set.
 local function begin_search(receipt, search)
-  call('HSET', base .. Key.search .. receipt, 'search', search, 'before', int(stamp()), 'cursor', '', 'actor', actor)
+  call('HSET', base .. Key.search .. receipt, 'search', search, 'before', int(stamp()), 'cursor', '', 'actor', actor,
+    'queued', int(queued or 2 ^ 53))
   call('HINCRBY', root, 'searching', 1)
   update_receipt(receipt, 0, 1)
   schedule('forget ' .. receipt)

@@ -1,30 +1,31 @@
 """Forgetting records, and reading the evidence that is left."""
 
-import re
 import time
 from collections import Counter
 from collections.abc import AsyncIterator
 from typing import Any
 
-from fleetlore.contract.arguments import Author, User
+from fleetlore.contract.arguments import MAX_ITEMS, Author, User
 from fleetlore.contract.erasure import Erasure, Forgotten, Tombstone, Tombstones, UserForgotten
 from fleetlore.contract.records import Receipt
 from fleetlore.errors import Forbidden, InvalidArgument
+from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.erasure import scripts, searches
+from fleetlore.memory.erasure.copies import copies_of
 from fleetlore.memory.erasure.previews import Preview
-from fleetlore.memory.erasure.receipts import Stepper, read_progress, read_undone, step_until
+from fleetlore.memory.erasure.receipts import Stepper, read_progress, read_scrubbed, read_undone, step_until
 from fleetlore.memory.erasure.traces import scripts as traces
 from fleetlore.memory.erasure.traces.finding import search_for
 from fleetlore.memory.erasure.traces.stages import forget_traces
+from fleetlore.memory.reading.lookup import locate
 from fleetlore.search.stand_ins import of_user
-from fleetlore.store.records import digest, moment, new_id
+from fleetlore.store.records import REPLACED_ID, digest, moment, new_id
 from fleetlore.store.space import Refusal, Space
 
 # A search of a small space ends within the call. Workers finish a longer one.
 _STEPS_AT_ONCE = 32
 _SECONDS_IN_THE_CALL = 3  # so that a busy server answers before its caller gives up
-_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
 @handles(Erasure.forget)
@@ -54,7 +55,8 @@ async def forget(
     if dry_run:
         await (preview := Preview(call.space)).add_search(search)
         return Forgotten(**preview.fields())
-    receipt = await call.write(scripts.forget_begin(new_id(), search.dump()))
+    fence = fences.of_writing(search.author if by_author else fences.ANYONE, tag)
+    receipt = await call.write(scripts.forget_begin(new_id(), search.dump(), fence))
     return Forgotten(**await _start(searches.forget_some, call.space, receipt))
 
 
@@ -62,7 +64,7 @@ async def forget(
 async def forget_user(
     call: Call, user_id: User, mentioning: list[str] | None, dry_run: bool
 ) -> UserForgotten:
-    return UserForgotten(**await _forget_traces(call, call.caller.user(user_id), mentioning, dry_run))
+    return UserForgotten(**await _forget_traces(call, call.caller.person(user_id), mentioning, dry_run))
 
 
 async def _forget_traces(
@@ -72,15 +74,15 @@ async def _forget_traces(
         raise Forbidden(
             "mentioning reaches everyone's records. Use an admin token bound to no agent or user."
         )
-    search = search_for(mentioning) if mentioning else None
+    search = search_for(mentioning or [], user, call.reach)
     if dry_run:
         preview = Preview(call.space)
         generation = await preview.add_person(user) if user else 0
-        if search:
-            await preview.add_search(search)
+        await preview.add_search(search)
         return preview.fields() | {"memory_generation": generation}
     person = traces.Person(user, of_user(user)) if user else None
-    receipt, generation = await call.write(traces.begin(new_id(), search.dump() if search else None, person))
+    raised = [*map(fences.of_phrase, search.phrases), *map(fences.of_user, [user] if user else [])]
+    receipt, generation = await call.write(traces.begin(new_id(), search.dump(), person, raised))
     return await _start(forget_traces, call.space, receipt) | {"memory_generation": generation}
 
 
@@ -91,22 +93,46 @@ async def _start(step: Stepper, space: Space, receipt: str) -> dict[str, Any]:
 
 
 async def _forget_ids(call: Call, ids: list[str], dry_run: bool) -> Forgotten:
+    while True:
+        try:
+            return await _forget_as_read(call, ids, dry_run)
+        except Refusal as refusal:
+            if refusal.reason == "author":
+                message = f"Nothing was erased: {refusal.detail(str)} is another agent's record."
+                raise Forbidden(message) from None
+
+
+async def _forget_as_read(call: Call, ids: list[str], dry_run: bool) -> Forgotten:
+    """The script refuses if a record has changed since it was read here."""
     own_only, agent = call.caller.own_only, call.caller.agent()
-    # What cannot be an id is left out of what is stored, since it may be anyone's text.
-    search = searches.Search(None, own_only, agent, *call.reach, [id for id in ids if _ID.fullmatch(id)])
-    try:
-        progress, positions = await call.write(
-            scripts.forget(ids, None if dry_run else new_id(), call.reach, own_only, agent, search.dump())
-        )
-    except Refusal as refusal:
-        raise Forbidden(f"Nothing was erased: {refusal.detail(str)} is another agent's record.") from None
+    located = await locate(call.space, [*ids, *(REPLACED_ID + id for id in ids)], call.reach)
+    records = [each.named for each in located if each]
+    named = [
+        scripts.Named(id, each.named.number if each else None) for id, each in zip(ids, located, strict=False)
+    ]
+    copies = {
+        copy.id: copy
+        for copy in await copies_of(call.space, records)
+        if copy.id not in ids and not (own_only and copy.author != agent)
+    }
+    # Only ids that were found are stored, since any other may be anyone's text.
+    search = searches.Search(
+        None, own_only, agent, *call.reach, [*{each.id for each in records} | {*copies}], own_only
+    )
+    raised = {
+        fence for each in records for fence in fences.of_record(each, agent if own_only else fences.ANYONE)
+    }
+    receipt = None if dry_run else new_id()
+    progress, positions = await call.write(
+        scripts.forget(named, receipt, call.reach, own_only, agent, search.dump(), bool(copies), [*raised])
+    )
     missing = [ids[position] for position in positions]
     if dry_run:
-        found = [id for id in ids if id not in missing]
-        return Forgotten(
-            receipt_id=None, erased=progress.erased, status="dry_run", missing=missing, ids=found
-        )
-    if not progress.erased and len(missing) < len(ids):  # it was too much for one script
+        wordings = [id for id, copy in copies.items() if not copy.scope.is_replaced]
+        found = [*(id for id in ids if id not in missing), *wordings][:MAX_ITEMS]
+        erased = progress.erased + len(wordings)
+        return Forgotten(receipt_id=None, erased=erased, status="dry_run", missing=missing, ids=found)
+    if progress.pending and not progress.erased:
         # It has no deadline: the ids are bounded, and what is forgotten by id is gone when the call returns.
         while await searches.forget_some(call.space, progress.receipt_id):
             pass
@@ -116,7 +142,7 @@ async def _forget_ids(call: Call, ids: list[str], dry_run: bool) -> Forgotten:
 
 @handles(Erasure.get_receipt)
 async def get_receipt(call: Call, receipt_id: str) -> Receipt:
-    progress = await read_progress(call.space, receipt_id)
+    progress = await read_scrubbed(call.space, receipt_id)
     undone = await call.space.run(read_undone(receipt_id))
     return Receipt(**progress.fields(), **(undone.counts() if undone else {}))
 

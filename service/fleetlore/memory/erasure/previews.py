@@ -5,7 +5,7 @@ from typing import Any
 
 from fleetlore.contract.arguments import MAX_ITEMS
 from fleetlore.memory.erasure.searches import Search, pages
-from fleetlore.memory.erasure.traces.finding import named_partitions, queries_of, read_person
+from fleetlore.memory.erasure.traces.finding import named_partitions, named_people, queries_of, read_person
 from fleetlore.memory.erasure.warrants import warrants_holding
 from fleetlore.store.scopes import Scope
 from fleetlore.store.space import Space
@@ -34,7 +34,9 @@ class Preview:
         return person.generation
 
     async def add_search(self, search: Search) -> None:
-        for partition in await named_partitions(self.space, search.phrases) if search.phrases else ():
+        for person in await named_people(self.space, search):
+            await self.add_person(person.user)
+        for partition in await named_partitions(self.space, search):
             await self._add_scope(partition.scope)
         async for records in pages(self.space, search):
             for record in records:

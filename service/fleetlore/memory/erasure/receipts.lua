@@ -4,33 +4,34 @@ local function receipt_key(receipt)
   return root .. Key.receipt .. receipt
 end
 
--- While a private Redis cannot rewrite its files, they hold what was erased since its last good scrub.
-local function may_be_on_disk(erased_at)
-  local scrubbed_at = call('GET', shard() .. Key.unscrubbed)
-  return scrubbed_at and erased_at >= tonumber(scrubbed_at)
+local function erasures_so_far()
+  return call('GET', shard() .. Key.erasures) or 0
+end
+
+-- "id erased pending". A private Redis notes how many erasures its files have been rid of.
+local function progress(receipt, erased, pending, erasures)
+  local scrubbed = call('GET', shard() .. Key.scrubbed)
+  local on_disk = scrubbed and tonumber(erasures or 0) > tonumber(scrubbed)
+  return format('%s %d %d', receipt, erased, tonumber(pending) == 0 and on_disk and -1 or pending)
 end
 
 local function update_receipt(receipt, erased, pending)
-  local key = receipt_key(receipt)
+  local key, erasures = receipt_key(receipt), erasures_so_far()
   erased = call('HINCRBY', key, 'erased', int(erased))
   pending = call('HINCRBY', key, 'pending', int(pending))
-  call('HSET', key, 'epoch', meta.epoch or '0', 'at', int(now - skew))
+  call('HSET', key, 'epoch', meta.epoch or '0', 'erasures', erasures)
   call('PEXPIRE', key, int(pending == 0 and math.max(closed_for() / 1000, 60000) or 366 * Const.DAY / 1000))
-  return format('%s %d %d', receipt, erased, pending + bit_of(may_be_on_disk(now - skew)))
+  return progress(receipt, erased, pending, erasures)
 end
 
--- "id erased pending", or nothing if it is unknown. drop_space takes over the work of earlier erasures.
+-- Nothing if it is unknown. drop_space takes over the work of earlier erasures.
 local function read_receipt(receipt)
-  local kept = call('HMGET', receipt_key(receipt), 'erased', 'pending', 'epoch', 'at')
-  local erased, pending, epoch, at = unpack(kept)
+  local erased, pending, epoch, erasures = unpack(call('HMGET', receipt_key(receipt), 'erased', 'pending', 'epoch', 'erasures'))
   if erased and pending ~= '0' and epoch ~= (meta.epoch or '0') then
     pending = meta.dropping and tonumber(epoch) >= tonumber(meta.dropping) and '1' or '0'
-    at = now - skew
+    erasures = erasures_so_far()
   end
-  if pending == '0' and may_be_on_disk(tonumber(at or 0)) then
-    pending = '1'
-  end
-  return erased and format('%s %s %s', receipt, erased, pending)
+  return erased and progress(receipt, erased, pending, erasures)
 end
 
 -- A rollback's receipt has more counts, and the first 1,000 ids that it touched. Any other is left alone.

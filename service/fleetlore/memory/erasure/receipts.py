@@ -1,5 +1,6 @@
 """Receipts: what an erasure hid, and whether workers have removed its last trace."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from math import inf
@@ -14,11 +15,13 @@ from fleetlore.store.values import Words
 # Takes a receipt's work one step further, and says whether there is more.
 Stepper = Callable[[Space, str], Awaitable[bool]]
 
+_SCRUB_SECONDS = 2
+
 
 class Progress(NamedTuple):
     receipt_id: str
     erased: int
-    pending: int  # pieces of work
+    pending: int  # pieces of work, or -1 while only the private Redis's files are left
 
     def fields(self) -> dict[str, Any]:
         status = "pending" if self.pending else "complete"
@@ -57,4 +60,12 @@ async def step_until(deadline: float, step: Stepper, space: Space, receipt: str,
 async def read_progress(space: Space, id: str) -> Progress:
     if not (progress := await space.run(_get_receipt(id))):
         raise NotFound("receipt_id: there is no such receipt. They are kept for closed_retention_days.")
+    return progress
+
+
+async def read_scrubbed(space: Space, id: str) -> Progress:
+    """As `read_progress`, after the moment that the private Redis takes to rewrite its files."""
+    deadline = time.monotonic() + _SCRUB_SECONDS
+    while (progress := await read_progress(space, id)).pending < 0 and time.monotonic() < deadline:
+        await asyncio.sleep(0.05)
     return progress

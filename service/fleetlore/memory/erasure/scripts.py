@@ -22,6 +22,13 @@ class Target(NamedTuple):
     is_loss: bool = False  # to a rollback: the text that it had before is gone
 
 
+class Named(NamedTuple):
+    """An id, and the number that its record had when it was read."""
+
+    id: str
+    number: int | None
+
+
 class Page(NamedTuple):
     """What a search found at `cursor`."""
 
@@ -35,6 +42,7 @@ class SearchState(NamedTuple):
     before: int
     cursor: str
     entry: str | None  # after the last page: a merged entry whose own text has yet to go
+    queued: int  # what was asserted after this is spared
 
 
 class Tombstone(NamedTuple):
@@ -54,16 +62,23 @@ class TombstonePage(NamedTuple):
 
 @write()
 def forget(
-    ids: list[str], receipt: str | None, reach: Reach, own_only: bool, author: Escaped, search: bytes
+    records: list[Named],
+    receipt: str | None,
+    reach: Reach,
+    own_only: bool,
+    author: Escaped,
+    search: bytes,
+    has_copies: bool,
+    fences: list[str],
 ) -> Annotated[tuple[Progress, Commas[int]], BeforeValidator(lambda words: (words[:-1], words[-1]))]:
     """Forgets by id, or without a receipt only counts. Gives the positions of the missing ids too.
 
-    What is too much for one script, it records as the `search`.
+    What is too much for one script, or has copies, it records as the `search`.
     """
 
 
 @write()
-def forget_begin(receipt: str, search: bytes) -> str:
+def forget_begin(receipt: str, search: bytes, fence: str) -> str:
     """Records a search, which covers all that was written until now. Gives the receipt's id."""
 
 

@@ -9,7 +9,7 @@ import orjson
 from fleetlore.contract.caller import Caller
 from fleetlore.memory.call import Call, Once
 from fleetlore.memory.erasure import scripts
-from fleetlore.memory.erasure.phrases import holds
+from fleetlore.memory.erasure.copies import copies_of
 from fleetlore.memory.erasure.scripts import SearchState, Target
 from fleetlore.memory.erasure.warrants import forget_warrants
 from fleetlore.memory.facts.statements import Statement, read_statements, revision
@@ -19,6 +19,9 @@ from fleetlore.memory.reading.lookup import locate
 from fleetlore.store.records import Stored, digest, new_id, shown_tags
 from fleetlore.store.scopes import Reach
 from fleetlore.store.space import END, Space, cursor_at
+from fleetlore.store.windows import LATEST
+from fleetlore.text.phrases import holds
+from fleetlore.text.user_ids import names
 
 _ERASURES_A_STEP = 64
 _FREED_AT_MOST = 32
@@ -28,7 +31,7 @@ _REVISED_CHARACTERS_A_STEP = 8192  # a fact that loses a statement is indexed ag
 
 @dataclass(frozen=True)
 class Search:
-    """What to forget. It is stored until the search ends, and has no text but its phrases."""
+    """What to forget. It is stored until the search ends, and has no text but its phrases and person."""
 
     tag: str | None  # a digest
     by_author: bool
@@ -39,6 +42,7 @@ class Search:
     spares_teams: bool = False
     phrases: list[str] = field(default_factory=list)  # as `phrases.words` gives them
     window: Sequence[int] | None = None  # a rollback's first and last time
+    person: str | None = None  # a user id to look for in labels and names
 
     @classmethod
     def load(cls, stored: bytes) -> Self:
@@ -64,12 +68,25 @@ class Search:
         return self.tag is None or any(digest(tag).decode() == self.tag for tag in tags)
 
     def _is_in(self, record: Stored, text: str, tags: list[str], metadata: Mapping[str, object]) -> bool:
-        if not self.phrases:
+        if not (self.phrases or self.person):
             return True
-        names = (record.body[part] for part in ("key", "partition") if part in record.body)
-        return holds(self.phrases, (text, *names, *tags, *metadata, *metadata.values()))
+        labels = [
+            *(record.body[part] for part in ("key", "partition") if part in record.body),
+            *tags,
+            *metadata,
+        ]
+        if self.phrases and holds(self.phrases, (text, *labels, *metadata.values())):
+            return True
+        fields = (*(("", label) for label in labels), *metadata.items())
+        return any(self.person and names(label, self.person, field) for field, label in fields)
 
-    async def target(self, space: Space, record: Stored, before: int = 2**53) -> Target | None:
+    def is_in_name(self, name: str | None) -> bool:
+        """That of a partition or a session."""
+        return bool(name and (holds(self.phrases, [name]) or (self.person and names(name, self.person))))
+
+    async def target(
+        self, space: Space, record: Stored, before: int = LATEST, queued: int = LATEST
+    ) -> Target | None:
         """What to take of a record, if anything that was written by that time matches."""
         if record.at > before or not self._has_tag(tags := shown_tags(record.tags, record.body)):
             return None
@@ -78,7 +95,9 @@ class Search:
         if self.ids is not None and not self.by_author:
             return Target(record.id, whole=True)
         if record.has("restated"):
-            return await self._statements(space, record, before)
+            return await self._statements(space, record, before, queued)
+        if record.asserted > queued and self.ids is None:
+            return None
         if self.window:
             is_its = self.covers(record.writer, record.worded)
             is_loss = "key" not in record.body and not self.covers(record.author, record.created)
@@ -87,7 +106,7 @@ class Search:
         is_by = self.matches(record.author, tags) or self.matches(record.writer, tags)
         return Target(record.id) if is_in and is_by else None
 
-    async def _statements(self, space: Space, record: Stored, before: int) -> Target | None:
+    async def _statements(self, space: Space, record: Stored, before: int, queued: int) -> Target | None:
         version, statements = await read_statements(space, record)
         holding = [each for each in statements if self._is_in(record, each.text, each.tags, each.metadata)]
         # Past its thousandth statement, a fact takes metadata that no statement keeps.
@@ -96,7 +115,9 @@ class Search:
             return Target(record.id, False, version, revision(record, [], statements)) if is_by else None
 
         def is_by_it(said: Statement, agent: str | None, time: int) -> bool:
-            is_in_time = self.covers(agent, time) if self.window else said.at <= before
+            is_in_time = (
+                self.covers(agent, time) if self.window else said.at <= before and said.asserted <= queued
+            )
             return is_in_time and self.matches(agent, said.tags)
 
         own = {each.field for each in holding if is_by_it(each, each.author, each.first)}
@@ -136,10 +157,12 @@ async def _next_page(space: Space, receipt: str, state: SearchState) -> scripts.
     found, following, is_last = await _read_page(space, search, state.cursor)
     had_warrants = await forget_warrants(space, receipt, search.phrases, [record for _, record in found])
     for cursor, record in found:
-        if len(targets) == _ERASURES_A_STEP or room <= 0:
+        if len(targets) >= _ERASURES_A_STEP or room <= 0:
             return scripts.Page(state.cursor, cursor, targets)
-        if target := await search.target(space, record, state.before):
+        if target := await search.target(space, record, state.before, state.queued):
             targets.append(target)
+            if search.tag and record.scope.kind == "learning":  # its copies may be from before it had the tag
+                targets += [Target(copy.id) for copy in await copies_of(space, [record])]
             room -= len(record.text) + len(target.revision.fields) * 8 if target.revision else 0
     # What is taken from the list of moves may move again first, which makes the list longer.
     may_grow = search.ids is None and (targets or had_warrants)

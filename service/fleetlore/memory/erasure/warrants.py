@@ -6,12 +6,12 @@ from itertools import groupby
 
 import orjson
 
-from fleetlore.memory.erasure.phrases import holds
 from fleetlore.store.credit import Warrant, Warrants
 from fleetlore.store.records import Stored
 from fleetlore.store.scopes import Scope
 from fleetlore.store.scripts import script
 from fleetlore.store.space import Space
+from fleetlore.text.phrases import holds
 
 
 @script
@@ -23,15 +23,21 @@ def _read_warrants(scope_id: Scope, ids: list[str]) -> list[Warrants]:
 def _drop_warrants(receipt: str, id: str, texts: list[bytes]) -> None: ...
 
 
+async def read_warrants(space: Space, records: list[Stored]) -> AsyncIterator[tuple[str, list[Warrant]]]:
+    """Each of the records that has some, by its id."""
+    for scope, run in groupby(records, lambda record: record.scope):
+        ids = [record.id for record in run]
+        for id, kept in zip(ids, await space.run_for_all(partial(_read_warrants, scope), ids), strict=True):
+            if kept:
+                yield id, kept.listed()
+
+
 async def warrants_holding(
     space: Space, phrases: list[str], records: list[Stored]
 ) -> AsyncIterator[tuple[str, list[Warrant]]]:
-    """Each of the records that has some, by its id."""
-    for scope, run in groupby(records if phrases else (), lambda record: record.scope):
-        ids = [record.id for record in run]
-        for id, kept in zip(ids, await space.run_for_all(partial(_read_warrants, scope), ids), strict=True):
-            if kept and (found := [each for each in kept.listed() if holds(phrases, [each.text])]):
-                yield id, found
+    async for id, kept in read_warrants(space, records if phrases else []):
+        if found := [each for each in kept if holds(phrases, [each.text])]:
+            yield id, found
 
 
 async def forget_warrants(space: Space, receipt: str, phrases: list[str], records: list[Stored]) -> bool:

@@ -50,6 +50,8 @@ async def remember(
             f"tags, metadata: this fact is stored already, and would get more than {MAX_TAGS} tags, "
             f"{MAX_FIELDS} fields, 4 KiB of metadata or 2,000 statements."
         ) from None
+    if status == "earlier":
+        return Remembered(id=id, status="added", current=False)
     return Remembered(id=id, status=status, superseded=superseded or None)
 
 
@@ -65,7 +67,12 @@ async def history(call: Call, key: str, as_of: date | None) -> History:
 
 def _held_since(value: Stored, then: int) -> int:
     """When it had last become the current one, by that time."""
-    return max([value.worded, *(stop for _, stop in value.away if stop <= then)])
+    return max(
+        [
+            value.times.get("edited", min(value.created, value.asserted)),
+            *(stop for _, stop in value.away if stop <= then),
+        ]
+    )
 
 
 async def values_of(space: Space, key: str) -> list[View]:

@@ -12,6 +12,13 @@ elseif over_quota(old and call('LLEN', history_key(old)) >= history_limit() and 
   return refuse('quota')
 end
 
+if is_overtaken(old) then
+  new.flags, new.ended, new.ender = '', created(old), old.author
+  add(open_scope(Kind.earlier), new, stamp())
+  file_in_history(new)
+  trim_history(new)
+  return done(new.id .. ' earlier ')
+end
 add(facts, new, stamp())
 if not old then
   return done(new.id .. ' added ')

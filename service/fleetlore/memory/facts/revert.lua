@@ -2,6 +2,8 @@
 local earlier = value and unchanged(value)
 if not earlier then
   return refuse('changed')
+elseif is_overtaken(find_fact(earlier.lookup)) then
+  return refuse('overtaken')
 elseif earlier.scope.kind == Kind.fact then
   stamp()
   return done(earlier.id .. ' ')

@@ -27,6 +27,7 @@ class Statement(NamedTuple):
     expires: int | None
     skew: int = 0  # how far `at` and `expires` are ahead of Redis's clock
     first: int = 0  # when it was first made; `at` is its latest repeat
+    asserted: int = 0  # when it was last made; by a job, as of its submission
 
     @property
     def created(self) -> int:
@@ -45,6 +46,7 @@ class Said(NamedTuple):
     expires: int | None
     skew: int
     first: int
+    asserted: int
 
 
 class Revision(NamedTuple):
@@ -75,7 +77,7 @@ async def read_statements(space: Space, fact: Stored) -> tuple[int, list[Stateme
 def _statement(fact: Stored, field: bytes, times: bytes) -> Statement:
     head, labels, body = field.split(b"\n")
     author, alias = head.decode().split(" ")
-    at, occurred, expires, skew, first = map(int, times.split())
+    at, occurred, expires, skew, first, *asserted = map(int, times.split())
     text = orjson.loads(body)["text"] if body else fact.text
     return Statement(
         field,
@@ -88,13 +90,14 @@ def _statement(fact: Stored, field: bytes, times: bytes) -> Statement:
         expires or None,
         skew,
         first,
+        asserted[0] if asserted else at - skew,
     )
 
 
 def to_said(said: Statement, body: dict[str, Any]) -> Said:
     labels = pack_labels(said.tags, said.metadata)
     wording = b"" if said.text == body["text"] else orjson.dumps(body | {"text": said.text})
-    times = said.at, said.occurred, said.expires, said.skew, said.first
+    times = said.at, said.occurred, said.expires, said.skew, said.first, said.asserted
     return Said(said.author, said.alias, labels, wording, *times)
 
 

@@ -10,7 +10,12 @@ end
 
 -- When a value last became the current one.
 local function held_since(value)
-  return value.away and tonumber(value.away:match('(%d+),$')) or value.returned or value.edited or value.at - skew
+  return value.away and tonumber(value.away:match('(%d+),$')) or value.returned or value.asserted or value.edited or value.at - skew
+end
+
+-- Whether a job was submitted before the key was given its present value.
+local function is_overtaken(current)
+  return queued and current and queued < math.max(asserted(current), current.returner and current.returned or 0)
 end
 
 local function file_in_history(record)
@@ -96,7 +101,7 @@ local function bring_back(earlier, terms, returner)
   away = #away > 400 and away:gsub('%-%d+,%d+', '', 1) or away -- the two oldest absences become one
   call('LREM', history_key(earlier), 1, earlier.id)
   end_run(facts)
-  local returned = not returner and earlier.returner and earlier.returned or time
+  local returned = not returner and earlier.returner and earlier.returned or queued or time
   move(earlier, facts, value, { ended = false, ender = false, returned = returned, returner = returner, away = away })
   end_run(facts)
   if has(value, Flag.restated) then

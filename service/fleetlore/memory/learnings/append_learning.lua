@@ -1,4 +1,4 @@
--- include: memory/learnings/list memory/learnings/replaced
+-- include: memory/learnings/list memory/learnings/replaced fences
 local scope = open_scope(scope_id)
 local list, version = scope.prefix .. Key.list, scope.version or 0
 if expected_version and expected_version ~= version then
@@ -32,6 +32,15 @@ for i, rule in ipairs(rules) do
   end
 end
 
+-- A replacement leaves the rules that were added after it was submitted.
+for _, id in ipairs(replace and queued and call('LRANGE', list, 0, -1) or {}) do
+  local rule = find(id)
+  if asserted(rule) > queued and not by_lookup[rule.lookup] then
+    by_lookup[rule.lookup] = { id = id, old = rule, body = unfold(rule).body }
+    entries[#entries + 1] = by_lookup[rule.lookup]
+  end
+end
+
 local count = replace and #entries or scope.count + added
 if #doubted > 0 and meta.hygiene ~= '"warn"' then
   return refuse('hygiene', doubted)
@@ -49,6 +58,7 @@ local before = replace and call('LRANGE', list, 0, -1) or {}
 local changed = added > 0
 if replace then
   call('DEL', list)
+  raise_fences({ replace })
 end
 for _, new in ipairs(entries) do
   if not new.old then

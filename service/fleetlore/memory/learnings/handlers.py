@@ -14,6 +14,7 @@ from fleetlore.errors import (
     NotFound,
     VersionConflict,
 )
+from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.learnings import hygiene, scripts
 from fleetlore.memory.records import Content, draft, to_record
@@ -54,12 +55,9 @@ async def append_learning(
         scripts.Rule(draft(learning_content(text), agent), bool(finding), sources)
         for text, finding, sources in zip(texts, findings, merged_from or [[]] * len(texts), strict=True)
     ]
-    step = scripts.append_learning(
-        Scope.of_team(team) if team else Scope.of_learnings(agent),
-        replace_with is not None,
-        expected_version,
-        rules,
-    )
+    scope = Scope.of_team(team) if team else Scope.of_learnings(agent)
+    fence = None if replace_with is None else fences.of_list(scope)
+    step = scripts.append_learning(scope, fence, expected_version, rules)
     try:
         saved = await call.write(step)
     except Refusal as refusal:

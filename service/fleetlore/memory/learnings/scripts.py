@@ -30,9 +30,12 @@ class Appended(NamedTuple):
 
 @write(grouped=True)
 def append_learning(
-    scope_id: Scope, replace: bool, expected_version: int | None, rules: list[Rule]
+    scope_id: Scope, replace: str | None, expected_version: int | None, rules: list[Rule]
 ) -> Appended:
-    """Appends to, or replaces, one list of learnings: all of the rules or none."""
+    """Appends to, or replaces, one list of learnings: all of the rules or none.
+
+    To replace it, give the list's fence as `replace`.
+    """
 
 
 @script

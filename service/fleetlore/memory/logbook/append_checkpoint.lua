@@ -11,6 +11,8 @@ if kept then
   return replay_of(kept)
 elseif automatic and consent ~= 'on' then
   return refuse('consent', consent)
+elseif check_fences() then
+  return check_fences()
 end
 
 local known = call('HGET', logbook.prefix .. Key.lookup, new.lookup)

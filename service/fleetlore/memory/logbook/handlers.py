@@ -12,6 +12,7 @@ from fleetlore.contract.checkpoints import (
     UserList,
 )
 from fleetlore.errors import ConsentRequired, MemoryUseDenied, StaleGeneration
+from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.logbook import scripts
 from fleetlore.memory.records import Content, draft
@@ -48,11 +49,11 @@ async def append_checkpoint(
     user_id: User,
 ) -> CheckpointSaved:
     caller = call.caller
-    user = caller.user(user_id)
     if memory_use != "enabled":
         raise MemoryUseDenied(f"memory_use is {memory_use} for this request, so nothing may be saved.")
     if sensitivity == "do_not_save":
         return CheckpointSaved(id=None, status="not_saved")
+    user = caller.person(user_id)
     if log_entry and sensitivity == "sensitive":
         raise ConsentRequired("Sensitive things are saved only when the person asks. Nothing was saved.")
     topic = "work" if log_entry else topic or "about"
@@ -80,14 +81,15 @@ async def append_checkpoint(
 
 @handles(Checkpoints.set_consent)
 async def set_consent(call: Call, user_id: User, automatic_saving: Consent) -> ConsentSet:
-    user = call.caller.user(user_id)
-    (generation,) = await call.write(scripts.set_consent(user, automatic_saving))
+    user = call.caller.person(user_id)
+    step = scripts.set_consent(user, automatic_saving, fences.of_choice(user), fences.of_consent(user))
+    (generation,) = await call.write(step)
     return ConsentSet(user_id=user, automatic_saving=automatic_saving, memory_generation=generation)
 
 
 @handles(Checkpoints.reset_memory)
 async def reset_memory(call: Call, user_id: User) -> MemoryReset:
-    generation, progress = await call.write(scripts.reset_memory(call.caller.user(user_id), new_id()))
+    generation, progress = await call.write(scripts.reset_memory(call.caller.person(user_id), new_id()))
     return MemoryReset(memory_generation=generation, **progress.fields())
 
 

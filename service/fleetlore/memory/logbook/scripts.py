@@ -37,7 +37,7 @@ def append_checkpoint(
 
 
 @write()
-def set_consent(user: Escaped, consent: str) -> tuple[int]:
+def set_consent(user: Escaped, consent: str, choice_fence: str, change_fence: str) -> tuple[int]:
     """Gives the person's generation."""
 
 

@@ -2,7 +2,7 @@
 local scope = find_partition(name)
 if scope and not may_close(closer, scope) then
   return refuse('opener')
-elseif scope and is_stale(scope, queued_at) then
+elseif scope and is_stale(scope) then
   return refuse('stale')
 end
 

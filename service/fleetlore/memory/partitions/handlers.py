@@ -104,9 +104,7 @@ async def remember_in_partition(
     new = draft(
         scratch_content(partition, text, key), call.caller.agent(agent_id), tags, metadata, occurred_at
     )
-    step = scripts.remember_in_partition(
-        partition, session_id and escape(session_id), call.caller.queued_at, new
-    )
+    step = scripts.remember_in_partition(partition, session_id and escape(session_id), new)
     try:
         id, count, expiry, evicted = await call.write(step)
     except Refusal as refusal:
@@ -120,7 +118,7 @@ async def close_partition(call: Call, name: str, keep: list[str] | None) -> Rece
     if sum(len(each.named.text.encode()) for each in await locate(call.space, keep) if each) > _KEPT_BYTES:
         raise TooLarge("keep: these hold more than 256 KiB of text. Save the longest with remember.")
     try:
-        step = scripts.close_partition(name, _closer(call), call.caller.queued_at, new_id(), keep)
+        step = scripts.close_partition(name, _closer(call), new_id(), keep)
         progress = await call.write(step)
     except Refusal as refusal:
         raise _explain(refusal, name) from None

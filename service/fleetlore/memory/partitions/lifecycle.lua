@@ -36,7 +36,7 @@ local function open_partition(name, rules, at)
   if earlier then
     close_if_idle(earlier)
     schedule('erase ' .. earlier.id)
-    rules.reopened = 1
+    rules.reopened, rules.asserted = 1, queued
   end
   rules.name, rules.opened, rules.used, rules.skew = name, at, at, skew ~= 0 and skew or nil
   rules.max = rules.max or math.min(meta.partition_max_records or Default.partition_max_records, ceiling())

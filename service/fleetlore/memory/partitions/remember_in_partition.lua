@@ -8,7 +8,7 @@ if not scope then
   end
 elseif is_closed(scope) or scope.keeping then
   return refuse('closed')
-elseif is_stale(scope, queued_at) then
+elseif is_stale(scope) then
   return refuse('stale')
 elseif session and session ~= scope.session then
   return session_refusal(session) or refuse('rules', describe_partition(scope))
@@ -25,6 +25,9 @@ end
 local at = stamp()
 scope = scope or open_partition(name, { opener = new.author, session = session, implicit = 1 }, at)
 extend_native_expiry(scope, at)
+if old and queued and queued < asserted(old) then -- a later value has replaced it already
+  new.lookup, old = '', new
+end
 add(scope, new, at)
 if scope.idle then
   set(scope, 'used', at)

@@ -13,8 +13,8 @@ local function session_refusal(session)
 end
 
 -- A job queued before its partition was opened afresh was meant for the earlier opening.
-local function is_stale(scope, queued_at)
-  return scope.reopened and queued_at and queued_at + 1000 <= scope.opened - (scope.skew or 0)
+local function is_stale(scope)
+  return scope.reopened and queued and queued < (scope.asserted or scope.opened - (scope.skew or 0))
 end
 
 -- Once native expiry has taken a partition's records, their lengths are unknown and must not count.

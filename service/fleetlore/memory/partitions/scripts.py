@@ -68,16 +68,12 @@ def open_partition(name: Escaped, rules: Rules) -> FirstAndRest[bool, State]:
 
 
 @write(grouped=True)
-def remember_in_partition(
-    name: Escaped, session: str | None, queued_at: int | None, new: Draft
-) -> tuple[str, int, int, str]:
+def remember_in_partition(name: Escaped, session: str | None, new: Draft) -> tuple[str, int, int, str]:
     """Gives the record's id, the partition's count, the record's expiry, and the id that it evicted."""
 
 
 @write()
-def close_partition(
-    name: Escaped, closer: Closer, queued_at: int | None, receipt: str, keep: list[str]
-) -> Progress:
+def close_partition(name: Escaped, closer: Closer, receipt: str, keep: list[str]) -> Progress:
     """Closes a partition. With records to keep, it only stops writes, and `keep_step` closes it."""
 
 

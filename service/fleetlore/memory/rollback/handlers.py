@@ -6,7 +6,7 @@ from functools import partial
 
 from fleetlore.contract.arguments import MAX_ITEMS
 from fleetlore.contract.undoing import RolledBack, Undoing
-from fleetlore.errors import InvalidArgument
+from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.credit import scripts as credit
 from fleetlore.memory.credit.handlers import window_of
@@ -30,13 +30,13 @@ async def rollback(
 ) -> RolledBack:
     call.caller.require_unbound()
     first, last = await window_of(call, since, until)
-    if last < first:
-        raise InvalidArgument("until: it lies before since.")
     window = [first, min(last, await call.space.run(scripts.present()))]
     search = Search(None, True, str(agent_id), *EVERYWHERE, window=window)
     if dry_run:
         return await _preview(call.space, search)
-    receipt = await call.write(scripts.begin_rollback(new_id(), search.dump()))
+    receipt = await call.write(
+        scripts.begin_rollback(new_id(), search.dump(), fences.of_acts(search.author), last)
+    )
     deadline = time.monotonic() + (
         _SECONDS_IN_A_PAGE if call.caller.interface == "console" else _SECONDS_IN_THE_CALL
     )

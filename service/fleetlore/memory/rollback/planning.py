@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fleetlore.memory.credit import scripts as credit
-from fleetlore.memory.credit.verdicts import Retraction, Window
+from fleetlore.memory.credit.verdicts import Retraction, log_bounds
 from fleetlore.memory.erasure.handlers import read_tombstones
 from fleetlore.memory.erasure.scripts import Target
 from fleetlore.memory.erasure.searches import Search
@@ -16,6 +16,7 @@ from fleetlore.store.ledger import Logged
 from fleetlore.store.records import REPLACED_ID, Stored
 from fleetlore.store.scopes import ABOVE_REPLACED, EARLIER, Scope
 from fleetlore.store.space import Space, scan
+from fleetlore.store.windows import Window
 
 _VERDICTS_A_STEP = 200
 
@@ -59,7 +60,7 @@ async def _old_verdicts(space: Space, search: Search, _: str) -> Step:
 
 
 async def _verdicts(space: Space, search: Search, below: str) -> Step:
-    lowest, top = Window(*search.window or ()).bounds
+    lowest, top = log_bounds(Window(*search.window or ()))
     read = credit.read_log(lowest, below or top, credit.Grader(search.author), _VERDICTS_A_STEP)
     members, following = await space.run(read)
     return Step(following, verdicts=members)

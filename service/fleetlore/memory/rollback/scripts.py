@@ -22,7 +22,7 @@ class Advance(NamedTuple):
 
 
 @write()
-def begin_rollback(receipt: str, search: bytes) -> str:
+def begin_rollback(receipt: str, search: bytes, fence: str, latest: int) -> str:
     """Gives the receipt's id."""
 
 

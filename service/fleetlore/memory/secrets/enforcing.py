@@ -1,25 +1,36 @@
 """Runs a write that holds a secret. It alone pays for reading the policy, and it is not sent before."""
 
+from secrets import token_hex
 from typing import Any
 
 from fleetlore.contract.operation import Operation
 from fleetlore.errors import InvalidArgument, TooLarge
-from fleetlore.memory.call import HANDLERS, Call
+from fleetlore.memory.call import Call
 from fleetlore.memory.reading.lookup import locate
 from fleetlore.memory.secrets import screening
-from fleetlore.memory.secrets.finding import may_hold_secret
 from fleetlore.memory.spaces.scripts import status
 from fleetlore.store.scripts import Step, script
+from fleetlore.store.values import Escaped
+from fleetlore.text.secrets.finding import may_be_labelled
 
 
 @script
-def _was_done(key_digest: str | bytes, user: str) -> bool:
+def _was_done(key_digest: str | bytes, user: Escaped) -> bool:
     """Whether a write with this key has a reply to give again."""
+
+
+@script
+def keep_salt(salt: bytes) -> bytes:
+    """Gives the space's salt, which is this one if it had none."""
+
+
+def new_salt() -> bytes:
+    return token_hex(16).encode()
 
 
 def needs_label(operation: Operation[..., Any], arguments: dict[str, Any]) -> bool:
     """Whether it is a correction that the stored fact's key may show to be a secret."""
-    return operation.name == "update" and may_hold_secret(arguments["text"] or "")
+    return operation.name == "update" and may_be_labelled(arguments["text"] or "")
 
 
 async def enforce(operation: Operation[..., Any], call: Call, arguments: dict[str, Any]) -> Any:
@@ -40,12 +51,13 @@ async def enforce(operation: Operation[..., Any], call: Call, arguments: dict[st
         has_written = True
         return await call.space.send(step, True)
 
-    if root.policy.secrets in ("redact", "reject"):
-        arguments = arguments | screening.redacted(labelled, call.secrets, root.salt)
+    if call.secrets and root.policy.secrets in ("redact", "reject"):
+        salt = root.salt if root.salt or refusal else await call.space.run(keep_salt(new_salt()))
+        arguments = arguments | screening.redacted(labelled, call.secrets, salt)
     if root.policy.secrets == "redact":
         check_limits(operation, arguments | {"idempotency_key": call.key})
     call.send = send
-    result = await HANDLERS[operation.name](call, **arguments)
+    result = await call.handle(operation.name, arguments)
     if has_written:
         result.warnings += screening.warnings(call.secrets, root)
     return result

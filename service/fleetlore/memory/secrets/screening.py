@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from fleetlore.errors import SecretFound
-from fleetlore.memory.secrets.finding import CARD, Secret, find_secrets, may_hold_secret
 from fleetlore.store.root import Root
+from fleetlore.text.secrets.finding import CARD, Secret, find_secrets, may_hold_secret
 
 # These say who acts, or on what. A verdict's query is never stored.
 _UNSCREENED = frozenset({"id", "ids", "agent_id", "user_id", "idempotency_key", "query"})

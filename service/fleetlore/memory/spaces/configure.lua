@@ -12,7 +12,7 @@ end
 allow_when_full() -- shorter retention is one way to free memory
 local at = stamp()
 for _, setting in ipairs(settings) do
-  local name, value = setting.name, setting.name == 'salt' and meta.salt or setting.value
+  local name, value = setting.name, setting.value
   if setting.names then
     call('HSET', base .. Key.lists, name, value, '=' .. name, setting.names)
     call('HSET', root, 'lists', int(at))

@@ -5,6 +5,7 @@ call('DEL', root)
 call('HSET', root, 'format', Const.FORMAT, 'steps', Const.STEPS, 'epoch', epoch, 'dropping', meta.dropping or meta.epoch or '0')
 call('HSET', root, 'dropped', int(now), 'skew', int(skew), 'analyzer', Const.ANALYZER)
 call('HSET', root, 'dropped_window', math.min(reply_window(), RETRY_SECONDS))
+call('HSET', root, 'fenced', int(math.max(queued or now - skew, meta.fenced or 0))) -- with no fences, it stops every earlier job
 if meta.scanning then
   call('HSET', root, 'scanning', 1)
 end

@@ -77,7 +77,7 @@ end
 
 -- Gives a draft the time of its write.
 local function date(record, at)
-  record.at, record.occurred = at, tonumber(record.occurred)
+  record.at, record.occurred, record.asserted = at, tonumber(record.occurred), queued
   if skew ~= 0 or record.ttl then
     record.skew, record.expires = skew ~= 0 and skew or nil, record.ttl and at + record.ttl
   end

@@ -8,5 +8,7 @@ if meta.format == '1' and meta.dropping then
   call('HSET', root, 'scanning', 1)
 end
 call('HSET', root, 'format', Const.FORMAT)
-call('HSETNX', root, 'migrating', '')
-schedule('migrate')
+if is_outdated() then
+  call('HSETNX', root, 'migrating', '')
+  schedule('migrate')
+end

@@ -2,6 +2,8 @@
 -- a reader can tell whether any have been dropped.
 -- include: space
 local actor = '' -- the agent on whose behalf the script runs
+-- When the call was submitted, if it is a job.
+local queued
 
 local function note_change(change, id, kind, agent, reason)
   local limit, key = meta.change_limit or 'Default.change_limit', base .. Key.changes

@@ -155,7 +155,7 @@ local function pass_on(entry, heir, terms)
   drop_credit(entry)
   call('HDEL', base .. Key.ids, entry.id)
   entry.group, entry.flags = pooled and group_of(entry) or nil, entry.flags:gsub(Flag.sealed, '')
-  for name in ('id at author labels occurred skew edited editor'):gmatch('%a+') do
+  for name in ('id at author labels occurred asserted skew edited editor'):gmatch('%a+') do
     entry[name] = heir[name]
   end
   find_free_time(entry)

@@ -1,7 +1,12 @@
 -- Makes a write happen once. Each write's arguments begin with a `Once` of `memory/call.py`.
 -- A write's reply is one line of ids and numbers, after '+' the first time and '=' on a replay.
 -- include: replies changes
-local key_digest, arguments_digest, once_key
+local key_digest, arguments_digest, once_key, checked
+
+-- Holds a job back until it has been checked against the space's latest fence.
+local function check_fences()
+  return queued and tonumber(meta.fenced or 0) > checked and refuse('fenced', { meta.fenced, meta.phrase_lengths or '' })
+end
 
 local function replay_of(kept)
   local arguments, reply = kept:match('^(%S*) (.*)$')
@@ -38,6 +43,8 @@ local function each_write(write)
   local function write_all()
     for i = 1, count do
       key_digest, arguments_digest, actor = arg_text(), arg_text(), arg_text()
+      local submitted, passed = arg_text():match('(%d*) ?(%d*)')
+      queued, checked = tonumber(submitted), tonumber(passed)
       once_key = root .. Key.once .. key_digest
       replies[i] = write()
     end

@@ -59,8 +59,8 @@ local function save(record)
   local head = format('%s %d %s %s %s %s %d',
     record.id, record.at, record.author, record.lookup, record.entry, record.flags, record.length)
   if record.occurred or record.expires or record.restated or record.ended or record.skew or record.group or record.written
-    or record.edited or record.returned then
-    for name in ('occurred expires restated ended skew written edited returned round position'):gmatch('%a+') do
+    or record.edited or record.returned or record.asserted then
+    for name in ('occurred asserted expires restated ended skew written edited returned round position'):gmatch('%a+') do
       head = record[name] and format('%s %s=%d', head, name, record[name]) or head
     end
     for name in ('group editor returner ender away'):gmatch('%a+') do
@@ -111,6 +111,11 @@ end
 
 local function occurred(record)
   return record.occurred or created(record)
+end
+
+-- When its writer last said it. A job says it as of its submission.
+local function asserted(record)
+  return record.asserted or created(record)
 end
 
 local function place_of(record)

@@ -53,7 +53,7 @@ local function clear(record)
   release_number(record)
 end
 
-local KEPT_IN_A_MOVE = 'id at author occurred expires restated skew edited editor returned returner away ended ender round position'
+local KEPT_IN_A_MOVE = 'id at author asserted occurred expires restated skew edited editor returned returner away ended ender round position'
 
 -- Puts `new`, a draft, in `scope` in place of `old`, with its id, times and credit. It gets any `changes` to
 -- those; `false` takes one away.

@@ -74,7 +74,7 @@ end
 -- A partition's content also expires by itself, an hour late, in case no worker runs.
 local function expire_natively(scope, key)
   if scope.horizon then
-    call('PEXPIREAT', key, int((scope.horizon - skew) / 1000))
+    call('PEXPIRE', key, int((scope.horizon - now) / 1000))
   end
 end
 

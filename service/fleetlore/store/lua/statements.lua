@@ -1,6 +1,6 @@
 -- A fact or checkpoint that was stated in more than one way. The record shows them as one: the first one's author
 -- and wording, and everyone's labels. Its hash has a field for each statement, `Statement` in `store/records.py`:
---   author alias \n labels \n body, or '' for the record's own  ->  at occurred expires skew first
+--   author alias \n labels \n body, or '' for the record's own  ->  at occurred expires skew first asserted
 -- and also '@' and each author, and the fields `count` and `version`. An alias is a kept scratch record's id.
 -- include: remove
 local NAMED, MOST = 1000, 2000
@@ -37,6 +37,14 @@ local function statement_field(fact, said)
   return format('%s %s\n', said.author, said.alias or '') .. said.labels .. '\n' .. (said.body == fact.body and '' or said.body)
 end
 
+local function has_statement(fact, said)
+  local field = statement_field(unfold(fact), said)
+  if has(fact, Flag.restated) then
+    return call('HEXISTS', statements_of(fact), field) == 1
+  end
+  return field == statement_field(fact, fact)
+end
+
 -- Tells drop_space to look for statements among a scope's records.
 local function note_statements(scope)
   if not scope.restated then
@@ -47,8 +55,9 @@ end
 -- Says whether it took the place of the same statement.
 local function put_statement(fact, said)
   local key, field = statements_of(fact), statement_field(fact, said)
-  local first = (call('HGET', key, field) or ''):match('%d+$') or said.first or created(said)
-  local times = format('%d %d %d %d %d', said.at, said.occurred or created(said), said.expires or 0, said.skew or 0, first)
+  local first, last = (call('HGET', key, field) or ''):match('^%S+ %S+ %S+ %S+ (%d+) ?(%d*)')
+  local times = format('%d %d %d %d %d %d', said.at, said.occurred or created(said), said.expires or 0, said.skew or 0,
+    first or said.first or created(said), math.max(asserted(said), tonumber(last or '') or 0))
   local added = call('HSET', key, field, times)
   call('HSET', key, '@' .. said.author, '')
   widen_traits(fact, said)
@@ -105,6 +114,7 @@ local function restate(fact, said)
       fact.expires = fact.expires and said.expires and math.max(fact.expires, said.expires)
     end
   end
+  fact.asserted = math.max(asserted(fact), asserted(said))
   if said.joined ~= fact.labels then
     fact.labels, fact.spans = said.joined, fact.spans .. post(fact, missing_terms(fact, fact.spans, said.terms))
   end

@@ -5,18 +5,23 @@ local function is_same_fact(rival, record)
   return rival.scope.kind == Kind.fact and record.exact or unfold(rival).body == record.body
 end
 
--- Format 1 imported no metadata, and no author for a graph. Its record, imported again with them, is no second
--- statement.
-local function is_reread(rival, record)
-  local tags = table.concat(tags_in(record.joined), '\t')
-  return rival.id == record.id and (rival.author == record.author or rival.author == '') and rival.labels == tags
+-- A line may have become a statement, or repeated a rule, and so left no tombstone under its own id.
+local function was_erased(record, repeated)
+  if again or call('SISMEMBER', base .. Key.imported, record.line) == 0 then
+    return false
+  end
+  return not repeated or repeated.scope.kind == Kind.fact and not has_statement(repeated, record)
 end
 
 local function judge(scope, record, rival)
   -- A repeat that brings credit of its own is kept beside the record that it repeats.
   local repeats = rival and (scope.kind == Kind.learning or (is_same_fact(rival, record) and record.credit.tallies == ''))
-  if repeats or call('HEXISTS', base .. Key.ids, record.id) == 1 then
+  if repeats then
+    return was_erased(record, rival) and 'erased' or 'repeated'
+  elseif call('HEXISTS', base .. Key.ids, record.id) == 1 then
     return 'known'
+  elseif was_erased(record) then
+    return 'erased'
   elseif record.at and record.at > math.max(now, tonumber(meta.clock or 0)) + 60 * Const.SECOND then
     return 'future'
   elseif scope and is_closed(scope) then
@@ -58,8 +63,9 @@ local function store(scope, record, rival)
 end
 
 local verdicts = {}
-for _, arrival in ipairs(arrivals) do
+for i, arrival in ipairs(arrivals) do
   local record = record_of(arrival)
+  record.line = line_ids[i]
   -- A dry run opens no partitions, so it may find none.
   local scope = arrival.scope and open_scope(arrival.scope) or find_partition(arrival.partition)
   local rival = scope and record.lookup ~= '' and rival_in(scope, record)
@@ -68,11 +74,14 @@ for _, arrival in ipairs(arrivals) do
     assumed = assumed + 1
   elseif verdict == 'added' then
     store(scope, record, rival)
-  elseif rival and not dry and scope.kind == Kind.fact and is_same_fact(rival, record) and may_restate(rival, record)
-    and not is_reread(rival, record) then
+  elseif verdict == 'repeated' and not dry and scope.kind == Kind.fact and may_restate(rival, record) then
     local stamped = stamp()
     record.at = math.min(record.at or stamped, stamped)
     restate(rival, record)
+  end
+  if not dry and (verdict == 'added' or verdict == 'repeated') then
+    stamp()
+    call('SADD', base .. Key.imported, record.line)
   end
   verdicts[#verdicts + 1] = verdict
 end

@@ -1,5 +1,5 @@
 -- What was done in the space since the restore began wins over the backup's lines.
--- include: transfer/lua/arrivals
+-- include: transfer/lua/arrivals fences
 if meta.backup ~= checksum then
   return refuse('dropped')
 elseif not meta.restoring then
@@ -160,6 +160,14 @@ function restore.erased(counts)
   for _, count in ipairs(counts.reasons) do
     call('HINCRBY', base .. Key.tally .. counts.partition, count.reason, int(count.records))
   end
+end
+
+function restore.imported(ids)
+  call('SADD', base .. Key.imported, unpack(ids))
+end
+
+function restore.fences(fences)
+  raise_fences(fences.digests, fences.at)
 end
 
 local count, reached = 0, tonumber(meta.restoring)

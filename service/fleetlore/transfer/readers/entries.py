@@ -34,7 +34,7 @@ class Entry:
     tags: list[str] = field(default_factory=list)
     at: datetime | None = None
     fields: dict[str, Any] = field(default_factory=dict)  # the other fields of its `kind`
-    formerly: Sequence[object] | None = None  # its identity in storage format 1, if that was another
+    unredacted: Sequence[object] | None = None  # the identity that it has where secrets are not redacted
 
 
 @dataclass

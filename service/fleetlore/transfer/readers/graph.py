@@ -52,9 +52,7 @@ def _entity(reading: Reading, number: int, fields: Fields) -> Iterator[Found]:
     name, kind = text_of(fields, named), [text_of(fields, typed)] if typed else []
     others, observations = _others(fields, named, typed, "observations"), fields.get("observations")
     if not observations:
-        entry = _fact(reading, number, f"{name} ({kind[0]})" if kind else name, [name, *kind], others)
-        entry.formerly = [name] if typed not in (None, "entitytype") else None
-        yield entry
+        yield _fact(reading, number, f"{name} ({kind[0]})" if kind else name, [name, *kind], others)
         return
     for position, observation in enumerate(
         observations if isinstance(observations, list) else [observations], 1

@@ -14,7 +14,7 @@ from fleetlore.transfer.readers.entries import Entry, Found, Reading, tags_of
 from fleetlore.transfer.readers.objects import TEXTS, Fields, metadata_of, read_objects, text_of
 
 _TIMES = ("ts", "timestamp", "created_at", "datetime")
-_OTHER_TIMES = ("createdat", "created")  # storage format 1 left these out of a line's identity
+_LESSER_TIMES = ("createdat", "created")
 _KINDS = ("kind", "type")
 _AUTHORS = ("agent_id", "agent")
 _KNOWN = {*TEXTS, *_KINDS, "tags", "id"}
@@ -43,7 +43,6 @@ def _in_file_order(reading: Reading) -> Iterator[Found]:
     def entries(number: int, fields: Fields) -> Iterator[Entry]:
         entry = _entry(reading, number, fields)
         entry.identity = ranked(entry.identity)
-        entry.formerly = entry.formerly and ranked(entry.formerly)
         yield entry
 
     return read_objects(reading, entries)
@@ -64,16 +63,15 @@ def _entry(reading: Reading, number: int, fields: Fields) -> Entry:
         others["occurred_at"] = reading.clock.place(reading.clock.read(fields[occurred]))
     others["metadata"] = metadata_of(reading, fields.without([*_KNOWN, *timed, signed, occurred]))
     identity = [text, sorted(set(tags)), written, str(author)]
-    formerly = [*identity[:2], None, str(author)] if timed and timed[0] in _OTHER_TIMES else None
     at = written and reading.clock.place(written)
-    return Entry(number, lines.JournalEntry, identity, text, tags, at, others, formerly)
+    return Entry(number, lines.JournalEntry, identity, text, tags, at, others)
 
 
 def _time_fields(fields: Fields) -> list[str]:
     if name := fields.first(_TIMES):
         return [name]
     apart = [name for name in ("date", "time") if fields.first([name])]
-    return apart or list(filter(None, [fields.first(_OTHER_TIMES)]))
+    return apart or list(filter(None, [fields.first(_LESSER_TIMES)]))
 
 
 def _time(reading: Reading, given: list[object]) -> datetime | None:

@@ -54,18 +54,6 @@ def read_daily(reading: Reading) -> Iterator[Found]:
     return _records(reading, passages, lines.JournalEntry, notes=True, day="-".join(day.groups()))
 
 
-def read_as_format_1(reading: Reading) -> Iterator[Found]:
-    """What storage format 1 made of any Markdown: its Summaries, or else its bullets."""
-    document = _open(reading)
-    found = _bullets(document)
-    if document.has_summaries:
-        found = (
-            Skipped(each.line, "it has no Summary") if isinstance(each, Passage) and not each.labels else each
-            for each in Divider(document).passages()
-        )
-    return _records(reading, found, lines.Learning)
-
-
 def title_of(document: Document) -> str:
     return document.root.sections[0].title if document.root.sections else ""
 
@@ -131,8 +119,7 @@ def _records(
             seen[day, text] += 1
             entry.identity = ["markdown", day, text, seen[day, text]]
         else:
-            entry.formerly = _learning(reading, text) if kind is lines.Learning else [text]
-            entry.identity = ["markdown", *entry.formerly]
+            entry.identity = ["markdown", *(_learning(reading, text) if kind is lines.Learning else [text])]
         try:
             entry.at = _logged(reading, passage)
         except ValueError as error:

@@ -75,6 +75,6 @@ async def meant_person(visit: Visit, typed: str) -> Person:
 
 
 async def find_person(visit: Visit, user: str) -> Person:
-    only = Reach(user=escape(visit.caller.user(checked_name("user", user))))
+    only = Reach(user=escape(visit.caller.person(checked_name("user", user))))
     _, (row,) = await visit.space.run(scripts.people(b"0", only))
     return Person(*row)

@@ -109,8 +109,9 @@ async def _scopes(
     if "learning" in kinds and (agent := visit.caller.agent(asked.get("agent"))):
         scopes += [Scope.of_learnings(agent), *map(Scope.of_team, visit.rules.teams_of(agent))]
         kinds.remove("learning")
-    if "checkpoint" in kinds and not _spans_logbooks(visit, asked):
-        scopes.append((await find_person(visit, visit.caller.user(asked.get("user")))).logbook)
+    user = visit.caller.user(asked.get("user"))
+    if user and "checkpoint" in kinds and not _spans_logbooks(visit, asked):
+        scopes.append((await find_person(visit, user)).logbook)
     if author := asked.get("author"):  # another agent's list holds nothing of theirs
         narrow = [
             each for each in narrow if each.id.kind != "learning" or each.id.team or each.id.owner == author

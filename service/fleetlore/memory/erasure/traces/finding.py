@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 
 from fleetlore.errors import InvalidArgument
-from fleetlore.memory.erasure.phrases import holds, words
 from fleetlore.memory.erasure.searches import Search
 from fleetlore.memory.erasure.traces import scripts
 from fleetlore.memory.logbook.scripts import Person, people
@@ -11,16 +10,17 @@ from fleetlore.memory.partitions.handlers import read_partitions
 from fleetlore.memory.partitions.scripts import Listed
 from fleetlore.search.stand_ins import of_user
 from fleetlore.store.keys import escape
-from fleetlore.store.scopes import Reach
+from fleetlore.store.scopes import EVERYWHERE, Reach
 from fleetlore.store.space import Space
+from fleetlore.text.phrases import holds, words
 
 
-def search_for(mentioning: list[str]) -> Search:
+def search_for(mentioning: list[str], user: str | None, reach: Reach = EVERYWHERE) -> Search:
     phrases = [*map(words, mentioning)]
     for position, phrase in enumerate(phrases):
         if phrase.isspace():
             raise InvalidArgument(f"mentioning.{position}: it has no letter or digit.")
-    return Search(None, False, None, "", "", phrases=list(dict.fromkeys(phrases)))
+    return Search(None, False, None, *reach, phrases=list(dict.fromkeys(phrases)), person=user)
 
 
 async def read_person(space: Space, user: str) -> Person:
@@ -28,9 +28,23 @@ async def read_person(space: Space, user: str) -> Person:
     return person
 
 
-async def named_partitions(space: Space, phrases: list[str]) -> list[Listed]:
-    """Those whose own name, or whose session's, holds a phrase."""
-    names = {row.name async for row in space.rows(scripts.named_partitions) if holds(phrases, row)}
+async def named_people(space: Space, search: Search) -> list[Person]:
+    """The other people whose user id holds a phrase."""
+    if not search.phrases:
+        return []
+    rows = space.rows(lambda cursor: people(cursor, EVERYWHERE))
+    return sorted(
+        {row async for row in rows if row.user != search.person and holds(search.phrases, [row.user])}
+    )
+
+
+async def named_partitions(space: Space, search: Search) -> list[Listed]:
+    """Those whose own name, or whose session's, holds what is sought."""
+    if not (search.phrases or search.person):
+        return []
+    names = {
+        row.name async for row in space.rows(scripts.named_partitions) if any(map(search.is_in_name, row))
+    }
     return [row async for row in read_partitions(space, sorted(names))]
 
 

@@ -3,7 +3,7 @@ local below = not receipt and '~' or call('HGET', work_key(receipt), 'verdicts')
 local page, found, cleared = call('ZRANGEBYLEX', base .. Key.verdicts, '(' .. after, '(' .. below, 'LIMIT', 0, 64), {}, {}
 
 local function is_theirs(verdict)
-  return verdict and verdict.user == person and verdict.terms ~= '' and verdict.terms ~= NO_QUERY
+  return verdict and (' ' .. people .. ' '):find(' ' .. verdict.user .. ' ', 1, true) and verdict.terms ~= '' and verdict.terms ~= NO_QUERY
 end
 
 local function erase_queries(entry)

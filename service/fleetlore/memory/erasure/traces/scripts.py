@@ -14,7 +14,7 @@ class Person(NamedTuple):
 
 class State(NamedTuple):
     search: bytes | None
-    person: bytes | None  # the digest
+    people: bytes | None  # their digests, between spaces
     cursor: str  # a stage's name, and its own cursor
 
 
@@ -34,13 +34,17 @@ class Asked(NamedTuple):
 
 
 @write()
-def begin(receipt: str, search: bytes | None, person: Person | None) -> tuple[str, int]:
+def begin(receipt: str, search: bytes, person: Person | None, fences: list[str]) -> tuple[str, int]:
     """Records the work, and resets the person. Gives the receipt's id and their next generation."""
 
 
 @script
 def step(receipt: str, advance: Advance | None = None) -> State | None:
     """Notes how far the work has come, and says where it stands, unless it is over or has to wait."""
+
+
+@script
+def forget_people(receipt: str, people: list[Person]) -> None: ...
 
 
 @script
@@ -62,8 +66,8 @@ def unname_tombstones(first: int, most: int, names: list[Escaped]) -> None: ...
 
 
 @script
-def queries(person: bytes, after: bytes, receipt: str | None) -> tuple[bytes | None, list[Asked]]:
-    """Erases a person's queries in a page of the log, and gives where to go on.
+def queries(people: bytes, after: bytes, receipt: str | None) -> tuple[bytes | None, list[Asked]]:
+    """Erases some people's queries in a page of the log, and gives where to go on.
 
     Without a receipt it only lists their verdicts.
     """

@@ -5,18 +5,22 @@ Each takes a short step that is safe to repeat. It gives the cursor to go on fro
 
 from collections.abc import Awaitable, Callable
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from fleetlore.memory.erasure import scripts as erasure
-from fleetlore.memory.erasure.phrases import holds
 from fleetlore.memory.erasure.searches import Search, forget_some
 from fleetlore.memory.erasure.traces import scripts
+from fleetlore.memory.logbook.scripts import people
 from fleetlore.memory.partitions.keeping import keep_some
 from fleetlore.memory.partitions.scripts import closed_sessions
 from fleetlore.memory.spaces.scripts import drop_epochs
+from fleetlore.search.stand_ins import of_user
 from fleetlore.store.keys import escape
+from fleetlore.store.scopes import EVERYWHERE
 from fleetlore.store.scripts import Step
 from fleetlore.store.space import END, Space
+from fleetlore.text.phrases import holds
 
 _CLOSES_A_STEP = 32
 _TOMBSTONES_A_STEP = 500
@@ -25,11 +29,11 @@ _TOMBSTONES_A_STEP = 500
 class Work(NamedTuple):
     space: Space
     receipt: str
-    phrases: list[str]
-    person: bytes | None
+    search: Search
+    people: bytes | None
 
     def is_in(self, name: str | None) -> bool:
-        return bool(name) and holds(self.phrases, [name])
+        return self.search.is_in_name(name)
 
 
 def _unless_last(following: bytes) -> str | None:
@@ -38,6 +42,17 @@ def _unless_last(following: bytes) -> str | None:
 
 async def _search(work: Work, cursor: str) -> str | None:
     return cursor if await forget_some(work.space, work.receipt) else None
+
+
+async def _people(work: Work, cursor: str) -> str | None:
+    if not work.search.phrases:
+        return None
+    following, rows = await work.space.run(people(cursor.encode() or b"0", EVERYWHERE))
+    named = [
+        scripts.Person(row.user, of_user(row.user)) for row in rows if holds(work.search.phrases, [row.user])
+    ]
+    await work.space.run(scripts.forget_people(work.receipt, named))
+    return _unless_last(following)
 
 
 async def _partitions(work: Work, cursor: str) -> str | None:
@@ -61,7 +76,9 @@ async def _sessions(work: Work, cursor: str) -> str | None:
 
 
 async def _queries(work: Work, cursor: str) -> str | None:
-    step = scripts.queries(work.person or b"", cursor.encode(), work.receipt)
+    if work.people is None:
+        return None
+    step = scripts.queries(work.people, cursor.encode(), work.receipt)
     following, _ = await work.space.run(step)
     return following.decode() if following else None
 
@@ -83,35 +100,32 @@ async def _tombstones(work: Work, cursor: str) -> str | None:
     return str(first + len(page)) if len(page) > _TOMBSTONES_A_STEP else None
 
 
-# In their order. Each is skipped where the work lacks what it names.
-_STAGES: dict[str, tuple[Callable[[Work, str], Awaitable[str | None]], str | None]] = {
-    "search": (_search, None),
-    "partitions": (_partitions, "phrases"),
-    "sessions": (_sessions, "phrases"),
-    "queries": (_queries, "person"),
-    "expired": (partial(_hidden, "expire", erasure.expire), None),
-    "entries": (partial(_hidden, "expire_entry", erasure.expire_entry), None),
-    "closed": (partial(_hidden, "erase", erasure.erase_scope), None),
-    "dropped": (partial(_hidden, "drop_epochs", drop_epochs), None),
-    "tombstones": (_tombstones, "phrases"),
+# In their order.
+_STAGES: dict[str, Callable[[Work, str], Awaitable[str | None]]] = {
+    "search": _search,
+    "people": _people,
+    "partitions": _partitions,
+    "sessions": _sessions,
+    "queries": _queries,
+    "expired": partial(_hidden, "expire", erasure.expire),
+    "entries": partial(_hidden, "expire_entry", erasure.expire_entry),
+    "closed": partial(_hidden, "erase", erasure.erase_scope),
+    "dropped": partial(_hidden, "drop_epochs", drop_epochs),
+    "tombstones": _tombstones,
 }
 
 
-def _after(stage: str, work: Work) -> str:
-    later = list(_STAGES.items())[list(_STAGES).index(stage) + 1 :]
-    needed = (f"{name} " for name, (_, needs) in later if not needs or getattr(work, needs) not in (None, []))
-    return next(needed, END)
+def _after(stage: str) -> str:
+    return next((f"{following} " for name, following in pairwise(_STAGES) if name == stage), END)
 
 
 async def forget_traces(space: Space, receipt: str) -> bool:
     """Takes the work one step further. Says whether it has more to do now."""
     if not (state := await space.run(scripts.step(receipt))):
         return False
-    phrases = Search.load(state.search).phrases if state.search else []
-    work = Work(space, receipt, phrases, state.person)
+    search = Search.load(state.search) if state.search else Search(None, False, None, *EVERYWHERE)
+    work = Work(space, receipt, search, state.people)
     stage, cursor = state.cursor.split(" ", 1)
-    following = await _STAGES[stage][0](work, cursor)
-    advance = scripts.Advance(
-        state.cursor, _after(stage, work) if following is None else f"{stage} {following}"
-    )
+    following = await _STAGES[stage](work, cursor)
+    advance = scripts.Advance(state.cursor, _after(stage) if following is None else f"{stage} {following}")
     return bool(await space.run(scripts.step(receipt, advance)))

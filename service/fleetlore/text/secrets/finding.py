@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from fleetlore.memory.secrets.cards import card_numbers
-from fleetlore.memory.secrets.providers import FORMS, MARKED
+from fleetlore.text.secrets.cards import card_numbers
+from fleetlore.text.secrets.labels import compiled, has_label, is_stand_in, labelled
+from fleetlore.text.secrets.providers import FORMS, MARKED
 
 CARD = "card number"
 
@@ -26,25 +27,6 @@ _A_TOKEN, _A_CARD = b"x" * _SHORTEST_TOKEN, b"x" * 13
 _BETWEEN_DIGITS = b" .-?"  # the last stands for a no-break space
 _TOKEN = re.compile(f"[{re.escape(_IN_TOKEN)}]{{{_SHORTEST_TOKEN},}}")
 
-_QUOTE = r"""\\?["'`“”]?"""
-_VALUE = r"([\w+/~.%-]{16,}+=*)"
-# What lies between a label and its value, in prose, Markdown, settings and code.
-_IS = rf"{_QUOTE}[\]*]{{0,2}}(?: is |[ \t]{{0,20}}(?:: str =|=>|:=|[:=：])\*{{0,2}}[ \t]{{0,20}}){_QUOTE}"
-_AUTHORIZATION = rf"authorization{_QUOTE}[:=, ]{{1,4}}{_QUOTE}"
-_KEYS = "api|access|account|encryption|private|secret|subscription"
-_TOKENS = "api|access|auth|bearer|bot|private|refresh|session"
-# What a label says is a secret: its sort, a word that the pattern needs, and the pattern.
-_LABELLED = [
-    ("bearer token", "bearer", rf"bearer(?::? {{1,3}}|%20){_QUOTE}{_VALUE}"),
-    ("bearer token", "authorization", rf"{_AUTHORIZATION}(?:token|apikey) {_VALUE}"),
-    ("password", "basic", rf"{_AUTHORIZATION}basic ([a-z0-9+/]{{12,}}=*)"),
-    ("password", "passw", rf"passw(?:or)?d{_IS}{_VALUE}"),
-    ("password", "passw", rf"""(?-i:PASSW(?:OR)?D)={_QUOTE}(\w[^\s"'`,;<>\[()\\]{{7,}}+)"""),
-    ("API key", "key", rf"(?:(?:{_KEYS})[ _-]?key(?:_base)?{_IS}|--api-key {_QUOTE}){_VALUE}"),
-    ("API key", "secret", rf"secret{_IS}{_VALUE}"),
-    ("API key", "token", rf"(?:(?:{_TOKENS})[ _-]?token|(?<!page|next)(?-i:_TOKEN)){_IS}{_VALUE}"),
-]
-_TO_THE_QUOTE = r"""[^\s"'\\]*+(?=\\?["'])"""
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?:[^-]|-(?!----))*+-----END [A-Z0-9 ]{1,40}-----"
@@ -58,15 +40,6 @@ _URL_PASSWORDS = [
     r"""([^\s/"<>\\]{1,256}|(?!\d+[/?#])[^\s@"<>\\]{1,128})(?<!\\)@(?=[\w\[/])(?!sha256:)""",
     r"""(?i)(?:[?&;](?:password|passwd|pwd)|; password)=([^\s&;"'<>\\]++)""",
 ]
-_STAND_IN = (
-    r"(?i)\[redacted.*|\$[A-Z_{(][\w{}():.-]*|#?\{.*\}|%\w+%|%(?:\(\w+\))?s|[*x.…•]+|true|false|redacted"
-    r"|[\[(]?(?:my|your)?[_-]?(?:db[_-]?)?(?:pass(?:word|wd)?|token)[\])]?"
-)
-# The name of a variable, a file or a vault's entry, which says where a secret is and gives none away.
-_WORDS = (
-    r"(?:(?:projects/\d+|[A-Z]{0,2}[a-z]{2,19}(?:(?:AI|O)?[A-Z][a-z]{2,19}){0,5}(?:Id|\d?\d?)"
-    r"|[A-Z]{1,15}|[A-Z]{3,8}\d{1,3}|[A-Za-z]?\d{0,4}|[a-z]\d\d?[a-z]{1,8})(?:[~_./-]|$))++"
-)
 _AS_MANUALS_WRITE = r"(?i)x{12}$|[_-]your[_-]"
 
 
@@ -77,8 +50,13 @@ def may_hold_secret(text: str) -> bool:
         raw.translate(_AS_TOKENS).find(_A_TOKEN) >= 0
         or _may_hold_card(raw)
         or ("@" in text and "://" in text)
-        or ("=" in text and "d=" in text.lower())  # password=
+        or has_label(text.lower())
     )
+
+
+def may_be_labelled(text: str) -> bool:
+    """Whether some label would show it to begin with a secret."""
+    return may_hold_secret(text) or any(labelled(f"password: {text[:600]}", "pass"))
 
 
 def _may_hold_card(raw: bytes) -> bool:
@@ -87,9 +65,9 @@ def _may_hold_card(raw: bytes) -> bool:
 
 def find_secrets(text: str, label: str = "") -> list[Secret]:
     """In order, and none overlapping. `label` is what the text is the value of, such as a field's name."""
-    if not may_hold_secret(text):
-        return []
     lead = f"{label}: " if label else ""
+    if not may_hold_secret(lead + text):
+        return []
     found: list[Secret] = []
     for start, end, sort in sorted(_candidates(lead + text), key=lambda secret: secret.start):
         start, end = start - len(lead), end - len(lead)
@@ -105,16 +83,16 @@ def _candidates(text: str) -> Iterator[Secret]:
     for token in _TOKEN.finditer(text):
         yield from _provider_keys(text, token)
     lowered = text.lower()
-    yield from _labelled(text, lowered)
     if "private" in lowered:
-        for found in _compiled(_PRIVATE_KEY).finditer(text):
-            if _compiled(r"[A-Za-z0-9+/]{16}").search(found[0]):
+        for found in compiled(_PRIVATE_KEY).finditer(text):
+            if compiled(r"[A-Za-z0-9+/]{16}").search(found[0]):
                 yield Secret(*found.span(), "private key")
     if "@" in text or "d=" in lowered:
         for pattern in _URL_PASSWORDS:
-            for found in _compiled(pattern).finditer(text):
-                if not _compiled(_STAND_IN).fullmatch(found[1]):
+            for found in compiled(pattern).finditer(text):
+                if not is_stand_in(found[1]):
                     yield Secret(*found.span(1), "password in a URL")
+    yield from map(Secret._make, labelled(text, lowered))
     if _may_hold_card(text.encode("ascii", "replace")):
         for span in card_numbers(text):
             yield Secret(*span, CARD)
@@ -123,30 +101,12 @@ def _candidates(text: str) -> Iterator[Secret]:
 def _provider_keys(text: str, token: re.Match[str]) -> Iterator[Secret]:
     (forms, sorts), word = _forms(), token[0]
     for found in forms.finditer(text, *token.span()):
-        if not _compiled(_AS_MANUALS_WRITE).search(found[0]):
+        if not compiled(_AS_MANUALS_WRITE).search(found[0]):
             yield Secret(*found.span(), sorts[(found.lastindex or 0) - 1])
     for sort, (mark, pattern) in MARKED.items():
         if mark in word:
-            for found in _compiled(pattern).finditer(text, *token.span()):
+            for found in compiled(pattern).finditer(text, *token.span()):
                 yield Secret(*found.span(), sort)
-
-
-def _labelled(text: str, lowered: str) -> Iterator[Secret]:
-    for sort, word, pattern in _LABELLED:
-        for found in _compiled(f"(?i){pattern}").finditer(text) if word in lowered else ():
-            start, value = found.start(1), found[1].rstrip(".")
-            is_name = _compiled(_WORDS).fullmatch(value) or "PrivateKey" in value  # a type, in code
-            if len(set(value)) > 4 and not is_name:
-                end = start + len(value)
-                # In quotes, any sign may be a part of it.
-                rest = text[start - 1] in "\"'" and _compiled(_TO_THE_QUOTE).match(text, end)
-                yield Secret(start, rest.end() if rest else end, sort)
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    """On first use, which most commands never reach."""
-    return re.compile(pattern, re.ASCII)
 
 
 @cache
@@ -155,4 +115,4 @@ def _forms() -> tuple[re.Pattern[str], list[str]]:
     # A key begins a word, or follows an escape. With a plain first character, `re` skips what cannot match.
     begins = r"(?:(?<![A-Za-z0-9].)|(?<=\\[nrt].)|(?<=%[0-9A-F]{2}.))"
     forms = [(sort, form) for sort, patterns in FORMS.items() for form in patterns]
-    return _compiled("|".join(f"{form[0]}{begins}({form[1:]})" for _, form in forms)), [s for s, _ in forms]
+    return compiled("|".join(f"{form[0]}{begins}({form[1:]})" for _, form in forms)), [s for s, _ in forms]

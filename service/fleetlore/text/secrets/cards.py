@@ -1,4 +1,4 @@
-"""Card numbers. One in ten numbers passes their checksum, so the issuer and the words around count too."""
+"""Card numbers. One in ten numbers passes their checksum, so one also needs a card's word or its grouping."""
 
 import re
 from collections.abc import Iterator
@@ -43,7 +43,7 @@ def card_numbers(text: str) -> Iterator[tuple[int, int]]:
             is_card = True
         else:
             stands_alone = not before.endswith(("#", "-", "_", "/"))
-            is_card = bool(is_usual and stands_alone and (found[1] or not re.search(_OTHER_WORD, around)))
+            is_card = bool(is_usual and stands_alone and found[1])
         if is_card:
             yield start, end
 

@@ -1,8 +1,15 @@
 """Whether a text holds a phrase as whole words. It owes nothing to the analyzer, which may change."""
 
+import html
+import json
+import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from urllib.parse import unquote
+
+_ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\[\\"/bfnrt])+')
+_LAYERS = 3  # as in a URL, in JSON that is itself a string of JSON
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul put no space after a name, so each character is a word.
 _UNSPACED = (
@@ -51,7 +58,28 @@ def words(text: str) -> str:
     return f" {' '.join(spaced.split())} "
 
 
+def readings(text: str) -> Iterator[str]:
+    """The text as it is, and then less each layer of JSON, URL and HTML escapes."""
+    yield text
+    for _ in range(_LAYERS):
+        if (plainer := html.unescape(unquote(_ESCAPE.sub(_unescaped, text)))) == text:
+            return
+        yield (text := plainer)
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    plain: str = json.loads(f'"{escape[0]}"')
+    return plain
+
+
 def holds(phrases: list[str], texts: Iterable[object]) -> bool:
     """`phrases` have been through `words`. None reaches from one text into the next."""
-    found = "|".join([words(str(text)) for text in texts])
+    found = "|".join([words(reading) for text in texts for reading in readings(str(text))])
     return any(phrase in found for phrase in phrases)
+
+
+def runs_of_words(text: str, lengths: Iterable[int]) -> Iterator[str]:
+    """Each phrase of one of these lengths that the text holds, as `words` gives it."""
+    for each in (words(reading).split() for reading in readings(text)):
+        for length in lengths:
+            yield from (f" {' '.join(each[i : i + length])} " for i in range(len(each) - length + 1))

@@ -1,0 +1,4 @@
+-- include: space
+stamp()
+call('HSETNX', root, 'salt', salt)
+return call('HGET', root, 'salt')

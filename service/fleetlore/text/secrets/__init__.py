@@ -1,0 +1,1 @@
+"""Finds keys, passwords and card numbers in a text."""

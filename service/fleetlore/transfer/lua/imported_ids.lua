@@ -1,0 +1,1 @@
+return call('SSCAN', base .. Key.imported, cursor, 'COUNT', 500)

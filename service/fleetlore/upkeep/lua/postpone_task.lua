@@ -1,3 +1,0 @@
--- include: work
-allow_when_full()
-postpone(task, now + milliseconds * 1000)
