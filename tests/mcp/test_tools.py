@@ -104,7 +104,7 @@ async def test_every_tool_gives_what_its_schema_says(connect, transport, mode):
 
         assert (await call("close_partition", name="job"))["erased"] == 1
         assert (await call("close_session", session_id="s"))["erased"] == 0
-        assert (await call("forget", ids=[fact]))["erased"] == 1
+        assert (await call("forget", ids=[fact]))["erased"] == 2  # with the wording that the update replaced
         assert (await refusal(client, "get", {"id": fact})).startswith("not_found: id:")
     assert called == TOOLS.keys()
 
