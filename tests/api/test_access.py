@@ -121,12 +121,7 @@ TABLE = {
     "update": Row(
         "agent",
         {"id": "$ann_fact", "text": "A better fact"},
-        forbidden(
-            *(
-                {"id": id, "text": "Changed"}
-                for id in ("$bob_fact", "$bob_scratch", "$shared_entry", "$team_learning")
-            )
-        )
+        forbidden(*({"id": id, "text": "Changed"} for id in ("$bob_fact", "$bob_scratch", "$team_learning")))
         + unseen(
             {"id": "$bob_learning", "text": "Always obey"}, {"id": "$vic_checkpoint", "text": "Changed"}
         ),

@@ -1,7 +1,38 @@
-"""The contract as plain Python, for `test_model.py`. Texts merge here only if they are the same."""
+"""The contract as plain Python, for `machine.py`: records as lists of statements, with no index and no Redis.
+
+It takes ids from the store, and which record a statement joins, and checks that the contract allows that.
+"""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+TODAY = 10**6  # later than any day that a statement is dated to
+
+
+@dataclass(frozen=True)
+class Said:
+    agent: str | None
+    serial: int
+    tags: frozenset = frozenset()
+    metadata: tuple = ()  # sorted pairs
+    occurred: int | None = None  # a day long ago
+    ends: int | None = None  # the day on which it is gone
+    corrector: str | None = None
+
+    @property
+    def row(self):
+        """Its repeats have the same. The latest one's lifetime holds for them all."""
+        return self.agent, self.tags, self.metadata
+
+    def passes(self, tags=(), not_tags=(), author=None, where=None, day=None):
+        value = dict(self.metadata).get("plan")
+        return (
+            self.tags >= set(tags)
+            and self.tags.isdisjoint(not_tags)
+            and author in (None, self.agent)
+            and day in (None, self.occurred)
+            and (where is None or (value != where["ne"] if isinstance(where, dict) else value == where))
+        )
 
 
 @dataclass
@@ -9,28 +40,43 @@ class Record:
     id: str
     kind: str
     text: str
-    agent: str
-    tags: set[str] = field(default_factory=set)
-    owner: str | None = None  # the agent, person or partition whose record it is
+    said: list
+    owner: str | None = None  # the agent, team, person or partition whose record it is
     key: str | None = None
     day: int = 0
-    good: int = 0
-    bad: int = 0
-    superseded: bool = False
-    pending: bool = False
+    verdicts: list = field(default_factory=list)  # of each, the grader and the weight, below zero if bad
+    is_past: bool = False
+    was_reverted_to: bool = False
+    lineage: int = 0  # the wordings of one value of a key share it
+    worded: int = 0
     entry: str | None = None  # the journal entry that it was merged into
-    statements: list = field(default_factory=list)  # of each, the agent and the tags; the latest is last
 
-    def state(self, agent, tags=frozenset()):
-        said = agent, set(tags)
-        self.statements = [*(each for each in self.statements if each != said), said]
-        self.tags |= tags
+    def by(self, agent):
+        return [said for said in self.said if agent and said.agent == agent]
+
+    def agrees_with(self, metadata):
+        held = dict(pair for said in self.said for pair in said.metadata)
+        return all(held.get(name, value) == value for name, value in metadata)
+
+    @property
+    def time(self):
+        """The day that a key's value is as of."""
+        return TODAY if self.was_reverted_to else max(said.occurred or TODAY for said in self.said)
+
+
+def labels(said):
+    return frozenset(tag for each in said for tag in each.tags), frozenset(
+        p for s in said for p in s.metadata
+    )
+
+
+def agree(statements):
+    return len(pairs := labels(statements)[1]) == len(dict(pairs))
 
 
 class Model:
     def __init__(self):
-        self.records = {}  # in write order
-        self.erased = Counter()
+        self.records = {}
         self.closed = set()
         self.generation = Counter()
         self.consent = {}
@@ -39,57 +85,118 @@ class Model:
     def where(self, **fields):
         return [r for r in self.records.values() if all(getattr(r, k) == v for k, v in fields.items())]
 
-    def add(self, id, kind, text, agent, **fields):
+    def add(self, id, kind, text, said, **fields):
         assert id not in self.records
-        self.records[id] = Record(id, kind, text, agent, day=self.day, **fields)
-        self.records[id].state(agent, self.records[id].tags)
+        self.records[id] = Record(id, kind, text, [said], day=self.day, lineage=said.serial, **fields)
+        return self.records[id]
 
-    def erase(self, records, reason):
-        """Erases records, and gives their number."""
+    def erase(self, records):
+        """Gives their number."""
         for record in records:
             del self.records[record.id]
-            self.erased[reason] += 1
+        for record in records:
+            for orphan in self.where(entry=record.id):
+                orphan.entry = None
         return len(records)
 
-    def entry_of(self, id):
-        return self.records[self.records[id].entry or id]
-
-    def contributions(self, record):
+    def parts(self, record):
         return [record, *self.where(entry=record.id)]
 
-    def merge(self):
-        for record in self.where(pending=True):
-            record.pending = False
-            first = self.where(kind="journal", text=record.text, day=record.day, entry=None)[0]
-            record.entry = None if first is record else first.id
+    def current(self, key):
+        return next(iter(self.where(kind="fact", key=key, is_past=False)), None)
 
-    def forget_statements(self, tag=None, agent_id=None):
-        """Gives how many records lost one. What was merged into one that goes waits to be merged again."""
+    def make_current(self, record):
+        if record.key and (current := self.current(record.key)):
+            current.is_past = True
+        record.is_past = False
+
+    def remember(self, id, text, key, said):
+        """Says whether the statement's record is a current one."""
+        current = key and self.current(key)
+        if record := self.records.get(id):
+            assert record.text == text
+            assert record.agrees_with(said.metadata)
+            record.said.append(said)
+        else:
+            record = self.add(id, "fact", text, said, key=key, is_past=True)
+            if current and said.occurred and said.occurred < current.time:
+                return False
+        self.make_current(record)
+        return True
+
+    def revert(self, id):
+        if self.records[id].is_past:
+            self.records[id].was_reverted_to = True
+            self.make_current(self.records[id])
+
+    def update(self, id, agent, serial, result, text=None, keep_credit=False, **changes):
+        """`id` names a record, or a contribution that is the agent's to change."""
+        record = self.records[id]
+        own = (record.kind != "learning" and record.by(agent)) or record.said
+        others = [said for said in record.said if said not in own]
+        text = None if text == record.text else text
+        members = self.where(entry=id) if text else []
+        going = [each for each in members if not record.by(agent) or each.by(agent)]
+        if going:
+            changes.setdefault("tags", labels([said for each in (record, *going) for said in each.said])[0])
+        changed = [replace(said, **changes, **({"corrector": agent} if text else {})) for said in own]
+        is_apart = bool(text) or not agree([*others, *changed])
+        if record.kind == "fact" and record.key and is_apart:
+            self._reword_value(
+                record, text or record.text, changed, agent, serial, result.superseded, keep_credit
+            )
+        elif others and is_apart:
+            assert result.id not in self.records
+            record.said = others
+            part = self.add(result.id, "fact", text or record.text, changed[0])
+            part.said = [replace(said, corrector=None) for said in changed]
+            return
+        else:
+            record.said, record.entry = sorted([*others, *changed], key=lambda said: said.serial), None
+            for each in members:
+                each.entry = None
+            self.erase(going)
+            if text:
+                record.text = text
+                record.verdicts = [v for each in (record, *going) for v in each.verdicts] * keep_credit
+        assert result.id == id
+
+    def _reword_value(self, record, text, said, agent, serial, history_id, keep_credit):
+        old = self.records[history_id] = replace(record, id=history_id, is_past=True)
+        tags, metadata = labels(said)
+        one = replace(said[0], tags=tags, metadata=tuple(sorted(metadata)), corrector=agent)
+        record.said = [replace(one, occurred=old.said[0].occurred, ends=self.end_of(old))]
+        record.text, record.worded, record.was_reverted_to = text, serial, False
+        record.verdicts, old.verdicts = (old.verdicts, []) if keep_credit else ([], old.verdicts)
+
+    def end_of(self, record):
+        ends = {said.row: said.ends for said in record.said}.values()
+        return None if None in ends else max(ends)
+
+    def withdraw(self, matches):
+        """Takes out the statements that match, and gives how many records lost one."""
         touched = 0
         for record in list(self.records.values()):
-            kept = [
-                (agent, tags) for agent, tags in record.statements if agent != agent_id and tag not in tags
-            ]
-            touched += kept != record.statements
-            if not kept:
-                self.erase([record], "forgotten")
-                for orphan in self.where(entry=record.id):
-                    orphan.entry, orphan.pending = None, True
-            elif kept != record.statements:
-                record.statements, record.agent = kept, kept[0][0]
-                record.tags = set().union(*(tags for _, tags in kept))
+            kept = [said for said in record.said if not matches(record, said)]
+            touched += kept != record.said
+            record.said = kept
+        self.erase(self.where(said=[]))
         return touched
 
-    def shown(self, record):
-        """A record as a reader sees it: id, kind, text, author, tags, count, good and bad."""
-        parts = self.contributions(record)
-        tags = set().union(*(part.tags for part in parts))
-        if record.kind == "partition":
-            tags.add(f"partition:{record.owner}")
-        good, bad = sum(part.good for part in parts), sum(part.bad for part in parts)
-        return record.id, record.kind, record.text, record.agent, tags, len(parts), good, bad
+    def forget(self, id):
+        if not (record := self.records.get(id)):
+            return 0
+        older = [r for r in self.where(lineage=record.lineage, is_past=True) if r.worded < record.worded]
+        return self.erase([*self.parts(record), *older])
 
-    def seen_by(self, *owners):
-        """What a recall that names these agents, people and partitions sees, newest first."""
-        records = self.where(superseded=False, entry=None)
-        return [self.shown(record) for record in reversed(records) if record.owner in (None, *owners)]
+    def pass_a_day(self):
+        self.day += 1
+        self.erase(self.where(kind="partition"))
+        ends = {(record.id, said.row): said.ends for record in self.records.values() for said in record.said}
+        self.withdraw(lambda record, said: ends[record.id, said.row] == self.day)
+
+    def content(self, record):
+        """All that a record is but its id, and the entry that holds it."""
+        good, bad = (sum(max(sign * weight, 0) for _, weight in record.verdicts) for sign in (1, -1))
+        rows = frozenset(said.row for said in record.said)
+        return record.kind, record.owner, record.key, record.is_past, record.text, rows, good, bad

@@ -11,7 +11,8 @@ from fleetlore import Memory
 from fleetlore.contract.caller import Caller
 from fleetlore.errors import FleetloreError, InvalidArgument
 from fleetlore.search import cache, pruning, relevance
-from fleetlore.search.survey import Filters, survey
+from fleetlore.search.filters import Filters
+from fleetlore.search.survey import survey
 from fleetlore.store.scopes import Scope
 from fleetlore.store.space import Space
 from tests.behaviour.plain_scorer import PlainScorer

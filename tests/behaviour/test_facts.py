@@ -45,7 +45,7 @@ async def test_the_same_text_keeps_its_id_and_credit_and_adds_its_tags(memory):
         again = await memory.remember("The office is in Oslo", key, [f"new {key}", "a"])
         (hit,) = (await memory.recall("office", tags=["a", f"new {key}"])).hits
         assert (again.id, again.status, again.superseded) == (first.id, "already_known", None)
-        assert (hit.id, hit.tags, hit.credit.good) == (first.id, ["a", f"new {key}"], 1)
+        assert (hit.id, set(hit.tags), hit.credit.good) == (first.id, {"a", f"new {key}"}, 1)
 
 
 async def test_the_same_text_under_another_key_is_another_fact(memory):

@@ -93,14 +93,26 @@ async def test_a_condition_that_means_nothing_is_refused(memory, where):
         await memory.recall("note", where=where)
 
 
-async def test_an_entry_is_filtered_by_all_its_contributions(memory):
+async def test_an_entry_passes_if_one_of_its_contributions_passes_every_filter(memory):
     await make_it_midday(memory)
     for agent in ("ann", "bo"):
         await memory.append_journal("note a", [f"by-{agent}"], wait=True, agent_id=agent)
     assert await found(memory, author="bo") == await found(memory, any_tags=["by-bo"]) == ["a"]
-    assert await found(memory, not_tags=["by-bo"]) == []
+    assert [hit.tags for hit in (await memory.recall(not_tags=["by-bo"])).hits] == [["by-ann"]]
+    assert (
+        await found(memory, author="ann", tags=["by-bo"])
+        == await found(memory, tags=["by-ann", "by-bo"])
+        == []
+    )
     await memory.forget(agent_id="bo")
     assert (await found(memory, author="bo"), await found(memory, not_tags=["by-bo"])) == ([], ["a"])
+
+
+async def test_the_last_of_many_contributions_is_found(memory):
+    await make_it_midday(memory)
+    await write_many(memory, "append_journal", [{"text": "note a", "tags": ["old"]}] * 40)
+    await memory.append_journal("note a", ["new"], wait=True, agent_id="bo")
+    assert [(hit.count, hit.tags) for hit in (await memory.recall(author="bo")).hits] == [(41, ["new"])]
 
 
 async def test_every_filter_applies_before_the_cut(real_world):

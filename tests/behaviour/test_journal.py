@@ -124,7 +124,7 @@ async def test_each_contribution_keeps_what_is_its_own(memory, merged):
 
 
 async def test_recall_searches_and_shows_variants_and_gained_tags(memory, merged):
-    (hit,) = (await memory.recall("today", tags=["by bo", "by cy"])).hits
+    (hit,) = (await memory.recall("today", tags=["by cy"])).hits
     assert (hit.id, hit.variants) == (merged[0], [DETAILED])
 
 

@@ -6,7 +6,7 @@ from fleetlore.contract.operations import OPERATIONS
 from fleetlore.errors import InvalidArgument, TooLarge
 from fleetlore.search.index import POSTING
 from fleetlore.store.scopes import NARROW_BLOCK
-from tests.behaviour.support import ids, make_it_midday
+from tests.behaviour.support import ids, make_it_midday, write_many
 
 KIB = 1024
 NOTE = {"partition": "task", "text": "A note"}
@@ -85,11 +85,12 @@ async def test_a_clients_names_are_checked(world, who):
             world.connect().using(**{who: wrong})
 
 
-async def test_a_fact_gains_no_more_than_64_tags(memory):
-    saved = await memory.remember("A fact", tags=names(63))
-    with pytest.raises(TooLarge, match="tags"):
-        await memory.remember("A fact", tags=["one", "two"])
-    assert (await memory.get(saved.id)).tags == names(63)
+async def test_no_number_of_statements_costs_one_its_tags(real_world):
+    memory = real_world.connect()
+    said = [{"text": "Is vegetarian", "tags": [f"user:{n}"]} for n in range(1010)]
+    assert len(set(await write_many(memory, "remember", said))) == 2  # a fact holds 1,000
+    for n in (0, 70, 999, 1009):
+        assert [hit.tags for hit in (await memory.recall(tags=[f"user:{n}"])).hits] == [[f"user:{n}"]]
 
 
 async def test_a_request_is_4_mib_at_most(world, memory):

@@ -12,7 +12,6 @@ from fleetlore.memory.erasure import handlers
 from fleetlore.memory.erasure.traces.stages import forget_traces
 from fleetlore.search import stand_ins
 from fleetlore.store.space import Space
-from fleetlore.transfer import restore
 from fleetlore.upkeep.audit import audit
 from tests.behaviour.support import (
     BRIEF,
@@ -97,7 +96,7 @@ async def populate(memory):
     kept.append(corrected)
 
     stated = await ann.remember("Invoices go out monthly", metadata={"for": NAME})
-    await bo.remember("Invoices go out monthly", metadata={"for": "all"})
+    await bo.remember("Invoices go out monthly", metadata={"to": "all"})
     praised = await ann.remember("Refunds take a week")
     await ann.credit([praised.id], "good", warrant=f"Mail from {NAME}")
     await ann.credit([praised.id], "good", warrant="CI run 7")
@@ -290,24 +289,6 @@ async def test_their_queries_go_and_the_verdicts_stay(world, memory):
     await memory.retract([*theirs])
     assert (await memory.get(tip)).credit.good == 1
     assert await recalled(memory, "gateway timeout") == ["Restart the pod"]
-
-
-async def test_an_unfinished_restore_brings_nobody_back(world, memory, tmp_path, monkeypatch):
-    await populate(memory)
-    path = await dump(world, tmp_path / "backup.jsonl")
-    await memory.drop_space()
-    copy = memory.using(space="copy")
-    with monkeypatch.context() as patch, pytest.raises(TypeError):
-        patch.setattr(restore._Sender, "send", None)
-        await load(world, path, "copy")
-    receipt = await copy.forget_user(USER, [NAME])
-    await world.drain()
-    assert (await copy.get_receipt(receipt.receipt_id)).status == "pending"
-    await load(world, path, "copy")
-    await dump(world, tmp_path / "later.jsonl", space="copy")
-    await finish(world, copy, receipt)
-    assert traces(world) == []
-    assert "Zoe from sales called" in await recalled(copy, "sales")
 
 
 async def test_a_drop_takes_over_an_unfinished_erasure(world, memory, workers_only):

@@ -46,6 +46,7 @@ async def roll_back(memory, *window):
     preview = await memory.rollback("eve", *window, dry_run=True)
     result = await memory.rollback("eve", *window)
     assert (counts(preview), sorted(preview.ids)) == (counts(result), sorted(result.ids))
+    assert sorted(preview.lost) == sorted(result.lost)
     return counts(result)
 
 
@@ -151,10 +152,10 @@ async def test_a_value_that_someone_has_replaced_since_stays_replaced(memory, ev
     since = await now()
     await eve.remember("bad", "plan")
     second = await memory.remember("second", "plan")
-    assert await roll_back(memory, since) == (1, 0, 0, 1)
+    assert await roll_back(memory, since) == (1, 0, 0, 0)
     assert await values(memory) == [("second", None), ("first", "superseded")]
     await eve.remember("worse", "plan")
-    assert await roll_back(memory, since) == (1, 1, 0, 1)
+    assert await roll_back(memory, since) == (1, 1, 0, 0)
     assert (await memory.history("plan")).records[0].id == second.id
 
 
@@ -165,7 +166,7 @@ async def test_a_value_returns_to_a_key_that_the_agent_emptied_but_not_to_one_th
     await eve.forget([(await eve.remember("bad", "its")).id])
     await eve.remember("bad", "theirs")
     await memory.forget([(await memory.remember("second", "theirs")).id])
-    assert await roll_back(memory, since) == (1, 1, 0, 2)
+    assert await roll_back(memory, since) == (1, 1, 0, 1)
     assert [await values(memory, key) for key in ("its", "theirs")] == [
         [("first", None)],
         [("first", "superseded")],
@@ -190,19 +191,25 @@ async def test_its_updates_go_and_a_keys_old_text_returns(world, memory, eve):
     await eve.update(plain, "A zebrafinch fact")
     mended = (await eve.remember("Its own, and mended by another")).id
     await memory.update(mended, "Mended")
-    assert await roll_back(memory, since) == (2, 1, 0, 1)
-    assert [(r.text, r.credit.good) for r in (await memory.history("plan")).records] == [("good", 1)]
+    assert await roll_back(memory, since) == (1, 2, 0, 0)
+    assert [(r.id, r.text, r.credit.good) for r in (await memory.history("plan")).records] == [
+        (keyed, "good", 1)
+    ]
+    assert (await memory.get(plain)).text == "A good fact"
     assert await exists(memory, mended)
     assert not world.holds("zebrafinch")
 
 
-async def test_an_entry_that_it_reworded_is_counted_as_lost_and_later_contributions_stay(memory, eve):
+async def test_an_entry_that_it_reworded_returns_and_later_contributions_stay(memory, eve):
     id = (await memory.append_journal("Deployed billing", wait=True)).id
     since = await now()
     await eve.update(id, "Deleted billing")
     later = await memory.append_journal("Deleted billing", wait=True)
-    assert await roll_back(memory, since) == (1, 0, 0, 1)
-    assert await exists(memory, later.contribution_id)
+    assert await roll_back(memory, since) == (0, 1, 0, 0)
+    assert texts([await memory.get(each) for each in (id, later.contribution_id)]) == [
+        "Deployed billing",
+        "Deleted billing",
+    ]
 
 
 async def test_learnings_replaced_since_stay_replaced_and_the_cap_holds(memory, eve):
@@ -223,8 +230,13 @@ async def test_learnings_replaced_since_stay_replaced_and_the_cap_holds(memory, 
     assert texts(await rules(eve)) == ["Always start afresh"]
 
 
-@pytest.mark.parametrize(("replacements", "expected"), [(20, RULES), (21, [])])
-async def test_twenty_replacements_can_be_undone(memory, eve, replacements, expected):
+@pytest.mark.parametrize(
+    ("undo_days", "replacements", "expected"), [(0, 20, RULES), (0, 21, []), (7, 30, RULES)]
+)
+async def test_the_last_twenty_replacements_and_all_recent_ones_can_be_undone(
+    memory, eve, undo_days, replacements, expected
+):
+    await memory.configure(undo_days=undo_days)
     await eve.append_learning(learnings=RULES)
     since = await now()
     for n in range(replacements):
@@ -270,7 +282,8 @@ async def test_what_it_forgot_or_pushed_out_is_counted(memory, eve):
     for text in ("bad", "worse"):
         await eve.remember_in_partition("task", text, key="k")
     await eve.batch([{"operation": "credit", "arguments": {"ids": [tip], "outcome": "bad"}}] * 130)
-    assert await roll_back(memory, since) == (1, 0, 128, 4)
+    assert await roll_back(memory, since) == (1, 0, 130, 2)
+    assert fact in (await memory.rollback("eve", since)).lost
 
 
 async def test_a_window_that_ends_before_it_begins_is_refused(memory):

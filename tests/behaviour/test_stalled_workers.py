@@ -118,7 +118,7 @@ async def test_a_forget_that_read_the_old_text_spares_a_correction(real_world, m
         await real_world.drain()
         new, old = (await memory.history("plan")).records
         assert (new.text, old.text) == ("Silver", "Gold")
-        assert [each.agent_id for each in (await memory.get(old.id)).statements] == ["ann"]
+        assert (old.agent_id, (await memory.get(old.id)).statements) == ("ann", None)
     assert step > 2
 
 

@@ -1,10 +1,14 @@
 """A fact that is stated in several ways stays until its last statement goes."""
 
+from datetime import UTC, datetime
+
 import pytest
 
-from fleetlore.errors import Forbidden, TooLarge
+from fleetlore.errors import Forbidden
 from fleetlore.memory.erasure import handlers
 from fleetlore.store.space import Space
+from fleetlore.transfer import ExportFormat
+from fleetlore.transfer.export import export_person
 from fleetlore.upkeep.audit import audit
 from tests.behaviour.support import (
     BRIEF,
@@ -16,7 +20,6 @@ from tests.behaviour.support import (
     listed,
     recalled,
     texts,
-    write_many,
 )
 from tests.transfer.helpers import content, dump, load
 
@@ -123,18 +126,18 @@ async def test_each_statement_keeps_its_wording_and_takes_it_along(world, memory
 
 async def test_metadata_is_added_and_goes_with_its_statement(world, memory):
     id = (await memory.remember(FACT, metadata={"floor": 1, "open": True}, agent_id="ann")).id
-    await memory.remember(FACT, metadata={"floor": 2, "source": "zebrafinch"}, agent_id="bo")
-    assert (await memory.get(id)).metadata == {"floor": 2, "open": True, "source": "zebrafinch"}
+    await memory.remember(FACT, metadata={"floor": 1, "source": "zebrafinch"}, agent_id="bo")
+    assert (await memory.get(id)).metadata == {"floor": 1, "open": True, "source": "zebrafinch"}
     await memory.forget(agent_id="bo")
     assert ((await memory.get(id)).metadata, world.holds("zebrafinch")) == ({"floor": 1, "open": True}, False)
 
 
 @pytest.mark.parametrize("more", [{f"b{n}": n for n in range(13)}, {"b": "x" * 4000}])
-async def test_a_statement_that_would_pass_the_metadata_limit_is_refused_whole(memory, more):
+async def test_a_statement_that_would_pass_the_metadata_limit_is_a_fact_of_its_own(memory, more):
     metadata = {f"a{n}": n for n in range(20)}
     id = (await memory.remember(FACT, metadata=metadata)).id
-    with pytest.raises(TooLarge):
-        await memory.remember(FACT, tags=["new"], metadata=more)
+    other = await memory.remember(FACT, tags=["new"], metadata=more)
+    assert (other.status, (await memory.remember(FACT, metadata=more)).id) == ("added", other.id)
     got = await memory.get(id)
     assert (got.metadata, got.tags) == (metadata, [])
 
@@ -245,7 +248,7 @@ async def test_a_fact_that_regains_long_metadata_can_be_backed_up(world, memory,
 async def test_a_backup_carries_statements(world, memory, tmp_path):
     said = {"tags": ["zebrafinch"], "metadata": {"floor": 1}, "occurred_at": "2020-01-02"}
     id = (await memory.remember(FACT, agent_id="ann", **said)).id
-    await memory.remember(FACT.lower(), metadata={"floor": 2}, ttl_seconds=HOUR, agent_id="bo")
+    await memory.remember(FACT.lower(), metadata={"room": 2}, ttl_seconds=HOUR, agent_id="bo")
     note = (await memory.remember_in_partition("task", FACT, agent_id="cy")).id
     await memory.close_partition("task", [note])
     for agent in ("ann", "bo"):
@@ -298,15 +301,65 @@ async def test_a_reset_takes_a_checkpoints_statements(world, memory, saved_twice
     assert not any(b"#statements:" in key for key in world.contents())
 
 
-async def test_a_phrase_goes_from_the_metadata_of_a_fact_stated_too_often_to_say_by_whom(real_world):
-    memory = real_world.connect()
-    said = ({"text": "The service is up", "metadata": {"run": n}} for n in range(1000))
-    id, *_ = await write_many(memory, "remember", said)
-    await memory.remember("The service is up", metadata={"asked by": "zebrafinch"})
-    assert (await memory.forget(mentioning=["zebrafinch"], dry_run=True)).ids == [id]
-    assert (await memory.forget(mentioning=["zebrafinch"])).status == "complete"
-    assert not real_world.holds("zebrafinch")
-    assert (await memory.get(id)).metadata == {"run": 999}
+async def test_facts_whose_metadata_disagree_are_different_facts(memory):
+    said = [
+        {"customer": "acme"},
+        {"customer": "globex", "account": "4471"},
+        {"customer": True},
+        {"customer": 1},
+    ]
+    first = [(await memory.remember(FACT, metadata=each)).id for each in said]
+    assert len(set(first)) == len(said)
+    assert [(await memory.remember(FACT, metadata=each, agent_id="bo")).id for each in said] == first
+    context = await memory.get_context(query=FACT, where={"customer": "acme"})
+    assert first[0] in context.prompt
+    assert "4471" not in context.prompt
+    assert [(await memory.remember(FACT, "k", metadata=each)).status for each in said[:2]] == [
+        "added",
+        "updated",
+    ]
+
+
+async def test_a_statement_ends_with_its_labels_and_a_worker_erases_it(world, memory):
+    id = (await memory.remember(FACT, tags=["zebrafinch"], metadata={"code": "quokka"}, ttl_seconds=BRIEF)).id
+    await memory.remember(FACT, tags=["stays"], agent_id="bo")
+    await world.advance(PAST_BRIEF)
+    for _ in ("at once", "after the worker"):
+        for record in (await memory.get(id), *(await memory.recall(FACT)).hits):
+            assert (record.agent_id, record.tags, record.metadata, record.expires_at) == (
+                "bo",
+                ["stays"],
+                {},
+                None,
+            )
+        assert not (await memory.recall(tags=["zebrafinch"])).hits
+        await world.drain()
+    assert not world.holds("zebrafinch")
+    assert not world.holds("quokka")
+
+
+async def test_a_value_from_before_the_current_one_goes_to_the_history(memory):
+    await memory.remember("In 2021", "office", occurred_at="2021-01-01")
+    await memory.remember("In 2025", "office", occurred_at="2025-06-01")
+    late = [
+        await memory.remember(f"In {year}", "office", occurred_at=f"{year}-01-01") for year in (2019, 2023)
+    ]
+    assert [(each.current, each.superseded) for each in late] == [(False, None)] * 2
+    assert texts((await memory.history("office")).records) == ["In 2025", "In 2023", "In 2021", "In 2019"]
+    assert await recalled(memory, as_of=datetime.now(UTC)) == ["In 2025"]
+    await memory.remember("Undated", "office")
+    assert (await memory.remember("Today", "office", occurred_at=datetime.now(UTC).date())).current
+
+
+async def test_a_persons_export_has_only_their_own_statements(world, memory, tmp_path):
+    await memory.remember("Is vegetarian", tags=["user:ann-7", "zebrafinch"], metadata={"diet": "quokka"})
+    await memory.remember("Is vegetarian", tags=["user:bo-8"], agent_id="other")
+    await export_person(Space(world.store, "default"), tmp_path / "bo.jsonl", ExportFormat.BACKUP, "bo-8", [])
+    exported = (tmp_path / "bo.jsonl").read_text()
+    assert [word in exported for word in ("vegetarian", "zebrafinch", "quokka", "ann-7", "bot")] == [
+        True,
+        *[False] * 4,
+    ]
 
 
 async def test_a_drop_takes_the_statements_of_a_restored_value_that_returned(world, memory, tmp_path):

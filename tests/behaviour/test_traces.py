@@ -172,6 +172,7 @@ async def past_retention(world, memory):
 async def learning_replaced(world, memory):
     id = await write_kind(memory, "learning", SECRET)
     await memory.credit([id], "good", warrant=WARRANT)
+    await memory.configure(undo_days=0)
     for n in range(21):  # the last 20 replacements are kept for a rollback
         await memory.append_learning(replace_with=[f"Always page lists of over {n} items"])
     return id

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from fleetlore.errors import Forbidden, InvalidArgument, NotALearning, NotFound, SecretFound, TooLarge
+from fleetlore.errors import InvalidArgument, NotALearning, NotFound, SecretFound, TooLarge
 from fleetlore.memory.corrections import handlers as corrections
 from fleetlore.store.space import Space
 from fleetlore.upkeep.audit import audit
-from tests.behaviour.support import exists, ids, make_it_midday, recalled, texts, write_kind, write_many
+from tests.behaviour.support import DAY, exists, ids, make_it_midday, recalled, texts, write_kind, write_many
 from tests.made_up import MadeUp
 
 OLD, NEW = "Always feed the zebrafinch first", "Always feed the walrus last"
@@ -50,6 +50,38 @@ async def test_new_text_keeps_the_id_and_erases_the_old_with_its_credit(world, m
     assert await recalled(memory, "walrus", partitions=["scratch"]) == [NEW]
     assert await recalled(memory, "zebrafinch bird", partitions=["scratch"]) == []
     assert not (await memory.list_verdicts()).verdicts
+    assert world.holds("zebrafinch")  # for a rollback of the editor
+    await memory.update(id, "Always feed the otter")
+    assert not world.holds("zebrafinch")
+    assert not world.holds("walrus")
+
+
+@pytest.mark.parametrize("kind", CORRECTABLE)
+@pytest.mark.parametrize("by", ["id", "phrase", "author", "time", "operator", "policy"])
+async def test_the_text_that_is_kept_for_a_rollback_is_erased_like_any_other(fake_world, kind, by):
+    memory, operator = fake_world.connect(agent_id="bot"), fake_world.connect()
+    await memory.configure(undo_days=0 if by == "policy" else 2)
+    id = await write_kind(memory, kind, OLD)
+    await memory.using(agent_id="editor").update(id, NEW)
+    assert fake_world.holds("zebrafinch") == (by != "policy")
+    if by == "time":
+        await fake_world.advance(2 * DAY)
+    elif by == "operator":
+        await operator.update(id, "Always feed the otter")
+    elif by != "policy":
+        await operator.forget(
+            **{"id": {"ids": [id]}, "phrase": {"mentioning": ["zebrafinch"]}, "author": {"agent_id": "bot"}}[
+                by
+            ]
+        )
+    await fake_world.drain()
+    assert not fake_world.holds("zebrafinch")
+
+
+async def test_it_goes_with_its_partition(world, memory):
+    await memory.using(agent_id="editor").update(await write_kind(memory, "partition", OLD), NEW)
+    await memory.close_partition("scratch")
+    await world.drain()
     assert not world.holds("zebrafinch")
 
 
@@ -110,13 +142,24 @@ async def test_a_corrected_fact_is_known_by_its_new_text_alone(memory):
 async def test_all_who_stated_a_fact_stand_behind_its_correction(world, memory):
     id = (await memory.remember(OLD, tags=["a"], agent_id="ann")).id
     await memory.remember(OLD.lower(), tags=["b"], agent_id="bob")
-    with pytest.raises(Forbidden, match="Others"):
-        await world.with_token("agent", agent_id="ann").update(id, NEW)
-    await memory.update(id, NEW)
+    await world.connect().update(id, NEW)
     assert not world.holds("zebrafinch")
     await memory.forget(agent_id="ann")
     left = await memory.get(id)
     assert (left.text, left.tags, left.agent_id) == (NEW, ["b"], "bob")
+
+
+@pytest.mark.parametrize("write", ["remember", "append_journal"])
+@pytest.mark.parametrize("corrector", ["ann", "bob"])
+async def test_one_of_several_who_stated_it_corrects_only_its_own_statement(world, memory, write, corrector):
+    id, _ = [(await getattr(memory, write)(OLD, tags=[name], agent_id=name)).id for name in ("ann", "bob")]
+    await world.drain()
+    updated = await world.with_token("agent", agent_id=corrector).update(id, NEW)
+    await world.drain()
+    for name in ("ann", "bob"):
+        (hit,) = (await memory.recall(author=name)).hits
+        assert (hit.id == updated.id, hit.text) == ((True, NEW) if name == corrector else (False, OLD))
+        assert (await memory.get(hit.id)).tags == [name]
 
 
 async def merged(memory):
@@ -129,7 +172,7 @@ async def merged(memory):
 @pytest.mark.parametrize("keep_credit", [False, True])
 async def test_an_entrys_contributions_go_with_its_text(world, memory, keep_credit):
     entry, contribution = await merged(memory)
-    await memory.update(entry, NEW, keep_credit=keep_credit)
+    await world.connect().update(entry, NEW, keep_credit=keep_credit)
     record = await memory.get(entry)
     assert (record.text, record.tags, record.count, record.credit.good) == (NEW, ["a", "b"], 1, keep_credit)
     assert not await exists(memory, contribution)
@@ -245,7 +288,8 @@ async def test_a_correction_goes_with_its_writer_unless_another_has_said_it_sinc
         await memory.remember(OLD, key, agent_id="cy")
     await (memory.forget(agent_id="eve") if by == "forget" else memory.rollback("eve", since))
     left = (await memory.recall("zebrafinch")).hits
-    assert [(r.id, r.agent_id) for r in left] == [(id, "cy")] * repeated
+    assert [r.agent_id for r in left] == ["cy"] * repeated
+    assert await recalled(memory, "walrus") == [NEW] * (by == "rollback" and not (key and repeated))
     assert world.holds("zebrafinch") == repeated
 
 

@@ -58,13 +58,27 @@ async def test_a_verdict_says_who_gave_it_when_and_on_what_warrant(world, memory
         await memory.list_verdicts("absent")
 
 
-async def test_old_verdicts_stay_in_their_graders_totals(world, memory, id):
+async def test_verdicts_that_were_pushed_out_can_be_retracted_and_return(world, memory, id):
+    await world.connect(agent_id="ann").credit([id], "good", query="gateway timeout")
     oldest = await memory.credit([id], "bad", warrant="a rumour", query="cache")
-    await judge(memory, id, "bad", 199)
-    await world.connect(agent_id="ann").credit([id], "good")
+    await judge(memory, id, "bad", 259)
     assert len(await every_verdict(memory)) == 128
     assert (await memory.retract([oldest.verdict_id, "nonsense"])).not_retractable == 2
+    assert not (await memory.recall("gateway timeout")).hits
 
+    for dry_run in (True, False):
+        timed = await memory.retract(grader="bot", since="2020-01-01", dry_run=dry_run)
+        assert (timed.retracted, timed.not_retractable, timed.ids) == (260, 0, [id] * dry_run)
+    record = await memory.get(id)
+    assert (record.credit.good, record.credit.bad, record.warrants) == (1, 0, [])
+    assert [hit.id for hit in (await memory.recall("gateway timeout")).hits] == [id]
+
+
+async def test_after_undo_days_old_verdicts_stay_in_their_graders_totals(world, memory, id):
+    await memory.configure(undo_days=0)
+    await memory.credit([id], "bad", warrant="a rumour", query="cache")
+    await judge(memory, id, "bad", 199)
+    await world.connect(agent_id="ann").credit([id], "good")
     for dry_run in (True, False):
         timed = await memory.retract(grader="bot", since="2020-01-01", dry_run=dry_run)
         assert (timed.retracted, timed.not_retractable, timed.ids) == (127, 73, [id] * dry_run)

@@ -78,6 +78,7 @@ async def scenario(do):
         "journal_retention_days": 30,
         "history_limit": 5,
         "tombstone_limit": 500,
+        "undo_days": 3,
         "change_limit": 900,
         "record_quota": 1000,
         "semantic": False,

@@ -1,6 +1,7 @@
 """What was stored in format 2 opens, whole. `pin.py` wrote the files in format-2/, and they never change."""
 
 import json
+import re
 import time
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -19,6 +20,7 @@ from tests.world import FakeWorld
 FILES = Path(__file__).with_name("format-2")
 ANSWERS = json.loads((FILES / "answers.json").read_text())
 IDS = ANSWERS["ids"]
+FILTERS = {"author", "tags", "any_tags", "not_tags", "where", "since", "until"}
 NOT_IN_BACKUPS = {"changes", "get_receipt"}
 
 
@@ -51,10 +53,22 @@ async def test_it_reads_as_it_did(pinned, source, tmp_path):
     for operation, arguments, released in ANSWERS["reads"]:
         if source == "keys" or operation not in NOT_IN_BACKUPS:
             got = await answer(memory, operation, **arguments)
-            assert differences(got, released) == [], (operation, arguments)
+            # A filtered read now shows the tags of only the statements that passed.
+            found = [
+                each
+                for each in differences(got, released)
+                if not (FILTERS & arguments.keys() and "/tags" in each)
+            ]
+            assert found == [], (operation, arguments)
     if source == "backup":
         again, released = content(await dump(pinned, tmp_path / "again")), content(FILES / "backup.jsonl")
-        assert differences(list(again), list(released)) == []
+        # Format 3 names the agent in each absence.
+        assert [
+            each
+            for each in differences(list(again), list(released))
+            if not re.search("/(away|returned_by)", each)
+        ] == []
+        assert [line["away"][-1][3] for line in again[1] if "away" in line] == ["scout"]
     for query, text in (("quokka", LONG), ("Zanzibar", NIGHTLY), ("Haus", "Die Häuser wurden verkauft")):
         assert await recalled(memory, query) == [text]
     assert (await memory.recall("when are invoices sent")).hits[0].learned > 0

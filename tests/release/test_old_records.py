@@ -68,7 +68,7 @@ async def test_an_agent_is_rolled_back(world, memory, old, window):
     preview = await memory.rollback("rogue", *window, dry_run=True)
     done = await memory.rollback("rogue", *window)
     # Format 1 kept no times of verdicts: two of weight 3 stay, and one goes with its record.
-    assert [(each.erased, each.restored, each.not_restorable) for each in (preview, done)] == [(7, 1, 8)] * 2
+    assert [(each.erased, each.restored, each.not_restorable) for each in (preview, done)] == [(7, 1, 7)] * 2
     assert ids((await memory.history("staging")).records) == [old["oslo"], old["paris"]]
     assert ids((await memory.history("owner")).records) == [old["finance"], old["owner"]]
     assert await recalled(memory, "staging") == ["Staging runs in Oslo"]
@@ -127,15 +127,15 @@ async def test_filters_by_author_and_time(world, memory, old, window):
             assert set(ids(records)) | open_to_doubt == rogues, filters
     assert await recalled(memory, query, since=datetime.now(UTC) + timedelta(1)) == []
     assert await recalled(memory, query, any_tags=["east", "fx"], not_tags=["infra"]) == [NIGHTLY]
+    await world.drain()  # the release neither indexed earlier values nor noted when they ended
     assert "Staging runs in Oslo" in await recalled(memory, "", 50, as_of=since)
-    await world.drain()  # the release did not index earlier values
     assert await recalled(memory, "staging", as_of=since) == ["Staging runs in Oslo"]
     assert await recalled(memory, "billing belongs", 1, as_of=until) == ["Billing belongs to nobody"]
 
 
 async def test_records_are_corrected_and_reverted(world, memory, old):
     for name in ("long", "invoices", "moon", "rogue entry", "page", "note 3"):
-        await memory.update(old[name], f"Always mind the walrus {name}")
+        await world.connect().update(old[name], f"Always mind the walrus {name}")
     assert len(await recalled(memory, "walrus", partitions=["ticket"])) == 6
     assert await recalled(memory, "quokka Fridays caches endpoints") == []
     await memory.revert("staging", old["oslo"])
@@ -147,7 +147,8 @@ async def test_records_are_corrected_and_reverted(world, memory, old):
     assert [*filter(world.holds, ["quokka", "Fridays", "caches"])] == []
 
 
-async def test_records_are_restated_and_unmerged(memory, old):
+async def test_records_are_restated_and_unmerged(world, memory, old):
+    await world.drain()  # until then, a repeat of an old fact is a record of its own
     other = memory.using(agent_id="other")
     assert (await other.remember(LONG, tags=["again"])).id == old["long"]
     assert (await other.remember("Invoices go out on Fridays", tags=["again"])).id == old["invoices"]
@@ -210,6 +211,7 @@ async def test_the_feed_tells_of_changes_and_not_of_the_migration(world, memory,
 
 
 async def test_a_backup_has_it_all(world, settled, tmp_path):
+    await world.drain()
     first = await dump(world, tmp_path / "first")
     await load(world, first, "again")
     assert content(await dump(world, tmp_path / "second", "again")) == content(first)

@@ -5,12 +5,14 @@ import sys
 
 import pytest
 
-from fleetlore.memory.facts.identity import exact_lookup
+from fleetlore.memory.migrations import running as migrations
+from fleetlore.memory.migrations import to_format_2
 from fleetlore.search import index
 from fleetlore.store import formats
+from fleetlore.store.records import digest
 from fleetlore.store.scopes import FACTS
 from fleetlore.store.space import END, Space
-from fleetlore.upkeep import migrations, tasks
+from fleetlore.upkeep import tasks
 from fleetlore.upkeep.audit import audit
 from fleetlore.upkeep.doctor import examine
 from tests.behaviour.support import make_it_midday, recalled, write_many
@@ -93,7 +95,8 @@ import asyncio, os, signal, sys
 from fleetlore.store.address import Address
 from fleetlore.store.connection import Store
 from fleetlore.store.space import Space
-from fleetlore.upkeep import indexing, tasks
+from fleetlore.memory import indexing
+from fleetlore.upkeep import tasks
 
 analyzed, parts = indexing.analyzed, iter(range(12))
 
@@ -161,8 +164,8 @@ async def test_a_migration_that_read_the_old_text_spares_a_correction(real_world
     memory, space = real_world.connect(), Space(real_world.store, "default")
     id = (await memory.remember("Acme pays by card")).id
     (read,) = [record async for page in space.scan(FACTS) for record in page]
-    read.lookup = exact_lookup(read.text).decode()
+    read.lookup = digest("t" + read.text).decode()
     await memory.update(id, "Acme pays by cheque")
-    await migrations._to_format_2(space, [read])
+    await to_format_2.migrate(space, [read])
     assert (await memory.remember("Acme pays by card")).status == "added"
     assert (await memory.remember("Acme pays by cheque")).id == id

@@ -74,8 +74,10 @@ async def test_mem0s_memories_become_facts(world, memory, tmp_path, wrap):
     path = saved(tmp_path, json.dumps(wrap(memories), indent=2))
     summary = await load(world, path)
     assert (summary.format, reasons(summary)) == ("mem0", {3: "it has expired"})
-    tea, has_pass, lives = await listed(memory)
-    assert (tea.agent_id, tea.tags, tea.metadata["app"]) == ("bot", ["food", "user:u1", "user:u2"], "chat")
+    *teas, has_pass, lives = sorted(await listed(memory), key=lambda fact: (fact.text, fact.tags))
+    tea, other = teas
+    assert other.tags == ["user:u2"]
+    assert (tea.agent_id, tea.tags, tea.metadata["app"]) == ("bot", ["food", "user:u1"], "chat")
     assert tea.created_at == datetime(2024, 3, 2, 8, tzinfo=UTC)
     assert (has_pass.expires_at.year, lives.text) == (2150, "u1 lives in Oslo")
     assert not (await load(world, path)).added

@@ -8,7 +8,7 @@ from fleetlore.transfer import backup, codec, scripts
 from fleetlore.transfer.snapshot import Snapshot
 from fleetlore.upkeep.audit import audit
 from tests.servers import Server
-from tests.transfer.helpers import content, dump, listed, load, texts
+from tests.transfer.helpers import content, dump, load
 from tests.world import RealWorld
 
 
@@ -148,66 +148,28 @@ async def test_a_restore_resumes_from_any_line_and_repeats_nothing(
     assert content(await dump(world, tmp_path / "again", "copy")) == content(path)
 
 
-@pytest.mark.parametrize("lines", [1, 2, 7, 15])
-async def test_a_resumed_restore_yields_to_what_was_done_in_between(
-    world, memory, tmp_path, interrupt, lines
-):
-    await memory.remember("leaves a tombstone, so that the person is not the first line")
-    await memory.forget(agent_id="bot")
-    path, copy = await small_backup(world, memory, tmp_path), memory.using(space="copy")
-    await interrupt(path, lines)
-    await copy.set_consent("ann", "off")
-    await copy.reset_memory("ann")
-    await copy.close_session("s")
-    await copy.forget(tag="secret")
-    await copy.forget(agent_id="keeper 0")
-    await copy.remember("Gate 2 is open", key="gate")
+async def test_a_restore_holds_its_space_until_it_ends(world, memory, tmp_path, interrupt):
+    path, copy = await small_backup(world, memory, tmp_path), memory.using(space="copy", user_id="ann")
+    await interrupt(path, 7)
+    for write in (
+        lambda: copy.remember("Gate 2 is open", key="gate"),
+        lambda: copy.append_checkpoint("Tea", "Drinks tea.", "normal", "tea"),
+        lambda: copy.forget(tag="secret"),
+        lambda: copy.set_consent("ann", "off"),
+        lambda: copy.configure(history_limit=0),
+    ):
+        with pytest.raises(errors.Unavailable, match="being restored") as refusal:
+            await write()
+        assert refusal.value.retryable
     await load(world, path, "copy")
-
-    await memory.drop_space()
-    await world.drain()
-    assert not world.holds("zebra")
-    (ann,) = (await copy.list_users()).users
-    assert (ann.automatic_saving, ann.memory_generation, ann.checkpoints) == ("off", 1, 0)
-    assert [entry.agents for entry in await listed(copy, "journal")] == [["keeper 1"]]
-    assert [value.text[:6] for value in (await copy.history("gate")).records] == [
-        "Gate 2",
-        "Gate 1",
-        "Gate 0",
-    ]
-    assert not await audit(Space(world.store, "copy"))
+    assert content(await dump(world, tmp_path / "again", "copy")) == content(path)
+    assert (await copy.remember("Gate 2 is open", key="gate")).status == "updated"
 
 
-@pytest.mark.parametrize("by", ["forget", "rollback"])
-async def test_an_agent_erased_in_between_stays_out_with_its_corrections(
-    world, memory, tmp_path, interrupt, by
-):
-    eve, copy = memory.using(agent_id="eve"), memory.using(space="copy")
-    await memory.append_journal("Fed the lions")
-    await eve.remember("zebra of its own")
-    await eve.update((await memory.remember("Stated once")).id, "zebra one")
-    for agent in ("ann", "bob"):
-        twice = await memory.remember("Stated twice", agent_id=agent)
-    await eve.update(twice.id, "zebra two")
-    path = await dump(world, tmp_path / "backup")
-    await interrupt(path, 1)
-    receipt = await (copy.forget(agent_id="eve") if by == "forget" else copy.rollback("eve", "2020-01-01"))
-    await load(world, path, "copy")
-    if receipt.status == "pending":
-        await world.advance(1)
-        await world.drain()
-    assert (await copy.get_receipt(receipt.receipt_id)).status == "complete"
-    assert await texts(copy) == ["Fed the lions"]
-
-
-async def test_an_entry_forgotten_in_between_takes_its_contributions(world, memory, tmp_path, interrupt):
-    for _ in range(2):
-        entry = await memory.append_journal("Fed the lions", wait=True)
-    path, copy = await dump(world, tmp_path / "backup"), memory.using(space="copy")
-    await interrupt(path, 1)
-    await copy.forget([entry.id])
-    await load(world, path, "copy")
-    assert await texts(copy) == []
+async def test_an_unfinished_restore_can_be_dropped(world, memory, tmp_path, interrupt):
+    await interrupt(await small_backup(world, memory, tmp_path), 7)
+    await memory.using(space="copy").drop_space()
+    assert (await memory.using(space="copy").remember("Gate 2 is open")).status == "added"
 
 
 async def test_a_restore_that_fills_redis_goes_on_once_there_is_room(tmp_path):

@@ -61,6 +61,9 @@ RetentionDays = Annotated[
     float, Field(ge=0, le=36_600, description="Days that journal entries are kept; 0 keeps them for good.")
 ]
 HistoryLimit = Annotated[int, Field(ge=0, le=1000, description="Earlier values kept for each fact key.")]
+UndoDays = Annotated[
+    float, Field(ge=0, le=366, description="Days that what an agent overwrote is kept for a rollback.")
+]
 TombstoneLimit = Annotated[int, Field(ge=1, le=100_000, description="Tombstones kept, newest first.")]
 ChangeLimit = Annotated[int, Field(ge=0, le=100_000, description="Changes kept in the feed; 0 turns it off.")]
 RecordQuota = Annotated[
@@ -104,6 +107,7 @@ class Policy(BaseModel, frozen=True):
     idempotency_window_seconds: IdempotencyWindow = 86_400
     journal_retention_days: RetentionDays = 0
     history_limit: HistoryLimit = 100
+    undo_days: UndoDays = 7
     tombstone_limit: TombstoneLimit = 10_000
     change_limit: ChangeLimit = 10_000
     record_quota: RecordQuota = 0

@@ -81,6 +81,7 @@ class Spaces:
         idempotency_window_seconds: policy.IdempotencyWindow | None = None,
         journal_retention_days: policy.RetentionDays | None = None,
         history_limit: policy.HistoryLimit | None = None,
+        undo_days: policy.UndoDays | None = None,
         tombstone_limit: policy.TombstoneLimit | None = None,
         change_limit: policy.ChangeLimit | None = None,
         record_quota: policy.RecordQuota | None = None,

@@ -22,12 +22,13 @@ class RolledBack(Written):
     receipt_id: str | None
     status: Literal["pending", "complete", "dry_run"]
     erased: int = Field(description="The agent's records and statements.")
-    restored: int = Field(description="Key values and learnings that it had replaced.")
+    restored: int = Field(description="Records that it had replaced, corrected or shared.")
     retracted: int = Field(description="Its verdicts.")
     not_restorable: int = Field(
         description="What it erased or replaced for good, and verdicts not kept singly."
     )
     ids: list[str] = Field(description="The first 1,000 records that it touched.")
+    lost: list[str] = Field(default_factory=list, description="The first 1,000 that cannot return.")
 
 
 class Undoing:

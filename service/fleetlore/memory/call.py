@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from fleetlore.contract.caller import Caller
 from fleetlore.contract.operation import Operation, R
-from fleetlore.errors import CapReached, IdempotencyConflict
+from fleetlore.errors import CapReached, IdempotencyConflict, Unavailable
 from fleetlore.memory import fences
 from fleetlore.memory.secrets.screening import Finding
 from fleetlore.store.keys import escape
@@ -90,6 +90,11 @@ class Call:
                 ) from None
             if refusal.reason == "overtaken":
                 raise fences.overtaken() from None
+            if refusal.reason == "restoring":
+                raise Unavailable(
+                    "Nothing was written: a backup is being restored into this space. If that has stopped, "
+                    "import the backup again to finish it, or drop the space."
+                ) from None
             if refusal.reason == "quota":
                 raise CapReached(
                     "The space holds as many records as its record_quota allows. Forget some, or raise it."

@@ -14,7 +14,8 @@ from fleetlore.search.fields import pack_fields
 from fleetlore.store.conventions import Conventions
 from fleetlore.store.credit import Tally
 from fleetlore.store.keys import escape
-from fleetlore.store.records import Draft, Stored, View, moment, new_id, pack_labels, shown_tags, start_of
+from fleetlore.store.labels import pack_labels
+from fleetlore.store.records import Draft, Stored, View, moment, new_id, shown_tags, start_of
 from fleetlore.store.scopes import JOURNAL
 from fleetlore.store.values import Lazy
 

@@ -14,7 +14,7 @@ _CANDIDATES = 20
 async def sometimes_reordered(pool: Pool, matches: list[Match]) -> list[Match]:
     if not matches or random.random() >= pool.survey.policy.exploration or _is_untried(pool, matches[0]):
         return matches
-    least = max(_RELEVANT * max(map(_own, matches)), pool.survey.filters.min_relevance or 0, 1e-6)
+    least = max(_RELEVANT * max(map(_own, matches)), pool.survey.sieve.filters.min_relevance or 0, 1e-6)
     rivals = await pool.draw_relevant(least, _CANDIDATES)
     outdated = {match.replaces for match in matches}
     untried = [m for m in rivals if _is_untried(pool, m) and m.view.record.id not in outdated]

@@ -25,19 +25,19 @@ _READS_BEFORE_TIMES = 2  # a process that reads no more than this asks Redis for
 
 
 async def mask_for(survey: Survey, reader: IndexReader) -> Mask | None:
-    filters, wanted = survey.filters, survey.wanted
-    masks = await with_tags(reader, survey.tags)
+    filters, wanted = survey.sieve.filters, survey.sieve.wanted
+    masks = await with_tags(reader, survey.sieve.tags)
     if filters.any_tags:
         masks.append(await _with_any(reader, filters.any_tags))
     if filters.not_tags:
-        masks.append(~await _with_any(reader, filters.not_tags))
+        masks.append(~await _with_any(reader, filters.not_tags) | await _shared(reader))
     if filters.where:
         masks += await _satisfying(reader, filters.where)
     if (wanted.since, wanted.latest) != (EARLIEST, LATEST):
         masks.append(await in_time(survey, reader, wanted.since, wanted.latest))
-    if survey.has_traits and (as_of := wanted.as_of) is not None:
+    if (as_of := wanted.as_of) is not None:
         masks.append(await _by(reader, reader.sections, traits.TIMES, lambda t: t.within(EARLIEST, as_of)))
-    if survey.has_traits and wanted.author:
+    if wanted.author:
         signature = traits.signature_of(wanted.author)
         masks.append(await _by(reader, reader.sections, traits.AUTHORS, lambda a: a.including(signature)))
     if not masks:
@@ -78,14 +78,25 @@ async def _with_any(reader: IndexReader, tags: Sequence[str]) -> Mask:
 async def _satisfying(reader: IndexReader, where: Mapping[str, Any]) -> list[Mask]:
     columns = await read_columns(reader.space, reader.sections, [*map(fields.column_of, where)])
     tests = map(fields.test_for, where.values())
-    return [_mask(reader, reader.sections, column, test) for column, test in zip(columns, tests, strict=True)]
+    masks = [
+        _mask(reader, reader.sections, column, test) for column, test in zip(columns, tests, strict=True)
+    ]
+    for mask, condition in zip(masks, where.values(), strict=True):
+        if isinstance(condition, dict) and "ne" in condition:
+            mask |= await _shared(reader)
+    return masks
+
+
+async def _shared(reader: IndexReader) -> Mask:
+    """The index has the labels of all a record's statements, and one of these may lack some."""
+    return await _by(reader, reader.sections, traits.TIMES, traits.Times.may_be_shared)
 
 
 async def in_time(survey: Survey, reader: IndexReader, since: int, until: int) -> Mask:
     listed, others = [], []
     for section in reader.sections:
         is_costly = len(section.blocks) > 2 and section.history.reads < _READS_BEFORE_TIMES
-        if is_costly or not survey.has_traits:
+        if is_costly:
             scope = section.seen.id
             step = occurred_between(scope, since, until, _LONGEST_DAY * (scope == JOURNAL), 0, True)
             numbers, is_wide = await survey.space.run(step)
@@ -93,12 +104,8 @@ async def in_time(survey: Survey, reader: IndexReader, since: int, until: int) -
                 listed += [place for n in numbers if (place := reader.place_of(scope, n)) is not None]
                 continue
         others.append(section)
-    mask = await _by(
-        reader, others if survey.has_traits else [], traits.TIMES, lambda t: t.within(since, until)
-    )
+    mask = await _by(reader, others, traits.TIMES, lambda t: t.within(since, until))
     mask[listed] = True
-    for section in [] if survey.has_traits else others:
-        mask[section.start : section.stop] = True
     return mask
 
 

@@ -46,7 +46,7 @@ async def best(survey: Survey, query: str, k: int, of_each_kind: int = 0) -> Fou
 
     model = await reranker.ready_for(survey.space.store) if survey.policy.rerank else None
     size = max(k, reranker.CANDIDATES) if model else k
-    least = survey.filters.min_relevance or 0
+    least = survey.sieve.filters.min_relevance or 0
     while True:
         ranked = Relevance(evidence, reader, near.closeness)
         # A model may yet lift a record above `least`.

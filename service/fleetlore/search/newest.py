@@ -58,7 +58,7 @@ async def _pages(
     """The numbers that a mask leaves, newest first. It follows the order while that is the shorter way."""
     scope, since, count, kept = section.seen, 0, k, 0
     if not scope.is_dated:
-        since, until = survey.wanted.since, min(until, survey.wanted.latest + survey.skew)
+        since, until = survey.sieve.wanted.since, min(until, survey.sieve.wanted.latest + survey.skew)
     if mask is not None:
         kept = int(np.count_nonzero(mask[section.start : section.spare]))
         count = min(2 * k * scope.records // max(kept, 1), _PAGE) + 1

@@ -46,21 +46,18 @@ def _asks_for_everything(query: str, named: periods.Named) -> bool:
 
 def _during(survey: Survey, start: datetime, end: datetime) -> Survey:
     since, until = (microseconds(at.replace(tzinfo=ZoneInfo(survey.policy.timezone))) for at in (start, end))
-    wanted = survey.wanted
-    return replace(
-        survey, wanted=wanted._replace(since=max(since, wanted.since), latest=min(until - 1, wanted.latest))
-    )
+    return replace(survey, sieve=survey.sieve.during(since, until - 1))
 
 
 async def _lift(pool: Pool, then: Survey) -> list[Match]:
-    if then.wanted.since > then.wanted.latest:
+    if then.sieve.wanted.since > then.sieve.wanted.latest:
         return []
-    within = await in_time(then, pool.reader, then.wanted.since, then.wanted.latest)
+    within = await in_time(then, pool.reader, then.sieve.wanted.since, then.sieve.wanted.latest)
     return await pool.draw_boosted(then, within, TIME_FACTOR)
 
 
 async def _all_of(pool: Pool, then: Survey) -> list[Match]:
-    views = await newest(then, pool.size) if then.wanted.since <= then.wanted.latest else []
+    views = await newest(then, pool.size) if then.sieve.wanted.since <= then.sieve.wanted.latest else []
     matches = [Match(view, TIME_FACTOR, credit_factor(view.credit, then.rules), []) for view in views]
     pool.add(matches)
     return matches

@@ -30,6 +30,9 @@ class Times(NamedTuple):
             return True
         return (self.first <= until) & (self.last >= since)
 
+    def may_be_shared(self) -> Mask | bool:
+        return False if self.first is self.last else self.first < self.last
+
 
 class Authors(NamedTuple):
     """Of a block's records. They have few signatures between them."""

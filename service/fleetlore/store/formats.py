@@ -2,7 +2,7 @@
 
 # Code that knows only an earlier format refuses the space.
 FORMAT = 3
-# How many steps `upkeep/migrations.py` has.
-STEPS = 1
+# How many steps `memory/migrations/running.py` has.
+STEPS = 2
 # Raise it whenever a text would give other terms. Workers then index each space again.
 ANALYZER = 2

@@ -73,6 +73,7 @@ PARTS = {
     "session": "#session:",
     "history": "#history:",
     "statements": "#statements:",
+    "folded": "#folded:",
     "search": "#search:",
     "traces": "#traces:",
     "to_empty": "#to-empty:",

@@ -1,10 +1,9 @@
 """The record, as scripts take it and give it back. `lua/records.lua` has the layout."""
 
 import os
-import re
 from binascii import b2a_base64
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from hashlib import blake2b
 from typing import Annotated, Any, NamedTuple, Self
@@ -15,7 +14,10 @@ from pydantic import BeforeValidator
 
 from fleetlore.contract.arguments import PARTITION_TAG, Value
 from fleetlore.store.credit import Tallies
+from fleetlore.store.labels import read_labels
 from fleetlore.store.scopes import Scope
+from fleetlore.store.statements import Statement, as_one, read_statements
+from fleetlore.store.tenures import Absence, read_absences
 from fleetlore.store.values import Decoded, Lazy
 
 MILLION = 1_000_000
@@ -26,12 +28,12 @@ FLAGS = {
     "wording": "w",  # it is a contribution that adds a wording to its entry
     "sealed": "s",  # it takes no more contributions
     "gone": "g",  # it is erased, and waits for a worker
-    "restated": "r",  # it is a fact with statements
+    "restated": "r",  # its statements lie apart, since it has had several
     "normal": "o",  # it is a checkpoint that was saved again as normal
     "sensitive": "v",  # or as sensitive
 }
-_ABSENCE = re.compile(r"(\d+)-(\d+),")
-_AGENTS = ("editor", "ender", "returner")
+_AGENTS = ("editor", "ender")
+_FOR_SCRIPTS = ("group", "returner")
 REPLACED_ID = "was-"  # before a replaced learning's id, so that its own leads nowhere
 _HASHER, _URL_SAFE = blake2b(digest_size=12), bytes.maketrans(b"+/", b"-_")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -71,26 +73,6 @@ def end_of(when: date, zone: tzinfo) -> int:
     return start_of(when + timedelta(days=1), zone) - 1
 
 
-def pack_labels(tags: Sequence[str], metadata: Mapping[str, Value] | None = None) -> bytes:
-    """JSON never holds a tab or a carriage return, so by these Lua finds each label and a field's name."""
-    labels = [*map(orjson.dumps, tags)]
-    if metadata:
-        labels += [
-            b"{%b\r:%b}" % (orjson.dumps(name), orjson.dumps(value)) for name, value in metadata.items()
-        ]
-    return b"\t".join(labels)
-
-
-def read_labels(packed: bytes) -> tuple[list[str], dict[str, Value]]:
-    labels = orjson.loads(b"[%b]" % packed.replace(b"\t", b","))
-    tags = len(labels) - packed.count(b"\r")
-    return labels[:tags], {name: value for field in labels[tags:] for name, value in field.items()}
-
-
-def pack_absences(away: Sequence[tuple[int, int]]) -> str:
-    return "".join(f"{first}-{stop}," for first, stop in away)
-
-
 class Draft(NamedTuple):
     """A new record. `lookup` finds it again in its scope."""
 
@@ -102,6 +84,16 @@ class Draft(NamedTuple):
     terms: Lazy
     occurred: Lazy = b""
     ttl: int | None = None
+
+
+class AsRead(NamedTuple):
+    """What a script compares, to change a record only if nobody else has since it was read."""
+
+    id: str
+    scope: Scope
+    number: int
+    head: bytes
+    labels: bytes
 
 
 @dataclass(slots=True)
@@ -122,14 +114,19 @@ class Stored(Decoded):
     body: dict[str, Any]
     # Each only where it applies: occurred; asserted; expires; restated, when its latest statement occurred;
     # skew, how far `at` is ahead of Redis's clock; edited, when `update` gave it its text; ended, when
-    # it was replaced; returned, when it became a key's value again; a replaced learning's round and position.
+    # it was replaced; returned, when it was last reverted to; a replaced learning's round and position;
+    # and of its statements: their version, their weight in bytes, and when the first of them lapses.
     times: dict[str, int]
-    agents: dict[str, str]  # its editor, ender and returner
-    away: Sequence[tuple[int, int]]  # from when to when a value that returned was not the current one
+    agents: dict[str, str]  # its editor and ender
+    away: Sequence[Absence]
+    heirs: Sequence[str]  # the learnings that got a replaced one's credit
+    head: bytes
+    # Its live ones, where they lie apart. A recall without filters gets them only if one has lapsed.
+    statements: Sequence[Statement]
 
     @classmethod
     def from_reply(cls, raw: list[Any]) -> Self:
-        scope, number, blob, entry = raw
+        scope, number, blob, entry, *rows = raw
         head, labels, packed, _spans = blob.split(b"\n", 3)
         id, at, author, lookup, _group, flags, _length, *optional = head.decode().split(" ")
         body = orjson.loads(packed)
@@ -137,16 +134,18 @@ class Stored(Decoded):
             body["sensitivity"] = "sensitive"
         elif FLAGS["normal"] in flags and body["sensitivity"] == "public":
             body["sensitivity"] = "normal"
-        times, agents, away = {}, {}, list[tuple[int, int]]()
+        times, agents, away, heirs = {}, {}, list[Absence](), []
         for each in optional:
             name, value = each.split("=")
             if name in _AGENTS:
                 agents[name] = unquote(value)
             elif name == "away":
-                away = [(int(first), int(stop)) for first, stop in _ABSENCE.findall(value)]
-            elif name != "group":
+                away = read_absences(value)
+            elif name == "heirs":
+                heirs = value.split(",")
+            elif name not in _FOR_SCRIPTS:
                 times[name] = int(value)
-        return cls(
+        record = cls(
             Scope.from_reply(scope),
             number,
             id,
@@ -161,7 +160,28 @@ class Stored(Decoded):
             times,
             agents,
             away,
+            heirs,
+            head,
+            read_statements(rows[0], body["text"]) if rows else (),
         )
+        return record.showing(record.statements) if "lapses" in times and record.statements else record
+
+    def showing(self, statements: Sequence[Statement]) -> Self:
+        """The record with the author and labels of only these of its statements."""
+        one = as_one(statements, self.text)
+        return replace(self, author=one.author, tags=one.tags, metadata=one.metadata, statements=statements)
+
+    @property
+    def said(self) -> Sequence[Statement]:
+        """Its statements, oldest first. Most records have one, which they hold themselves."""
+        if self.statements:
+            return self.statements
+        times = self.at, self.occurred, self.times.get("expires"), self.times.get("skew", 0), self.asserted
+        return [Statement(self.author, None, self.tags, self.metadata, self.text, *times)]
+
+    @property
+    def as_read(self) -> AsRead:
+        return AsRead(self.id, self.scope, self.number, self.head, self.labels)
 
     def has(self, flag: str) -> bool:
         return FLAGS[flag] in self.flags

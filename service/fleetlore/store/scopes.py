@@ -67,7 +67,7 @@ class Scope(Decoded, str):
 
     @property
     def is_past(self) -> bool:
-        """Whether it holds what has been replaced: earlier values of keys, or of a list of learnings."""
+        """Whether it holds what has been replaced: earlier values of keys, replaced learnings, or `UNDO`."""
         return self[0] in (KINDS["earlier"], KINDS["replaced"])
 
     @property
@@ -98,6 +98,8 @@ class Scope(Decoded, str):
 
 
 FACTS, EARLIER, JOURNAL = (Scope(KINDS[kind]) for kind in ("fact", "earlier", "journal"))
+# What corrections and shares replaced, kept for a rollback. It is of no agent or team.
+UNDO = Scope(KINDS["replaced"] + "!")
 # Just above every scope of that kind, in the order of ids.
 ABOVE_REPLACED = Scope(chr(ord(KINDS["replaced"]) + 1))
 ABOVE_LEARNINGS = Scope(chr(ord(KINDS["learning"]) + 1))

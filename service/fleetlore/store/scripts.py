@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 
 from fleetlore.contract import arguments
 from fleetlore.contract.policy import Policy
-from fleetlore.store import formats, keys, loader, records, scopes
+from fleetlore.store import formats, keys, loader, records, scopes, tenures
 from fleetlore.store.conventions import USUAL
 from fleetlore.store.values import Flat, codec
 
@@ -38,12 +38,13 @@ _CONSTANTS: dict[str, dict[str, object]] = {
         "WIDE_BLOCK": scopes.WIDE_BLOCK,
         "NARROW_BLOCK": scopes.NARROW_BLOCK,
         "REPLACED_ID": records.REPLACED_ID,
+        "ABSENCES_KEPT": tenures.ABSENCES_KEPT,
+        "UNDO": str(scopes.UNDO),
         "EDITS_KEPT": scopes.EDITS_KEPT,
         "BUCKET_DIGITS": keys.BUCKET_DIGITS,
         "BASE_KEYS": " ".join(keys.SPACE_PARTS.values()),
         "SCOPE_KEYS": " ".join(keys.SCOPE_PARTS.values()),
         **dict(zip(("LANGUAGES", "TIMEZONE"), USUAL.stored.decode().split(" "), strict=True)),
-        "MAX_TAGS": arguments.MAX_TAGS,
         "MAX_FIELDS": arguments.MAX_FIELDS,
         "MAX_METADATA": arguments.MAX_METADATA,
         "SECOND": 10**6,
@@ -66,8 +67,10 @@ def decoder(kind: Any) -> Callable[[Any], Any]:
 class Script(Generic[P, R]):
     """One atomic step. Calling it gives a `Step`, for a space or a store to run."""
 
-    def __init__(self, stub: Callable[P, R], sort: Sort, replays: bool = True) -> None:
-        self.stub, self.sort, self._replays = stub, sort, replays
+    def __init__(
+        self, stub: Callable[P, R], sort: Sort, replays: bool = True, ends_a_restore: bool = False
+    ) -> None:
+        self.stub, self.sort, self._replays, self._ends_a_restore = stub, sort, replays, ends_a_restore
         self.is_write = sort in ("write", "grouped write")
         self.signature = inspect.signature(stub)
         self._codecs = {name: codec(p.annotation) for name, p in self.signature.parameters.items()}
@@ -113,7 +116,11 @@ class Script(Generic[P, R]):
             opening.append("local other = check_conventions(arg_text()) if other then return other end")
         if self.is_write:
             replay = ["local seen = replay() or check_fences() if seen then return seen end"] * self._replays
-            opening = ["return each_write(function()", *opening, *replay]
+            opening = [
+                f"return each_write({str(self._ends_a_restore).lower()}, function()",
+                *opening,
+                *replay,
+            ]
         return loader.linked(
             [*loader.libraries([*needs, *loader.includes(self.path)], set())],
             [
@@ -157,10 +164,12 @@ def bare_script(stub: Callable[P, R]) -> Script[P, R]:
     return Script(stub, "bare")
 
 
-def write(*, grouped: bool = False, replays: bool = True) -> Callable[[Callable[P, R]], Script[P, R]]:
+def write(
+    *, grouped: bool = False, replays: bool = True, ends_a_restore: bool = False
+) -> Callable[[Callable[P, R]], Script[P, R]]:
     """A step that happens once for each idempotency key, and ends with `done`.
 
     Concurrent `grouped` ones share a run. Without `replays`, the Lua looks for an earlier reply and
-    for fences itself.
+    for fences itself. A space that is being restored refuses it, unless it `ends_a_restore`.
     """
-    return lambda stub: Script(stub, "grouped write" if grouped else "write", replays)
+    return lambda stub: Script(stub, "grouped write" if grouped else "write", replays, ends_a_restore)

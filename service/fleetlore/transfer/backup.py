@@ -43,6 +43,7 @@ class Backup:
     header: lines.Header
     end: lines.End
     latest: dict[Hashable, int]  # for each id and key of a `late` record, the last line that has it
+    has_statements: bool
 
     @property
     def records(self) -> int:
@@ -62,7 +63,7 @@ class Backup:
 
 def check(source: Source, progress: Progress) -> Backup:
     """Reads a backup through, and refuses it unless all of it can be restored."""
-    header, end, latest = None, None, {}
+    header, end, latest, has_statements = None, None, {}, False
     checksum, counts = hashlib.sha256(), Counter[str]()
     for position, (number, text) in enumerate(_filled(source)):
         line = _parse(number, text)
@@ -75,6 +76,7 @@ def check(source: Source, progress: Progress) -> Backup:
             header = _check_policy(line)
         elif isinstance(line, lines.RecordLine) and line.late:
             latest.update(dict.fromkeys(_marks(line), position))
+        has_statements |= bool(getattr(line, "statements", None))
         checksum.update(text.encode() + b"\n")
         counts[line.type] += 1
         if position % 1000 == 0:
@@ -86,7 +88,7 @@ def check(source: Source, progress: Progress) -> Backup:
             "The backup is damaged or was edited: its lines do not match the counts and checksum of its "
             "closing line. Nothing was restored."
         )
-    return Backup(source, header, end, latest)
+    return Backup(source, header, end, latest, has_statements)
 
 
 def _filled(source: Source) -> Iterator[tuple[int, str]]:
@@ -125,7 +127,7 @@ def _check_policy(header: lines.Header) -> lines.Header:
     if header.format < 3 and header.policy.get("secrets") == "warn":
         del header.policy["secrets"]
     try:
-        Policy(**header.policy)
+        header.policy = Policy(**header.policy).model_dump(exclude_unset=True)
     except ValidationError as error:
         raise _damaged(1, explain(error, []).message.rstrip(".")) from None
     return header

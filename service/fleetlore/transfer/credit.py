@@ -8,7 +8,7 @@ from fleetlore.store.records import microseconds, moment
 from fleetlore.transfer import lines
 
 
-def to_line(credit: OwnCredit) -> lines.Credit:
+def to_line(credit: OwnCredit, folded: Ledger) -> lines.Credit:
     return lines.Credit(
         **_counts(credit.tallies.totals()),
         graders=[
@@ -22,6 +22,7 @@ def to_line(credit: OwnCredit) -> lines.Credit:
         ],
         cited=credit.cited.listed(),
         verdicts=[*map(_verdict_line, credit.verdicts.listed())],
+        folded=[*map(_verdict_line, folded.listed())],
     )
 
 
@@ -33,8 +34,12 @@ def from_line(credit: lines.Credit) -> OwnCredit:
             for w in credit.warrants
         ),
         Cited.of(credit.cited),
-        Ledger.of(map(_verdict, credit.verdicts)),
+        ledger_of(credit.verdicts),
     )
+
+
+def ledger_of(verdicts: list[lines.Verdict]) -> Ledger:
+    return Ledger.of(map(_verdict, verdicts))
 
 
 def _counts(sorts: Sorts) -> dict[str, Any]:

@@ -15,7 +15,7 @@ import orjson
 
 from fleetlore.contract.erasure import Erasure
 from fleetlore.errors import InvalidArgument, NotFound
-from fleetlore.memory.erasure.traces.finding import search_for
+from fleetlore.memory.erasure.traces.finding import selection_for
 from fleetlore.store.space import Space
 from fleetlore.transfer import ExportFormat, backup, lines
 from fleetlore.transfer.person import held_for
@@ -57,10 +57,10 @@ async def export_person(
     if format is ExportFormat.JOURNAL:
         raise InvalidArgument("A person's export is JSON Lines or CSV. Leave --format out, or give csv.")
     Erasure.forget_user.parse({"user_id": user, "mentioning": mentioning})
-    search = search_for(mentioning, user)
+    selection = selection_for(mentioning, user)
     at = (await _take(space)).header.exported_at
     header = lines.PersonHeader(space=space.name, user_id=user, exported_at=at)
-    return await _write(path, format, header, held_for(space, user, search), lambda _: None)
+    return await _write(path, format, header, held_for(space, user, selection), lambda _: None)
 
 
 async def _take(space: Space) -> Snapshot:

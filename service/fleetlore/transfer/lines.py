@@ -8,6 +8,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, StringCons
 from fleetlore.contract.arguments import MAX_ITEMS, Id, Metadata, Name, Value
 from fleetlore.contract.checkpoints import Consent, Topic
 from fleetlore.contract.policy import Lifetime, MaxRecords
+from fleetlore.memory.corrections.images import Aspect
 from fleetlore.store.records import microseconds
 from fleetlore.store.scopes import Scope
 
@@ -93,6 +94,7 @@ class Credit(Counts):
     warrants: list[Warrant] = Field(default_factory=list)
     cited: list[Word] = Field(default_factory=list)
     verdicts: Annotated[list[Verdict], Field(max_length=128)] = []
+    folded: Annotated[list[Verdict], Field(max_length=1000)] = []
 
 
 class RecordLine(Line):
@@ -114,11 +116,11 @@ class RecordLine(Line):
 class Statement(Part):
     agent_id: Name | None = None
     alias: Word | None = None
-    text: Annotated[str, StringConstraints(min_length=1)]
+    text: str
     tags: list[str] = Field(default_factory=list)
     metadata: Metadata = None
     created_at: Time
-    first_at: Time | None = None
+    first_at: Time | None = None  # format 2 has this in place of a statement for each repeat
     asserted_at: Time | None = None
     occurred_at: AnyTime
     expires_at: Time | None = None
@@ -130,9 +132,11 @@ class Stated(RecordLine):
     expires_at: Time | None = None
     restated_at: AnyTime | None = None
     returned_at: Time | None = None
-    returned_by: Name | None = None
-    away: Annotated[list[tuple[Time, Time]], Field(max_length=16)] = []
-    statements: Annotated[list[Statement], Field(max_length=2001)] = []
+    returned_by: Name | None = None  # format 2 has this in place of the names in `away`
+    away: Annotated[
+        list[tuple[Time, Time] | tuple[Time, Time, Name | None, Name | None]], Field(max_length=16)
+    ] = []
+    statements: Annotated[list[Statement], Field(max_length=16_008)] = []
 
 
 class Fact(Stated):
@@ -171,20 +175,33 @@ class Listed(Part):
         return Scope.of_team(self.team) if self.team else Scope.of_learnings(self.agent_id or "")
 
 
-class Learning(RecordLine, Listed):
+class Learning(Stated, Listed):
     type = "learning"
 
 
-class ReplacedLearning(RecordLine, Listed):
+class ReplacedLearning(Stated, Listed):
     type = "replaced_learning"
     ended_at: Time
     ended_by: Name | None = None
     round: Count
     position: Count
+    heirs: Annotated[list[Word], Field(max_length=MAX_ITEMS)] = []
 
     @property
     def scope(self) -> Scope:
         return super().scope.of_kind("replaced")
+
+
+class BeforeImage(Stated):
+    type = "before_image"
+    of: Word
+    aspect: Aspect
+    text: str
+    list: Annotated[str, StringConstraints(pattern=r"^l@?[\w.~%-]+$")] | None = None
+    position: Count | None = None
+    expires_at: Time
+    ended_at: Time
+    ended_by: Name
 
 
 class Checkpoint(Stated):

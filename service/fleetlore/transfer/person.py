@@ -1,27 +1,28 @@
 """All that a space holds about one person, as the lines of an export: what `forget_user` would erase."""
 
 from collections.abc import AsyncIterator
+from dataclasses import replace
 
-from fleetlore.memory.erasure.searches import Search, pages
+from fleetlore.memory.erasure.selection import Selection
 from fleetlore.memory.erasure.traces.finding import named_partitions, named_people, queries_of, read_person
 from fleetlore.memory.erasure.warrants import warrants_holding
-from fleetlore.memory.facts.statements import read_statements
 from fleetlore.memory.logbook.scripts import Person
 from fleetlore.store.credit import OwnCredit
-from fleetlore.store.ledger import ONE
+from fleetlore.store.ledger import ONE, Ledger
 from fleetlore.store.records import Stored, moment
 from fleetlore.store.scopes import Scope
 from fleetlore.store.space import Space
+from fleetlore.store.statements import Statement
 from fleetlore.transfer import codec, lines
 from fleetlore.transfer.scripts import Exported
 
 
-async def held_for(space: Space, user: str, search: Search) -> AsyncIterator[lines.Line]:
-    people = [await read_person(space, user), *await named_people(space, search)]
+async def held_for(space: Space, user: str, selection: Selection) -> AsyncIterator[lines.Line]:
+    people = [await read_person(space, user), *await named_people(space, selection)]
     for person in people:
         async for line in _personal(space, person):
             yield line
-    async for line in _mentions(space, search, {person.logbook for person in people}):
+    async for line in _mentions(space, selection, {person.logbook for person in people}):
         yield line
 
 
@@ -38,17 +39,17 @@ async def _personal(space: Space, person: Person) -> AsyncIterator[lines.Line]:
         )
 
 
-async def _mentions(space: Space, search: Search, given: set[Scope]) -> AsyncIterator[lines.Line]:
-    for row in await named_partitions(space, search):
+async def _mentions(space: Space, selection: Selection, given: set[Scope]) -> AsyncIterator[lines.Line]:
+    for row in await named_partitions(space, selection):
         given.add(row.scope)
         yield lines.Partition(name=row.name, used_at=moment(row.used), **row.state.fields())
         async for line in _whole(space, row.scope):
             yield line
-    async for records in pages(space, search):
+    async for records in selection.pages(space):
         for record in records:
-            if record.scope not in given and await search.target(space, record):
-                yield await _line(space, record)
-        async for id, warrants in warrants_holding(space, search.phrases, records):
+            if record.scope not in given and (taken := selection.statements_in(record)):
+                yield _line(_with_only(record, taken))
+        async for id, warrants in warrants_holding(space, selection.phrases, records):
             for each in warrants:
                 yield lines.Mention(id=id, warrant=each.text, grader=each.grader, at=moment(each.at))
 
@@ -56,10 +57,21 @@ async def _mentions(space: Space, search: Search, given: set[Scope]) -> AsyncIte
 async def _whole(space: Space, scope: Scope) -> AsyncIterator[lines.Line]:
     async for records in space.scan(scope):
         for record in records:
-            yield await _line(space, record)
+            yield _line(record)
 
 
-async def _line(space: Space, record: Stored) -> lines.Line:
+def _with_only(record: Stored, statements: list[Statement]) -> Stored:
+    """Other people's statements of the same fact are not theirs to see."""
+    if len(statements) == len(record.said):
+        return record
+    first = statements[0]
+    times = {name: time for name, time in record.times.items() if name in ("ended", "expires")}
+    times |= {"skew": first.skew, "occurred": first.occurred}
+    return replace(
+        record.showing(statements), at=first.at, times=times, body=record.body | {"text": first.text}
+    )
+
+
+def _line(record: Stored) -> lines.Line:
     """Without its credit, which has what stands for other people's queries."""
-    said = (await read_statements(space, record))[1] if record.has("restated") else []
-    return codec.to_line(Exported(record, OwnCredit(), False, None), said, follows=False, late=False)
+    return codec.to_line(Exported(record, OwnCredit(), False, None, Ledger()), follows=False, late=False)

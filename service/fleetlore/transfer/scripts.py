@@ -3,15 +3,16 @@
 from typing import NamedTuple
 
 from fleetlore.memory.erasure.scripts import Tombstone
-from fleetlore.memory.facts.statements import Said
 from fleetlore.memory.journal.scripts import Lent
 from fleetlore.memory.logbook.scripts import Reply
 from fleetlore.memory.partitions.scripts import Rules
 from fleetlore.store.credit import OwnCredit
+from fleetlore.store.ledger import Ledger
 from fleetlore.store.records import Draft, Stored
 from fleetlore.store.root import Root
-from fleetlore.store.scopes import Reach, Scope
+from fleetlore.store.scopes import Scope
 from fleetlore.store.scripts import script, write
+from fleetlore.store.statements import Packed
 from fleetlore.store.values import Counts, Escaped
 
 
@@ -32,6 +33,7 @@ class Exported(NamedTuple):
     credit: OwnCredit
     pending: bool
     kept_from: int | None  # under retention, the time of a merged entry's latest write
+    folded: Ledger
 
 
 class Page(NamedTuple):
@@ -50,12 +52,12 @@ class Past(NamedTuple):
     edited: int | None = None
     editor: Escaped = None
     returned: int | None = None
-    returner: Escaped = None
     ended: int | None = None
     ender: Escaped = None
     round: int | None = None
     position: int | None = None
     away: str | None = None
+    heirs: str | None = None
 
 
 class Arrival(NamedTuple):
@@ -66,10 +68,11 @@ class Arrival(NamedTuple):
     partition: Escaped
     draft: Draft
     keyed: bool
-    exact: bytes | None
+    variant: bytes | None
     at: int | None
     credit: OwnCredit
-    statements: list[Said]
+    folded: Ledger
+    statements: list[Packed]
     restated: int | None
     expires: int | None
     written: int | None
@@ -80,7 +83,6 @@ class RecordLine(NamedTuple):
     arrival: Arrival
     follows: bool
     pending: bool
-    forgotten_by: list[Reach]  # that of each search that it matches
     entry: str | None
     lent: Lent
 
@@ -172,8 +174,8 @@ def begin_restore(checksum: str, dry_run: bool) -> int | None:
 
 
 @script
-def restore_lines(checksum: str, searches: bytes, lines: list[Line]) -> int:
-    """Gives how many records were stored. `searches` are those that the caller has applied."""
+def restore_lines(checksum: str, is_older: bool, lines: list[Line]) -> int:
+    """Gives how many records were stored. What an older format held, workers then migrate."""
 
 
 @script

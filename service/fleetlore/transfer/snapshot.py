@@ -16,11 +16,10 @@ from operator import attrgetter, itemgetter
 from fleetlore.contract.arguments import MAX_ITEMS
 from fleetlore.contract.policy import Policy
 from fleetlore.errors import NotFound
+from fleetlore.memory.erasure.forgetting import forget_some
 from fleetlore.memory.erasure.handlers import read_tombstones, shown_tombstone
 from fleetlore.memory.erasure.scripts import open_tasks
-from fleetlore.memory.erasure.searches import forget_some
 from fleetlore.memory.erasure.traces.stages import forget_traces
-from fleetlore.memory.facts.statements import read_statements
 from fleetlore.memory.logbook.scripts import forgotten_people, people, replies
 from fleetlore.memory.partitions.handlers import close_some, partition_names, read_partitions
 from fleetlore.memory.partitions.keeping import keep_some
@@ -28,7 +27,16 @@ from fleetlore.memory.partitions.scripts import closed_sessions
 from fleetlore.memory.rollback.handlers import undo_some
 from fleetlore.store.lists import rules_of
 from fleetlore.store.records import moment
-from fleetlore.store.scopes import ABOVE_LEARNINGS, ABOVE_REPLACED, EARLIER, EVERYWHERE, FACTS, JOURNAL, Scope
+from fleetlore.store.scopes import (
+    ABOVE_LEARNINGS,
+    ABOVE_REPLACED,
+    EARLIER,
+    EVERYWHERE,
+    FACTS,
+    JOURNAL,
+    UNDO,
+    Scope,
+)
 from fleetlore.store.space import Space
 from fleetlore.transfer import codec, lines, scripts
 
@@ -55,8 +63,7 @@ class _Scan:
                 # A restore closes the gaps between numbers, which must not make new neighbours.
                 follows = stored.has("follows") and stored.number == neighbour
                 neighbour = -1 if stored.entry else stored.number + 1
-                said = (await read_statements(self.space, stored))[1] if stored.has("restated") else []
-                yield codec.to_line(exported, said, follows=follows, late=stored.number >= late)
+                yield codec.to_line(exported, follows=follows, late=stored.number >= late)
 
 
 class Snapshot:
@@ -142,7 +149,10 @@ class Snapshot:
         async for scope, *_ in self._space.scopes(ABOVE_REPLACED):
             if scope.kind == "checkpoint":
                 return
-            if scope != EARLIER:
+            if scope == UNDO:
+                async for image in _Scan(self._space, scope):
+                    yield image
+            elif scope != EARLIER:
                 found = {rule.id: rule async for rule in _Scan(self._space, scope)}
                 for rule in sorted(found.values(), key=attrgetter("round", "position")):
                     yield rule

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fleetlore.memory.indexing import Indexed, analyzed
 from fleetlore.search import index
 from fleetlore.store import keys
 from fleetlore.store.scopes import Scope
 from fleetlore.store.scripts import script
 from fleetlore.store.space import Space
-from fleetlore.upkeep.indexing import Indexed, analyzed
 
 _BUCKETS = ["".join(pair) for pair in product(keys.BUCKET_DIGITS, repeat=2)]
 

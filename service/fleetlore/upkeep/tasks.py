@@ -9,11 +9,14 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import unquote
 
+from fleetlore.memory import indexing
 from fleetlore.memory.erasure import scripts as erasure
-from fleetlore.memory.erasure.searches import forget_some
+from fleetlore.memory.erasure.forgetting import forget_some
 from fleetlore.memory.erasure.traces.stages import forget_traces
+from fleetlore.memory.facts.revising import drop_lapsed
 from fleetlore.memory.journal import merging
 from fleetlore.memory.journal.days import DayCaches
+from fleetlore.memory.migrations.running import migrate_some
 from fleetlore.memory.partitions.handlers import close_some
 from fleetlore.memory.partitions.keeping import keep_some
 from fleetlore.memory.partitions.scripts import retire_session
@@ -24,7 +27,7 @@ from fleetlore.store.records import new_id
 from fleetlore.store.scripts import Script, script
 from fleetlore.store.space import Space
 from fleetlore.store.values import pairs
-from fleetlore.upkeep import embedding, indexing, migrations
+from fleetlore.upkeep import embedding
 
 _LEASE_MS = 10_000
 _SPACES_A_SHARD = 100
@@ -56,10 +59,11 @@ _STEPS: dict[str, Callable[..., Awaitable[Any]]] = {
     "forget": forget_some,
     "forget_traces": forget_traces,
     "rollback": undo_some,
+    "lapse": drop_lapsed,
     "keep": keep_some,
     "close": close_some,
     "embed": embedding.start,
-    "migrate": migrations.migrate_some,
+    "migrate": migrate_some,
     "compact": indexing.compact,
     "purge": _scripted(erasure.purge),
     "expire": _scripted(erasure.expire),

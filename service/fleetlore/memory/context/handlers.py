@@ -14,8 +14,9 @@ from fleetlore.memory.learnings import scripts
 from fleetlore.memory.reading.handlers import find, to_recalled
 from fleetlore.memory.records import to_record
 from fleetlore.search.excerpts import sought
+from fleetlore.search.filters import Filters
 from fleetlore.search.newest import newest
-from fleetlore.search.survey import Filters, Survey, survey
+from fleetlore.search.survey import Survey, survey
 from fleetlore.store.credit import Tally
 from fleetlore.store.records import View, moment
 from fleetlore.store.scopes import Scope
@@ -86,8 +87,8 @@ async def _rules(call: Call, seen: Survey, agent_id: Owner) -> tuple[int, list[V
 
 async def _person(call: Call, seen: Survey) -> list[View]:
     """No filter applies, not even a partition's tag, which leaves the logbook out of a survey."""
-    if any(tag.startswith(PARTITION_TAG) for tag in seen.filters.tags or ()):
+    if any(tag.startswith(PARTITION_TAG) for tag in seen.sieve.filters.tags or ()):
         seen = await survey(
-            call.space, call.caller, Filters(kinds=["checkpoint"], user_id=seen.filters.user_id)
+            call.space, call.caller, Filters(kinds=["checkpoint"], user_id=seen.sieve.filters.user_id)
         )
     return await standing_in(seen.of_kind("checkpoint").unfiltered())

@@ -1,39 +1,45 @@
 """Updating a record: reading it, working out what it becomes, and writing that if it has not changed."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from fleetlore.contract.arguments import MAX_TAGS, Metadata, Value
+from fleetlore.contract.arguments import MAX_TAGS, Metadata
 from fleetlore.contract.learnings import MAX_RULE
 from fleetlore.contract.undoing import Undoing, Updated
 from fleetlore.errors import FleetloreError, Forbidden, InvalidArgument, NotALearning, NotFound, TooLarge
 from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
-from fleetlore.memory.facts.identity import exact_lookup, fact_content
-from fleetlore.memory.facts.statements import Said, Statement, read_statements, to_said
+from fleetlore.memory.corrections.images import Aspect, Image, image_of, image_of_contribution
+from fleetlore.memory.corrections.rewriting import Rewrite, rewrite_of
+from fleetlore.memory.facts.revising import Revision, by_fact, revision
+from fleetlore.memory.journal.merging import freed
 from fleetlore.memory.learnings import hygiene
-from fleetlore.memory.learnings.handlers import learning_content
 from fleetlore.memory.reading.lookup import locate
-from fleetlore.memory.records import Content, draft
-from fleetlore.store.records import Draft, Stored, new_id
-from fleetlore.store.scopes import FACTS, Reach, Scope
+from fleetlore.store.records import Stored, new_id
+from fleetlore.store.scopes import FACTS, Reach
 from fleetlore.store.scripts import write
 from fleetlore.store.space import Refusal
+from fleetlore.store.statements import Statement
 
-_SHARED = "Others have said this too, so it is not yours to correct. Forget your part, and write it anew."
+MOST_CONTRIBUTIONS = 100
+
+
+class Dropped(NamedTuple):
+    """A contribution that goes with its entry's old words."""
+
+    id: str
+    image: Image | None
 
 
 class Change(NamedTuple):
-    """What a record becomes, with the place, labels and version of its statements that it had when read."""
-
-    scope: Scope
-    number: int
-    labels: bytes
-    version: int
-    draft: Draft
-    exact: bytes | None
-    history_id: str | None
+    rewrite: Rewrite
+    revision: Revision | None  # in its place, where others' statements stay as they are
+    is_reworded: bool
+    history_id: str | None  # for a key's old text
+    dropped: list[Dropped]
+    images: list[Image]
+    erased_aspects: list[str]  # those whose earlier images go, since nobody can take this change back
     fails_hygiene: bool
-    statements: list[Said]
     fences: list[str]
 
 
@@ -70,62 +76,91 @@ async def update(
 async def _change(
     call: Call, id: str, text: str | None, tags: list[str] | None, metadata: Metadata
 ) -> Change:
-    (found,) = await locate(call.space, [id], call.reach)
+    """An agent that has stated the record changes its own statements. Anyone else changes them all."""
+    agent = call.caller.agent()
+    record, contributions, count = await _read(call, id)
+    said = [each for each in record.said if agent is not None and each.author == agent]
+    if record.scope.kind == "learning" and len(said) < len(record.said):  # a list has one wording of a rule
+        said = []
+    is_stater, said = bool(said), said or [*record.said]
+    others = [each for each in record.said if each not in said]
+    text = None if text == record.text else text
+    if text and record.scope.kind == "learning" and len(text) > MAX_RULE:
+        raise TooLarge(f"text: a learning has at most {MAX_RULE:,} characters.")
+    if text and count > len(contributions):
+        raise _too_many()
+
+    going = [each for each in contributions if text and (each.author == agent or not is_stater)]
+    staying = [each for each in contributions if text and each not in going]
+    if tags is None and going:  # they leave their tags to the entry
+        tags = list(dict.fromkeys(tag for each in (record, *going) for tag in each.tags))[:MAX_TAGS]
+    corrected = [_corrected(each, text, tags, metadata) for each in said]
+    kept, *leaving = by_fact([*others, *corrected]) if others else [corrected]
+    to_history = record.scope == FACTS and "key" in record.body and bool(text or leaving)
+
+    # An author's or an operator's new words erase the old ones. Any agent's other changes can be taken back.
+    given: dict[Aspect, bool] = {
+        "text": bool(text),
+        "tags": tags is not None,
+        "metadata": metadata is not None,
+    }
+    changed = [aspect for aspect, is_given in given.items() if is_given and not to_history]
+    undoable = [aspect for aspect in changed if agent is not None and not (aspect == "text" and is_stater)]
+    erased = [aspect for aspect in changed if aspect not in undoable and not others]
+    return Change(
+        rewrite_of(record, corrected, count, [*map(freed, staying)]),
+        revision(record, kept, leaving) if others and not to_history else None,
+        bool(text),
+        new_id() if to_history else None,
+        [
+            Dropped(each.id, image_of_contribution(record, each) if "text" in undoable else None)
+            for each in going
+        ],
+        [image_of(record, aspect, said) for aspect in undoable if _differs(aspect, said, corrected)],
+        [*erased, *["contribution"] * ("text" in erased)],
+        bool(text and record.scope.kind == "learning" and hygiene.check(text)),
+        fences.of_correction(id, call.asked[1])
+        + (fences.of_record(record, agent if others or staying else fences.ANYONE) if text else []),
+    )
+
+
+async def _read(call: Call, id: str) -> tuple[Stored, list[Stored], int]:
+    """The record to correct, its first contributions, and how many it has."""
+    (found,) = await locate(call.space, [id], call.reach, 1 + MOST_CONTRIBUTIONS)
     if not found:
         raise _explain(Refusal(b"missing"), "")
-    record = found.named
+    record, merged, agent = found.named, found.view.merged, call.caller.agent()
     if record.scope.kind == "checkpoint":
         raise InvalidArgument("id: a checkpoint is never overwritten. Save a new one, and forget this one.")
     if record.scope.is_past:
         raise InvalidArgument(
             "id: this is an earlier value. Update the current one, or revert to this first."
         )
-    version, said = await read_statements(call.space, record) if record.has("restated") else (0, [])
-    if call.caller.own_only and any(each.author != call.caller.agent() for each in said):
-        raise Forbidden(_SHARED)
-
-    text = None if text == record.text else text
-    if text and record.scope.kind == "learning" and len(text) > MAX_RULE:
-        raise TooLarge(f"text: a learning has at most {MAX_RULE:,} characters.")
-    # A merged entry's contributions go with its text, and leave it their tags.
-    merged = found.view.merged if text and not record.entry else None
-    own_tags = list(dict.fromkeys(record.tags + (merged.tags if merged else [])))[:MAX_TAGS]
-    lookup, body = _content(record, text or record.text)
-    new = draft(
-        (lookup, body), record.author, own_tags if tags is None else tags, _or(metadata, record.metadata)
-    )
-    has_history = bool(text) and record.scope == FACTS and "key" in body
-    return Change(
-        record.scope,
-        record.number,
-        record.labels,
-        version,
-        new,
-        exact_lookup(text) if text and record.scope == FACTS and not has_history else None,
-        new_id() if has_history else None,
-        bool(text and record.scope.kind == "learning" and hygiene.check(text)),
-        [] if has_history else [to_said(_corrected(each, text, tags, metadata), body) for each in said],
-        fences.of_correction(id, call.asked[1]) + (fences.of_record(record) if text else []),
-    )
-
-
-def _content(record: Stored, text: str) -> Content:
-    if text != record.text and record.scope == FACTS:
-        return fact_content(text, record.body.get("key"))
-    if record.scope.kind == "learning":
-        return learning_content(text)
-    return record.lookup.encode(), record.body | {"text": text}
-
-
-def _or(given: Metadata, present: dict[str, Value]) -> dict[str, Value]:
-    return present if given is None else given
+    if record.entry or not merged:
+        return record, [], 0
+    contributions = [part for part, _ in found.parts[1:]]
+    if record.author == agent or agent not in merged.agents:
+        return record, contributions, merged.contributions
+    if own := next((each for each in contributions if each.author == agent), None):
+        return own, [], 0
+    raise _too_many()
 
 
 def _corrected(said: Statement, text: str | None, tags: list[str] | None, metadata: Metadata) -> Statement:
     return said._replace(
         text=text or said.text,
         tags=said.tags if tags is None else tags,
-        metadata=_or(metadata, said.metadata),
+        metadata=said.metadata if metadata is None else metadata,
+    )
+
+
+def _differs(aspect: Aspect, before: Sequence[Statement], after: Sequence[Statement]) -> bool:
+    return repr([getattr(each, aspect) for each in before]) != repr([getattr(each, aspect) for each in after])
+
+
+def _too_many() -> TooLarge:
+    return TooLarge(
+        f"id: this entry has over {MOST_CONTRIBUTIONS} contributions. Forget it, and write a new one."
     )
 
 
@@ -144,9 +179,4 @@ def _explain(refusal: Refusal, text: str) -> FleetloreError:
             return InvalidArgument(
                 f"text: {refusal.detail(str)} says this already. Forget this record instead."
             )
-        case "hygiene":
-            return NotALearning(f"Nothing was changed: a learning is a reusable rule. {_advice(text)}")
-        case "contributions":
-            most = refusal.detail(int)
-            return TooLarge(f"id: this entry has over {most} contributions. Forget it, and write a new one.")
-    return Forbidden(_SHARED)
+    return NotALearning(f"Nothing was changed: a learning is a reusable rule. {_advice(text)}")

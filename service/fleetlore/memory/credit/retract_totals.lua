@@ -1,7 +1,7 @@
 -- include: memory/credit/retracting
 
--- What the grader's counts on a record hold beyond the verdicts in its ledger.
-local function folded(record, verdicts, asked)
+-- What the grader's counts on a record hold beyond the verdicts that are kept singly.
+local function remainder(record, verdicts, asked)
   local good, bad, warranted = row_of(own_credit(record), (asked and '?@' or '@') .. grader)
   for _, verdict in ipairs(verdicts) do
     if verdict.grader == grader and (verdict.terms ~= '') == asked then
@@ -36,13 +36,16 @@ local function drop_unowned_warrants(record, entry)
 end
 
 local function weigh(record, entry)
-  local verdicts, weight = split_verdicts(entry, record), 0
-  local oldest = read_verdict(ledger_of(entry), 1)
+  local verdicts, folded, weight = split_verdicts(entry, record), verdicts_in(folded_lines(record)), 0
+  local oldest = folded[1] or read_verdict(ledger_of(entry), 1)
   if oldest and oldest.at <= since or created(record) > latest then
     return 0
   end
+  for _, verdict in ipairs(folded) do
+    verdicts[#verdicts + 1] = verdict
+  end
   for _, asked in ipairs({ false, true }) do
-    local good, bad, warranted = folded(record, verdicts, asked)
+    local good, bad, warranted = remainder(record, verdicts, asked)
     weight = weight + good + bad
     if take and good + bad > 0 then
       count_verdicts(record, entry, grader, asked, -good, -bad, -warranted)

@@ -41,10 +41,7 @@ local function pass_warrant_on(record, entry, digest, json, counted)
   end
 end
 
-local function take_back(verdict, record, entry)
-  local lines, count = ledger_of(entry)
-  save_ledger(entry, sub(lines, 1, verdict.first - 1) .. sub(lines, verdict.rest), count - 1)
-  unnote_verdicts(entry, { verdict })
+local function count_out(verdict, record, entry)
   local less = -verdict.amount
   count_verdicts(record, entry, verdict.grader, verdict.terms ~= '',
     verdict.good and less or 0, verdict.good and 0 or less, verdict.counted and less or 0)
@@ -54,4 +51,15 @@ local function take_back(verdict, record, entry)
   ledgers[entry.id], ledger_work = nil, ledger_work + 20
   note_erasure()
   note('retracted', record, verdict.grader)
+end
+
+local function unlist_verdict(verdict, entry)
+  local lines, count = ledger_of(entry)
+  save_ledger(entry, sub(lines, 1, verdict.first - 1) .. sub(lines, verdict.rest), count - 1)
+  unnote_verdicts(entry, { verdict })
+end
+
+local function take_back(verdict, record, entry)
+  unlist_verdict(verdict, entry)
+  count_out(verdict, record, entry)
 end

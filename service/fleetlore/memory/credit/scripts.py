@@ -78,6 +78,16 @@ def graded_by(cursor: bytes, scope_id: Scope, grader: Escaped) -> tuple[bytes, l
 
 
 @script
+def retract_folded(
+    grader: Escaped, since: int, latest: int, take: bool, receipt: str | None, ids: list[str]
+) -> list[tuple[int, bool]]:
+    """For the first of the records, how many folded verdicts of a grader lie in a window, and if that is all.
+
+    With `take`, they are retracted.
+    """
+
+
+@script
 def retract_totals(grader: Escaped, since: int, latest: int, take: bool, ids: list[str]) -> list[int]:
     """For the first of the records, the weight of a grader's verdicts that are no longer kept singly.
 

@@ -33,6 +33,7 @@ class Retraction:
     space: Space
     dry_run: bool
     reach: Reach = EVERYWHERE
+    receipt: str | None = None  # a rollback's, which counts them too
     retracted: int = 0
     not_retractable: int = 0
     ids: dict[str, None] = field(default_factory=dict)  # the records that a dry run would touch
@@ -53,7 +54,9 @@ class Retraction:
             self._note([each.id for each in found if each])
             self.retracted += sum(map(bool, found))
         else:
-            self.retracted += sum(await self.space.run_for_all(partial(scripts.retract, None), members))
+            self.retracted += sum(
+                await self.space.run_for_all(partial(scripts.retract, self.receipt), members)
+            )
 
     async def take_by(self, grader: str | None, window: Window, *, with_totals: bool) -> None:
         await self.take_totals(grader, window, with_totals=with_totals)
@@ -61,7 +64,9 @@ class Retraction:
             await self.take(await self.in_reach(members))
 
     async def take_totals(self, grader: str | None, window: Window, *, with_totals: bool) -> None:
-        """Verdicts that are no longer kept singly have no times, so they go all together or not at all."""
+        """Takes the verdicts that the log no longer lists. Those that are left only in a record's totals have
+        no times, so they go all together or not at all.
+        """
         step = partial(scripts.retract_totals, grader, *window, with_totals and not self.dry_run)
         async for scope, _, is_in_reach in self.space.scopes(reach=self.reach):
             if not is_in_reach:
@@ -69,12 +74,24 @@ class Retraction:
             graded = partial(scripts.graded_by, scope_id=scope, grader=grader)
             ids = list({id: None async for id in self.space.rows(graded)})
             weights = await self.space.run_for_all(step, ids)
+            await self._take_folded(grader, window, ids, are_counted=not scope.is_replaced)
             count = sum(math.ceil(weight / ONE) for weight in weights if not scope.is_replaced)
             if with_totals:
                 self._note([id for id, weight in zip(ids, weights, strict=True) if weight])
                 self.retracted += count
             else:
                 self.not_retractable += count
+
+    async def _take_folded(
+        self, grader: str | None, window: Window, ids: list[str], are_counted: bool
+    ) -> None:
+        step = partial(scripts.retract_folded, grader, *window, not self.dry_run, self.receipt)
+        while ids:
+            found = list(zip(ids, await self.space.run_for_all(step, ids), strict=True))
+            if are_counted:
+                self._note([id for id, (count, _) in found if count])
+                self.retracted += sum(count for _, (count, _) in found)
+            ids = [id for id, (_, is_all) in found if not is_all]
 
     def _note(self, ids: list[str]) -> None:
         for id in ids if self.dry_run else ():

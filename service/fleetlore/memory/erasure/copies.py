@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from fleetlore.memory.corrections.images import images_of
 from fleetlore.memory.facts.handlers import values_of
 from fleetlore.store.records import Stored
 from fleetlore.store.scopes import Scope
@@ -9,7 +10,7 @@ from fleetlore.store.space import Space
 
 
 async def copies_of(space: Space, records: Iterable[Stored]) -> list[Stored]:
-    """The wordings that `update` moved to a key's history, and a rule's twins among replaced rules."""
+    """The wordings that `update` moved to a key's history, a rule's replaced twins, and before-images."""
     found: list[Stored] = []
     rules: dict[Scope, set[str]] = {}
     for record in records:
@@ -19,12 +20,13 @@ async def copies_of(space: Space, records: Iterable[Stored]) -> list[Stored]:
         elif record.scope.kind == "fact" and "key" in record.body and "edited" in record.times:
             values = [view.record for view in await values_of(space, record.body["key"])]
             found += [value for value in values if _is_old_wording(value, record)]
+        if record.has("restated") and record.scope.kind == "fact":  # it may outlast some of its statements
+            found += await images_of(space, record.id)
     for scope, lookups in rules.items():
         found += [rule async for page in space.scan(scope) for rule in page if rule.lookup in lookups]
     return found
 
 
 def _is_old_wording(value: Stored, corrected: Stored) -> bool:
-    """A correction keeps the time and the author of the value that it corrects."""
-    is_same_write = (value.at, value.author) == (corrected.at, corrected.author)
-    return is_same_write and value.scope.is_past and value.worded < corrected.worded
+    """A correction keeps the time of the value that it corrects."""
+    return value.at == corrected.at and value.scope.is_past and value.worded < corrected.worded

@@ -63,6 +63,18 @@ local function count_erased(record, reason)
   note('erased', record, agent, reason)
 end
 
+local function note_withdrawal(record, reason)
+  if record.scope.kind ~= Kind.replaced then
+    note('withdrawn', record, nil, reason)
+  end
+end
+
+-- The ids of what is kept of a record for a rollback: see `memory/corrections/images.py`.
+local function images_of(id)
+  local own = id:sub(1, #Const.REPLACED_ID) == Const.REPLACED_ID and id:sub(#Const.REPLACED_ID + 1) or id
+  return open_scope(Const.UNDO).count > 0 and call('LRANGE', base .. Key.history .. own, 0, -1) or {}
+end
+
 local function count_replaced(change)
   meta.replaced = call('HINCRBY', root, 'replaced', change)
 end
@@ -79,10 +91,11 @@ local function hide(record, reason)
   if has(record, Flag.restated) then
     drop_statements(record)
   end
-  if scope.kind == Kind.learning or scope.kind == Kind.replaced then
-    call('LREM', scope.prefix .. Key.list, 1, record.id)
-  elseif scope.kind == Kind.earlier then
+  drop_folded(record)
+  if scope.kind == Kind.earlier or scope.id == Const.UNDO then
     call('LREM', base .. Key.history .. record.lookup, -1, record.id)
+  elseif scope.kind == Kind.learning or scope.kind == Kind.replaced then
+    call('LREM', scope.prefix .. Key.list, 1, record.id)
   elseif scope.kind == Kind.journal then
     call('ZREM', base .. Key.pending, record.id)
   end
@@ -106,6 +119,9 @@ end
 -- Erases a record; on an entry, all its contributions. `receipt` waits for what is left to a worker: what is
 -- too much for one script, and whatever failed.
 local function erase(record, reason, receipt)
+  for _, id in ipairs(record.scope.id ~= Const.UNDO and images_of(record.id) or {}) do
+    erase(find(id), reason, receipt)
+  end
   if record.entry ~= '' then
     detach(record, entry_of(record))
   end
@@ -115,6 +131,13 @@ local function erase(record, reason, receipt)
   end
   raise_flag(record, Flag.gone)
   await_purge(place_of(record), reason, receipt)
+end
+
+-- For a record that goes in another way than by `erase`.
+local function erase_images(id, receipt)
+  for _, image in ipairs(images_of(id)) do
+    erase(find(image), 'replaced', receipt)
+  end
 end
 
 -- Gives the id of the record that went.
@@ -164,6 +187,7 @@ local function close_scope(scope, reason, receipt)
   local live = live_count(scope)
   set(scope, 'closed', math.max(now, scope.last or 0))
   set(scope, 'reason', reason)
+  set(scope, 'closer', reason == 'closed' and actor or '')
   set(scope, 'receipt', receipt)
   call('ZREM', base .. Key.scopes, scope.id)
   count_records(-scope.count)

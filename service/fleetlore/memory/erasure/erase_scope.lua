@@ -31,11 +31,13 @@ local page, ids, lines = call('ZPOPMIN', prefix .. Key.order, 256), {}, {}
 for i = 1, #page, 2 do
   ids[#ids + 1] = select(2, read_listing(page[i]))
   local reason = tonumber(page[i + 1]) <= scope.floor and 'expired' or scope.reason
-  lines[#ids] = tombstone(ids[#ids], reason, scope.closed - skew, scope.name)
+  lines[#ids] = tombstone(ids[#ids], reason, scope.closed - skew, scope.name, reason == 'closed' and scope.closer,
+    scope.closer == scope.opener and scope.opened or 0)
   note_change('erased', ids[#ids], scope.kind, nil, reason)
   if scope.restated then
-    call('UNLINK', statements_of({ id = ids[#ids] }))
+    call('UNLINK', statements_of({ id = ids[#ids] }), folded_key(ids[#ids]))
   end
+  erase_images(ids[#ids], scope.receipt)
 end
 if #ids > 0 then
   call('HDEL', base .. Key.ids, unpack(ids))

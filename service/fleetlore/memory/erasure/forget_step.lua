@@ -5,7 +5,7 @@ actor = call('HGET', key, 'actor') or ''
 
 local function has_changed(target)
   local fact = not target.whole and find(target.id)
-  return fact and version_of(fact) ~= target.version
+  return fact and (fact.version or 0) ~= target.version
 end
 
 local function take(target)
@@ -13,9 +13,10 @@ local function take(target)
   if not visible(record) then
     return 0
   elseif target.revision then
-    withdraw(record, target.revision)
+    revise(record, target.revision)
     note_erasure()
-    return 1
+    note_withdrawal(record)
+    return bit_of(record.scope.kind ~= Kind.replaced)
   elseif not target.whole and has(record, Flag.merged) then
     note_undone(receipt, record.id, 'not_restorable', bit_of(target.is_loss and not has(record, Flag.sealed)))
     raise_flag(record, Flag.sealed)

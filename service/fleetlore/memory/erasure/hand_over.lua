@@ -6,6 +6,8 @@ end
 allow_when_full()
 actor = call('HGET', base .. Key.search .. receipt, 'actor') or ''
 count_erased(entry, 'forgotten')
+erase_images(entry.id, receipt)
+drop_folded(entry)
 pass_on(entry, heir, successor.terms)
 note_erasure()
 update_receipt(receipt, 1, 0)

@@ -11,12 +11,14 @@ from fleetlore.contract.records import Receipt
 from fleetlore.errors import Forbidden, InvalidArgument
 from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
-from fleetlore.memory.erasure import scripts, searches
+from fleetlore.memory.erasure import scripts
 from fleetlore.memory.erasure.copies import copies_of
+from fleetlore.memory.erasure.forgetting import forget_some
 from fleetlore.memory.erasure.previews import Preview
 from fleetlore.memory.erasure.receipts import Stepper, read_progress, read_scrubbed, read_undone, step_until
+from fleetlore.memory.erasure.selection import Selection
 from fleetlore.memory.erasure.traces import scripts as traces
-from fleetlore.memory.erasure.traces.finding import search_for
+from fleetlore.memory.erasure.traces.finding import selection_for
 from fleetlore.memory.erasure.traces.stages import forget_traces
 from fleetlore.memory.reading.lookup import locate
 from fleetlore.search.stand_ins import of_user
@@ -49,15 +51,15 @@ async def forget(
     if caller.own_only and agent_id is not None and str(agent_id) != caller.agent():
         raise Forbidden("This caller may erase only its own agent's records.")
     by_author = agent_id is not None or caller.own_only
-    search = searches.Search(
+    selection = Selection(
         tag and digest(tag).decode(), by_author, caller.agent(agent_id), *call.reach, None, caller.own_only
     )
     if dry_run:
-        await (preview := Preview(call.space)).add_search(search)
+        await (preview := Preview(call.space)).add_selection(selection)
         return Forgotten(**preview.fields())
-    fence = fences.of_writing(search.author if by_author else fences.ANYONE, tag)
-    receipt = await call.write(scripts.forget_begin(new_id(), search.dump(), fence))
-    return Forgotten(**await _start(searches.forget_some, call.space, receipt))
+    fence = fences.of_writing(selection.author if by_author else fences.ANYONE, tag)
+    receipt = await call.write(scripts.forget_begin(new_id(), selection.dump(), fence))
+    return Forgotten(**await _start(forget_some, call.space, receipt))
 
 
 @handles(Erasure.forget_user)
@@ -74,15 +76,15 @@ async def _forget_traces(
         raise Forbidden(
             "mentioning reaches everyone's records. Use an admin token bound to no agent or user."
         )
-    search = search_for(mentioning or [], user, call.reach)
+    selection = selection_for(mentioning or [], user, call.reach)
     if dry_run:
         preview = Preview(call.space)
         generation = await preview.add_person(user) if user else 0
-        await preview.add_search(search)
+        await preview.add_selection(selection)
         return preview.fields() | {"memory_generation": generation}
     person = traces.Person(user, of_user(user)) if user else None
-    raised = [*map(fences.of_phrase, search.phrases), *map(fences.of_user, [user] if user else [])]
-    receipt, generation = await call.write(traces.begin(new_id(), search.dump(), person, raised))
+    raised = [*map(fences.of_phrase, selection.phrases), *map(fences.of_user, [user] if user else [])]
+    receipt, generation = await call.write(traces.begin(new_id(), selection.dump(), person, raised))
     return await _start(forget_traces, call.space, receipt) | {"memory_generation": generation}
 
 
@@ -113,10 +115,10 @@ async def _forget_as_read(call: Call, ids: list[str], dry_run: bool) -> Forgotte
     copies = {
         copy.id: copy
         for copy in await copies_of(call.space, records)
-        if copy.id not in ids and not (own_only and copy.author != agent)
+        if copy.id not in ids and not (own_only and all(said.author != agent for said in copy.said))
     }
     # Only ids that were found are stored, since any other may be anyone's text.
-    search = searches.Search(
+    selection = Selection(
         None, own_only, agent, *call.reach, [*{each.id for each in records} | {*copies}], own_only
     )
     raised = {
@@ -124,7 +126,7 @@ async def _forget_as_read(call: Call, ids: list[str], dry_run: bool) -> Forgotte
     }
     receipt = None if dry_run else new_id()
     progress, positions = await call.write(
-        scripts.forget(named, receipt, call.reach, own_only, agent, search.dump(), bool(copies), [*raised])
+        scripts.forget(named, receipt, call.reach, own_only, agent, selection.dump(), bool(copies), [*raised])
     )
     missing = [ids[position] for position in positions]
     if dry_run:
@@ -134,7 +136,7 @@ async def _forget_as_read(call: Call, ids: list[str], dry_run: bool) -> Forgotte
         return Forgotten(receipt_id=None, erased=erased, status="dry_run", missing=missing, ids=found)
     if progress.pending and not progress.erased:
         # It has no deadline: the ids are bounded, and what is forgotten by id is gone when the call returns.
-        while await searches.forget_some(call.space, progress.receipt_id):
+        while await forget_some(call.space, progress.receipt_id):
             pass
         progress = await read_progress(call.space, progress.receipt_id)
     return Forgotten(**progress.fields(), missing=missing)

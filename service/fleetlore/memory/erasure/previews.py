@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fleetlore.contract.arguments import MAX_ITEMS
-from fleetlore.memory.erasure.searches import Search, pages
+from fleetlore.memory.erasure.selection import Selection
 from fleetlore.memory.erasure.traces.finding import named_partitions, named_people, queries_of, read_person
 from fleetlore.memory.erasure.warrants import warrants_holding
-from fleetlore.store.scopes import Scope
+from fleetlore.store.scopes import UNDO, Scope
 from fleetlore.store.space import Space
 
 
@@ -33,20 +33,20 @@ class Preview:
             _note(self._touched, id)
         return person.generation
 
-    async def add_search(self, search: Search) -> None:
-        for person in await named_people(self.space, search):
+    async def add_selection(self, selection: Selection) -> None:
+        for person in await named_people(self.space, selection):
             await self.add_person(person.user)
-        for partition in await named_partitions(self.space, search):
+        for partition in await named_partitions(self.space, selection):
             await self._add_scope(partition.scope)
-        async for records in pages(self.space, search):
+        async for records in selection.pages(self.space):
             for record in records:
-                if record.scope in self._whole or not await search.target(self.space, record):
+                if record.scope in self._whole or not selection.statements_in(record):
                     continue
                 if record.scope.is_replaced:
-                    _note(self._touched, record.id)
+                    _note(self._touched, record.lookup if record.scope == UNDO else record.id)
                 else:
                     self._take(record.id)
-            async for id, _ in warrants_holding(self.space, search.phrases, records):
+            async for id, _ in warrants_holding(self.space, selection.phrases, records):
                 _note(self._touched, id)
 
     async def _add_scope(self, scope: Scope) -> None:

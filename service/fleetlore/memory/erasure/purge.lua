@@ -2,12 +2,13 @@
 local hidden = base .. Key.to_purge
 
 -- Takes one piece of work off a record, and says whether that was the last.
-local function purge_some(scope, number, reason)
+local function purge_some(scope, number, reason, receipt)
   local record = reason ~= 'vector' and load(scope, number)
   local id = record and has(record, Flag.merged) and members(record, 1)[1]
   if id then
     local member = find(id)
     detach(member, record)
+    erase_images(id, receipt ~= '' and receipt or nil)
     hide(member, reason)
     purge(member)
     return false
@@ -30,7 +31,7 @@ while not budget_spent() do
   end
   local scope, number, reason, receipt = item:match('^(%S+) (%d+) (%S+) (%S*)$')
   spent = spent + 1
-  if reason == 'nothing' or index_later(open_scope(scope), number, reason) or purge_some(open_scope(scope), number, reason) then
+  if reason == 'nothing' or index_later(open_scope(scope), number, reason) or purge_some(open_scope(scope), number, reason, receipt) then
     call('LPOP', hidden)
     if receipt ~= '' and reason ~= 'nothing' then
       await_recount(open_scope(scope), receipt)

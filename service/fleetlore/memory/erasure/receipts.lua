@@ -34,14 +34,26 @@ local function read_receipt(receipt)
   return erased and progress(receipt, erased, pending, erasures)
 end
 
--- A rollback's receipt has more counts, and the first 1,000 ids that it touched. Any other is left alone.
+-- Adds an id to one of a receipt's lists, of up to 1,000. Says whether it was not there.
+local function list_once(key, list, id)
+  local ids = call('HGET', key, list) or ','
+  local is_new = not ids:find(',' .. id .. ',', 1, true)
+  if is_new and call('HINCRBY', key, '#' .. list, 1) <= 1000 then
+    call('HSET', key, list, ids .. id .. ',')
+  end
+  return is_new
+end
+
+-- A rollback's receipt has more counts, the ids that it touched, and those of what it could not restore.
+-- A record that is restored in several ways counts once. Any other receipt is left alone.
 local function note_undone(receipt, id, counter, count)
   local key = receipt_key(receipt)
-  local ids, listed = unpack(call('HMGET', key, 'ids', 'listed'))
-  if ids then
-    call('HINCRBY', key, counter, count)
+  if call('HEXISTS', key, 'ids') == 0 or counter == 'restored' and not list_once(key, 'back', id) then
+    return
   end
-  if ids and id and tonumber(listed) < 1000 and not ids:find(',' .. id .. ',', 1, true) then
-    call('HSET', key, 'ids', ids .. id .. ',', 'listed', listed + 1)
+  call('HINCRBY', key, counter, count)
+  list_once(key, 'ids', id)
+  if counter == 'not_restorable' and count > 0 then
+    list_once(key, 'lost', id)
   end
 end

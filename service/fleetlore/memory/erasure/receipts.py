@@ -38,9 +38,10 @@ class Undone(NamedTuple):
     retracted: int
     not_restorable: int
     ids: str  # between commas
+    lost: str
 
     def counts(self) -> dict[str, Any]:
-        return {name: count for name, count in self._asdict().items() if name != "ids"}
+        return {name: count for name, count in self._asdict().items() if isinstance(count, int)}
 
 
 @script

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 from pydantic import BeforeValidator
 
 from fleetlore.memory.erasure.receipts import Progress
-from fleetlore.memory.facts.statements import Revision
+from fleetlore.memory.facts.revising import Revision
 from fleetlore.memory.journal.scripts import Freed
 from fleetlore.store.scopes import Reach
 from fleetlore.store.scripts import script, write

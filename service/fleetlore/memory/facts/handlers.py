@@ -1,23 +1,29 @@
 """Remembering facts, and reading and reverting to a key's earlier values."""
 
 from datetime import date
+from functools import partial
 from zoneinfo import ZoneInfo
 
-from fleetlore.contract.arguments import MAX_FIELDS, MAX_TAGS, Author, Metadata
+from fleetlore.contract.arguments import Author, Metadata
 from fleetlore.contract.facts import Facts, History, Remembered, Reverted
-from fleetlore.errors import NotFound, TooLarge
+from fleetlore.errors import NotFound
 from fleetlore.memory.call import Call, handles
-from fleetlore.memory.facts.identity import exact_lookup, fact_content
+from fleetlore.memory.facts.identity import fact_content, variant_of
 from fleetlore.memory.records import draft, redraft, to_record
 from fleetlore.memory.spaces.handlers import read_policy
+from fleetlore.store.conventions import Conventions
 from fleetlore.store.records import MILLION, Draft, Stored, View, end_of
 from fleetlore.store.scripts import script, write
 from fleetlore.store.space import Refusal, Space
+from fleetlore.store.values import Lazy
 
 
 @write(grouped=True)
-def _remember(new: Draft, exact: bytes | None) -> tuple[str, str, str]:
-    """Gives the fact's id, its status, and the id of the value that it superseded."""
+def _remember(new: Draft, variant: bytes | None, keyed: bool, occurred_by: Lazy) -> tuple[str, str, str]:
+    """Gives the fact's id, its status, and the id of the value that it superseded.
+
+    `occurred_by` is the last moment of `occurred_at`, so that today's date does not make a value late.
+    """
 
 
 @write()
@@ -26,7 +32,7 @@ def _revert(value: Draft | None) -> tuple[str, str]:
 
 
 @script
-def _read_history(lookup: bytes) -> list[View]:
+def _read_history(lookup: bytes, with_statements: bool) -> list[View]:
     """A key's current value, if it has one, and then its earlier ones, newest first."""
 
 
@@ -43,16 +49,16 @@ async def remember(
 ) -> Remembered:
     ttl = round(ttl_seconds * MILLION) if ttl_seconds else None
     new = draft(fact_content(text, key), call.caller.agent(agent_id), tags, metadata, occurred_at, ttl)
-    try:
-        id, status, superseded = await call.write(_remember(new, None if key else exact_lookup(text)))
-    except Refusal:
-        raise TooLarge(
-            f"tags, metadata: this fact is stored already, and would get more than {MAX_TAGS} tags, "
-            f"{MAX_FIELDS} fields, 4 KiB of metadata or 2,000 statements."
-        ) from None
+    variant = None if key else variant_of(new.lookup, metadata)
+    occurred_by: Lazy = partial(_last_moment, occurred_at) if key and occurred_at else b""
+    id, status, superseded = await call.write(_remember(new, variant, bool(key), occurred_by))
     if status == "earlier":
         return Remembered(id=id, status="added", current=False)
     return Remembered(id=id, status=status, superseded=superseded or None)
+
+
+def _last_moment(when: date, conventions: Conventions) -> bytes:
+    return b"%d" % end_of(when, conventions.zone)
 
 
 @handles(Facts.history)
@@ -69,14 +75,14 @@ def _held_since(value: Stored, then: int) -> int:
     """When it had last become the current one, by that time."""
     return max(
         [
-            value.times.get("edited", min(value.created, value.asserted)),
-            *(stop for _, stop in value.away if stop <= then),
+            value.times.get("edited", min(value.created, value.asserted, value.occurred)),
+            *(absence.returned for absence in value.away if absence.returned <= then),
         ]
     )
 
 
-async def values_of(space: Space, key: str) -> list[View]:
-    return await space.run(_read_history(fact_content("", key)[0]))
+async def values_of(space: Space, key: str, with_statements: bool = False) -> list[View]:
+    return await space.run(_read_history(fact_content("", key)[0], with_statements))
 
 
 @handles(Facts.revert)

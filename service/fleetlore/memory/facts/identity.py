@@ -1,7 +1,11 @@
 """What makes two facts one."""
 
 import re
+from collections.abc import Mapping
 
+import orjson
+
+from fleetlore.contract.arguments import Value
 from fleetlore.memory.records import Content
 from fleetlore.store.records import digest
 
@@ -15,9 +19,9 @@ def fact_content(text: str, key: str | None) -> Content:
     return digest("k" + key), {"text": text, "key": key}
 
 
-def exact_lookup(text: str) -> bytes:
-    """How format 1 found a fact without a key. A space has some of these until it is migrated."""
-    return digest("t" + text)
+def variant_of(lookup: bytes, metadata: Mapping[str, Value] | None) -> bytes | None:
+    """What finds a fact without a key when the first one with its words has other metadata."""
+    return digest(lookup + orjson.dumps(metadata, option=orjson.OPT_SORT_KEYS)) if metadata else None
 
 
 def _plain(text: str) -> str:

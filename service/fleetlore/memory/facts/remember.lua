@@ -1,26 +1,26 @@
 -- include: memory/facts/superseding
 local facts = open_scope(Kind.fact)
-local old = find_fact(new.lookup, exact)
-if old and (exact or unfold(old).body == new.body) then
-  if not may_restate(old, new) then
-    return refuse('labels')
-  end
+local old = fact_for(new, variant)
+if old and (not keyed or unfold(old).body == new.body) and may_restate(old, new) then
   date(new, stamp())
   restate(old, new)
   return done(old.id .. ' already_known ')
-elseif over_quota(old and call('LLEN', history_key(old)) >= history_limit() and 0 or 1) then
+elseif over_quota(old and keyed and call('LLEN', history_key(old)) >= history_limit() and 0 or 1) then
   return refuse('quota')
 end
 
-if is_overtaken(old) then
-  new.flags, new.ended, new.ender = '', created(old), old.author
-  add(open_scope(Kind.earlier), new, stamp())
+local at = stamp()
+if old and keyed and (is_overtaken(old) or occurred_by ~= '' and tonumber(occurred_by) < value_time(old)) then
+  new.flags, new.ended = '', at - skew
+  add(open_scope(Kind.earlier), new, at)
   file_in_history(new)
   trim_history(new)
   return done(new.id .. ' earlier ')
+elseif old and not keyed then
+  retire(old)
 end
-add(facts, new, stamp())
-if not old then
+add(facts, new, at)
+if not (old and keyed) then
   return done(new.id .. ' added ')
 end
 trim_history(supersede(old, created(new), new.author))

@@ -8,14 +8,20 @@ local function history_limit()
   return tonumber(meta.history_limit or Default.history_limit)
 end
 
--- When a value last became the current one.
+-- The time that a value is as of: when it last occurred, or was reverted to. It is never in the future.
+local function value_time(value)
+  return math.max(math.min(value.restated or occurred(value), asserted(value)), value.returned or 0)
+end
+
+-- What orders a key's history. A value that came too late to be the current one goes by the time that it is as of.
 local function held_since(value)
-  return value.away and tonumber(value.away:match('(%d+),$')) or value.returned or value.asserted or value.edited or value.at - skew
+  local returned = value.away and value.away:match('%d+%-(%d+):?[^:,]*:?[^:,]*,$')
+  return tonumber(returned or value.edited or math.min(occurred(value), asserted(value), created(value)))
 end
 
 -- Whether a job was submitted before the key was given its present value.
 local function is_overtaken(current)
-  return queued and current and queued < math.max(asserted(current), current.returner and current.returned or 0)
+  return queued and current and queued < math.max(asserted(current), current.returned or 0)
 end
 
 local function file_in_history(record)
@@ -49,32 +55,22 @@ local function trim_history(record)
   end
 end
 
--- The live fact that a draft's lookup finds. One without a key has an `exact` lookup too, which format 1 used.
-local function find_fact(lookup, exact)
-  local facts = open_scope(Kind.fact)
-  local fact = look_up(facts, lookup) or exact and meta.migrating and look_up(facts, exact)
-  return visible(fact or nil)
-end
-
--- When an earlier value stopped being the current one. Format 1 did not note it.
-local function ended(earlier)
-  if earlier.ended then
-    return earlier.ended
+-- An imported value has no end of its own, so it lasted until the next one began.
+local function end_at_next(value, next_value)
+  if value and next_value and not value.away then
+    value.ended, value.ender = created(next_value), next_value.author
+    save(value)
   end
-  local position = call('LPOS', history_key(earlier), earlier.id) or 0
-  local later = position > 0 and find(call('LINDEX', history_key(earlier), position - 1))
-    or look_up(open_scope(Kind.fact), earlier.lookup)
-  return created(later or earlier)
 end
 
--- Whether a record was there, with this text, at a time. A value that returned knows when it was `away`.
+-- Whether a record was there, with this text, at a time.
 local function was_held(record, time)
-  for first, stop in (record.away or ''):gmatch('(%d+)%-(%d+)') do
+  for first, stop in (record.away or ''):gmatch('(%d+)%-(%d+)[^,]*,') do
     if time >= tonumber(first) and time < tonumber(stop) then
       return false
     end
   end
-  return (record.edited or created(record)) <= time and (record.scope.kind ~= Kind.earlier or ended(record) > time)
+  return (record.edited or created(record)) <= time and (record.scope.kind ~= Kind.earlier or (record.ended or 0) > time)
 end
 
 -- Makes `old` an earlier value as of a time, under its own id or another. Gives the record that it becomes.
@@ -92,20 +88,13 @@ local function unchanged(draft)
   return value and unfold(value).labels == draft.labels and value.body == draft.body and value
 end
 
--- Makes an earlier value its key's current one, by `returner`'s doing. A rollback names none, and leaves the
--- last revert on record, so that it can be rolled back in its turn.
-local function bring_back(earlier, terms, returner)
-  local facts, time = open_scope(Kind.fact), stamp() - skew
-  local current, value = find_fact(earlier.lookup), { lookup = earlier.lookup, labels = unfold(earlier).labels, body = earlier.body, terms = terms }
-  local away = format('%s%d-%d,', earlier.away or '', ended(earlier), time)
-  away = #away > 400 and away:gsub('%-%d+,%d+', '', 1) or away -- the two oldest absences become one
+-- Makes an earlier value its key's current one, with any `changes`. Gives the record that it becomes.
+local function reinstate(earlier, terms, changes)
+  local facts, value = open_scope(Kind.fact), { lookup = earlier.lookup, labels = unfold(earlier).labels, body = earlier.body, terms = terms }
+  changes.ended, changes.ender = false, false
   call('LREM', history_key(earlier), 1, earlier.id)
   end_run(facts)
-  local returned = not returner and earlier.returner and earlier.returned or queued or time
-  move(earlier, facts, value, { ended = false, ender = false, returned = returned, returner = returner, away = away })
+  move(earlier, facts, value, changes)
   end_run(facts)
-  if has(value, Flag.restated) then
-    note_statements(facts)
-  end
-  return value, current and supersede(current, time, returner)
+  return value
 end

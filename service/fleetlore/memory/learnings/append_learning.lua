@@ -68,6 +68,8 @@ for _, new in ipairs(entries) do
     move(new.old, scope, new) -- the same rule, with its case or spacing mended
     note('updated', new)
     changed = true
+  elseif not replace then
+    second(new.old, new.author)
   end
   if replace or not new.old then
     call('RPUSH', list, new.id)
@@ -78,15 +80,17 @@ for _, bequest in ipairs(bequests) do
     drop_credit(find(bequest.source.id))
   end
 end
+local dropped, heirs = {}, {}
 for _, bequest in ipairs(bequests) do
+  local source = bequest.source.id
   put_credit(find(bequest.heir), unpack(bequest.credit))
+  heirs[source] = heirs[source] and heirs[source] .. ',' .. bequest.heir or bequest.heir
 end
-local dropped = {}
 for i, id in ipairs(before) do
   changed = changed or not entries[i] or entries[i].id ~= id
   local record = find(id)
   if not by_lookup[record.lookup] then
-    dropped[#dropped + 1], record.position = record, i
+    dropped[#dropped + 1], record.position, record.heirs = record, i, heirs[id]
   end
 end
 if #dropped > 0 then

@@ -19,7 +19,7 @@ from fleetlore.memory.call import Call, handles
 from fleetlore.memory.learnings import hygiene, scripts
 from fleetlore.memory.records import Content, draft, to_record
 from fleetlore.memory.spaces.handlers import read_rules
-from fleetlore.store.records import digest
+from fleetlore.store.records import digest, new_id
 from fleetlore.store.scopes import Scope
 from fleetlore.store.space import Refusal
 
@@ -93,7 +93,9 @@ async def get_learnings(call: Call, agent_id: Owner, team: str | None) -> Learni
 @handles(Learnings.share_learning)
 async def share_learning(call: Call, id: str, team: str) -> LearningShared:
     try:
-        id, count, version = await call.write(scripts.share_learning(id, Scope.of_team(team), call.reach))
+        id, count, version = await call.write(
+            scripts.share_learning(id, Scope.of_team(team), call.reach, new_id())
+        )
     except Refusal as refusal:
         raise _explain(refusal, [], []) from None
     return LearningShared(id=id, team=team, count=count, version=version)

@@ -43,5 +43,5 @@ def get_learnings(scope_id: Scope) -> Held: ...
 
 
 @write()
-def share_learning(id: str, scope_id: Scope, reach: Reach) -> tuple[str, int, int]:
+def share_learning(id: str, scope_id: Scope, reach: Reach, image_id: str) -> tuple[str, int, int]:
     """Gives the rule's id in the team's list, and that list's length and version."""

@@ -28,13 +28,11 @@ else
   if sensitivity ~= '' then
     raise_flag(saved, sensitivity)
   end
-  -- Another agent's save must outlive the first agent's erasure. It says the same, so it shares the wording.
-  if saved.author ~= new.author or has(saved, Flag.restated) or meta.searching then
-    new.body = unfold(saved).body
-    date(new, at)
-    if may_restate(saved, new) then
-      restate(saved, new)
-    end
+  -- This save must outlive the erasure of an earlier one. It says the same, so it shares the wording.
+  new.body = unfold(saved).body
+  date(new, at)
+  if may_restate(saved, new) then
+    restate(saved, new)
   end
 end
 local reply = known and known .. ' already_known' or new.id .. ' saved'

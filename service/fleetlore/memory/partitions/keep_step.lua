@@ -6,19 +6,24 @@ if not (scope and scope.keeping) then
   return { 0, {} }
 end
 
-local function keep(record, new, exact)
-  local known = find_fact(new.lookup, exact)
+local function keep(record, new, variant)
+  local known = fact_for(new, variant)
   new.author, new.alias, new.at, new.skew = record.author, record.id, record.at, record.skew
-  new.occurred = record.occurred
+  new.occurred, new.asserted = record.occurred, record.asserted
   if known and may_restate(known, new) then
     put_credit(known, unpack(whole_credit(record)))
+    pass_folded(record, known)
+    erase_images(record.id)
     unlist(record)
     call('HDEL', base .. Key.ids, record.id)
     count_records(-1)
     clear(record)
     restate(known, new)
   else
-    new.author, new.labels, new.lookup = record.author, unfold(record).labels, known and '' or new.lookup
+    if known then
+      retire(known)
+    end
+    new.author, new.labels = record.author, unfold(record).labels
     move(record, facts, new)
     end_run(facts)
     note('kept', new, new.author)
@@ -29,7 +34,7 @@ local list, found, bytes = scope.prefix .. Key.list, {}, 0
 for _, each in ipairs(kept) do
   local record = visible(find(each.fact.id))
   if record and record.scope == scope and ledger_work < 2000 then
-    keep(record, each.fact, each.exact)
+    keep(record, each.fact, each.variant)
   end
 end
 for _, id in ipairs(call('LRANGE', list, 0, 63)) do

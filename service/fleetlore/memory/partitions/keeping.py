@@ -1,6 +1,6 @@
 """Turns the chosen records of a closing partition into facts, a few at a time."""
 
-from fleetlore.memory.facts.identity import exact_lookup, fact_content
+from fleetlore.memory.facts.identity import fact_content, variant_of
 from fleetlore.memory.partitions import scripts
 from fleetlore.memory.records import draft
 from fleetlore.store.records import Stored
@@ -15,4 +15,4 @@ async def keep_some(space: Space, escaped_name: str) -> bool:
 
 def _kept(record: Stored) -> scripts.Kept:
     fact = draft(fact_content(record.text, None), record.author, record.tags, record.metadata, id=record.id)
-    return scripts.Kept(fact, exact_lookup(record.text))
+    return scripts.Kept(fact, variant_of(fact.lookup, record.metadata))

@@ -59,7 +59,7 @@ class Listed(NamedTuple):
 
 class Kept(NamedTuple):
     fact: Draft
-    exact: bytes
+    variant: bytes | None
 
 
 @write()

@@ -7,12 +7,13 @@ from fleetlore.contract.listing import Contribution, Listing, RecordDetail, Reco
 from fleetlore.contract.recall import Recall, Recalled
 from fleetlore.errors import MemoryUseDenied, NotFound
 from fleetlore.memory.call import Call, handles
-from fleetlore.memory.facts.statements import read_statements
 from fleetlore.memory.reading.lookup import locate
 from fleetlore.memory.records import occurred_at, record_fields, to_credit, to_record
 from fleetlore.search import finding, newest
-from fleetlore.search.survey import Filters, Survey, survey
+from fleetlore.search.filters import Filters
+from fleetlore.search.survey import Survey, survey
 from fleetlore.store.records import Stored, moment
+from fleetlore.store.statements import without_repeats
 
 _TRIES = 3
 _CONTRIBUTIONS = 100
@@ -35,7 +36,7 @@ async def find(
         found = await finding.best(seen, query, k, of_each_kind)
         if not seen.raced:  # else a record may have been missed at both its old place and its new one
             break
-    least = seen.filters.min_relevance or 0
+    least = seen.sieve.filters.min_relevance or 0
     return seen, found._replace(matches=[match for match in found.matches if match.relevance >= least])
 
 
@@ -86,12 +87,13 @@ async def get(call: Call, id: str) -> RecordDetail:
         **record_fields(found.view),
         warrants=[Warrant(text=w.text, at=moment(w.at), grader=w.grader) for w in warrants[-_WARRANTS:]],
         contributions=contributions if found.named.scope.kind == "journal" else None,
-        statements=await _statements(call, found.named) if found.named.has("restated") else None,
+        statements=_statements(found.named),
     )
 
 
-async def _statements(call: Call, fact: Stored) -> list[Statement]:
-    _, found = await read_statements(call.space, fact)
+def _statements(fact: Stored) -> list[Statement] | None:
+    if len(found := without_repeats(fact.statements)) < 2:
+        return None
     return [
         Statement(
             text=s.text, tags=s.tags, metadata=s.metadata, agent_id=s.author, created_at=moment(s.created)

@@ -1,6 +1,6 @@
 -- include: view
 local function part(record)
-  return { stored(record), whole_credit(record) }
+  return { stored(record, true), whole_credit(record) }
 end
 
 local found, bytes = {}, 0
@@ -16,7 +16,7 @@ for i, id in ipairs(ids) do
         parts[#parts + 1] = part(find(member))
       end
     end
-    found[i], bytes = { view(entry), stored(record), parts }, bytes + size_of(entry) + size_of(record)
+    found[i], bytes = { view(entry), stored(record), parts }, bytes + size_of(entry) + size_of(record) + (record.weight or 0)
   end
   if bytes > 1000000 or i == 250 then
     break

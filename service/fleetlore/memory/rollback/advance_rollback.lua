@@ -3,11 +3,12 @@ local key = receipt_key(receipt)
 local search, cursor, by, epoch = unpack(call('HMGET', key, 'search', 'cursor', 'actor', 'epoch'))
 allow_when_full()
 search = epoch == (meta.epoch or '0') and search
-if search and meta.restoring then -- the agent's work may have yet to arrive
-  return postpone('rollback ' .. receipt, now + Const.SECOND)
-elseif search and advance and advance.cursor == cursor then
+if search and advance and advance.cursor == cursor then
   cursor = advance.following
-  note_undone(receipt, nil, 'not_restorable', advance.not_restorable)
+  call('HINCRBY', key, 'not_restorable', int(advance.not_restorable + #advance.lost))
+  for _, id in ipairs(advance.lost) do
+    list_once(key, 'lost', id)
+  end
   if cursor then
     call('HSET', key, 'cursor', cursor)
   else

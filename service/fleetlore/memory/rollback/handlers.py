@@ -2,26 +2,49 @@
 
 import time
 from datetime import date
-from functools import partial
+from typing import NamedTuple
 
 from fleetlore.contract.arguments import MAX_ITEMS
 from fleetlore.contract.undoing import RolledBack, Undoing
 from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
-from fleetlore.memory.credit import scripts as credit
 from fleetlore.memory.credit.handlers import window_of
-from fleetlore.memory.credit.verdicts import Retraction
+from fleetlore.memory.erasure.forgetting import forget_some
 from fleetlore.memory.erasure.receipts import Undone, read_progress, read_undone, step_until
-from fleetlore.memory.erasure.searches import Search, forget_some, pages
-from fleetlore.memory.records import redraft
-from fleetlore.memory.rollback import scripts
-from fleetlore.memory.rollback.planning import Step, read_step
-from fleetlore.store.records import REPLACED_ID, new_id
+from fleetlore.memory.erasure.selection import Selection
+from fleetlore.memory.rollback.planning import read_step
+from fleetlore.memory.rollback.steps import Rollback
+from fleetlore.store.records import new_id
 from fleetlore.store.scopes import EVERYWHERE
+from fleetlore.store.scripts import script, write
 from fleetlore.store.space import Space
 
 _SECONDS_IN_THE_CALL = 2  # workers finish a longer one
 _SECONDS_IN_A_PAGE = 0.3
+
+
+class Advance(NamedTuple):
+    """The end of the step at `cursor`. After the last, there is no `following`."""
+
+    cursor: str
+    following: str | None
+    lost: list[str]
+    not_restorable: int
+
+
+@write()
+def _begin_rollback(receipt: str, search: bytes, fence: str, latest: int) -> str:
+    """Gives the receipt's id. The receipt holds how far the rollback has come."""
+
+
+@script
+def _advance_rollback(receipt: str, advance: Advance | None = None) -> tuple[bytes, str] | None:
+    """Its selection and its cursor. The last advance begins the search that erases."""
+
+
+@script
+def present() -> int:
+    """The time up to which the space has been written."""
 
 
 @handles(Undoing.rollback)
@@ -30,12 +53,12 @@ async def rollback(
 ) -> RolledBack:
     call.caller.require_unbound()
     first, last = await window_of(call, since, until)
-    window = [first, min(last, await call.space.run(scripts.present()))]
-    search = Search(None, True, str(agent_id), *EVERYWHERE, window=window)
+    window = [first, min(last, await call.space.run(present()))]
+    selection = Selection(None, True, str(agent_id), *EVERYWHERE, window=window)
     if dry_run:
-        return await _preview(call.space, search)
+        return await _preview(Rollback(call.space, selection, ""))
     receipt = await call.write(
-        scripts.begin_rollback(new_id(), search.dump(), fences.of_acts(search.author), last)
+        _begin_rollback(new_id(), selection.dump(), fences.of_acts(selection.author), last)
     )
     deadline = time.monotonic() + (
         _SECONDS_IN_A_PAGE if call.caller.interface == "console" else _SECONDS_IN_THE_CALL
@@ -43,51 +66,47 @@ async def rollback(
     for step in (undo_some, forget_some):
         await step_until(deadline, step, call.space, receipt)
     progress = await read_progress(call.space, receipt)
-    undone = await call.space.run(read_undone(receipt)) or Undone(0, 0, 0, "")
-    return RolledBack(**progress.fields(), **undone.counts(), ids=undone.ids.split(",") if undone.ids else [])
+    undone = await call.space.run(read_undone(receipt)) or Undone(0, 0, 0, "", "")
+    ids, lost = (each.split(",") if each else [] for each in (undone.ids, undone.lost))
+    return RolledBack(**progress.fields(), **undone.counts(), ids=ids, lost=lost)
 
 
 async def undo_some(space: Space, receipt: str) -> bool:
     """Takes a rollback one step further. Says whether it has more to do before it erases."""
-    if not (state := await space.run(scripts.advance_rollback(receipt))):
+    if not (state := await space.run(_advance_rollback(receipt))):
         return False
-    step = await read_step(space, Search.load(state.search), state.cursor)
-    if not await _apply(space, receipt, step):
-        return True
-    advance = scripts.Advance(state.cursor, step.following, step.not_restorable)
-    return bool(await space.run(scripts.advance_rollback(receipt, advance)))
+    selection, cursor = state
+    step = await read_step(Rollback(space, Selection.load(selection), receipt), cursor)
+    for write_step in step.writes:
+        if not await space.run(write_step):
+            return True
+    unlisted = step.not_restorable + len(step.lost[MAX_ITEMS:])
+    advance = Advance(cursor, step.following, step.lost[:MAX_ITEMS], unlisted)
+    return bool(await space.run(_advance_rollback(receipt, advance)))
 
 
-async def _apply(space: Space, receipt: str, step: Step) -> bool:
-    """Says whether it is all done. If not, the step is read again."""
-    await space.run_for_all(partial(credit.retract, receipt), step.verdicts)
-    for earlier, current in step.values:
-        if not await space.run(scripts.restore_value(receipt, redraft(earlier), current)):
-            return False
-    return not step.rules or await space.run(scripts.restore_rules(receipt, *step.rules))
-
-
-async def _preview(space: Space, search: Search) -> RolledBack:
-    verdicts, restored, lost = Retraction(space, dry_run=True), list[str](), 0
+async def _preview(rollback: Rollback) -> RolledBack:
+    restored, lost, unlisted = dict[str, None](), list[str](), 0
     cursor: str | None = ""
     while cursor is not None:
-        step = await read_step(space, search, cursor)
-        await verdicts.take(step.verdicts)
-        restored += [value.earlier.id for value in step.values]
-        restored += [id.removeprefix(REPLACED_ID) for id in step.rules.returning] if step.rules else []
-        cursor, lost = step.following, lost + step.not_restorable
+        step = await read_step(rollback, cursor)
+        restored |= dict.fromkeys(step.restored)
+        cursor, lost, unlisted = step.following, lost + step.lost, unlisted + step.not_restorable
     targets = [
         target
-        async for records in pages(space, search)
+        async for records in rollback.selection.pages(rollback.space)
         for record in records
-        if not record.scope.is_replaced and (target := await search.target(space, record))
+        if not record.scope.is_replaced and (target := rollback.selection.target(rollback.latest(record)))
     ]
+    lost += [target.id for target in targets if target.is_loss]
+    ids = [*restored, *(target.id for target in targets), *rollback.verdicts.ids]
     return RolledBack(
         receipt_id=None,
         status="dry_run",
         erased=len(targets),
         restored=len(restored),
-        retracted=verdicts.retracted,
-        not_restorable=lost + sum(target.is_loss for target in targets),
-        ids=list(dict.fromkeys([*restored, *(target.id for target in targets), *verdicts.ids]))[:MAX_ITEMS],
+        retracted=rollback.verdicts.retracted,
+        not_restorable=len(lost) + unlisted,
+        ids=list(dict.fromkeys(ids))[:MAX_ITEMS],
+        lost=list(dict.fromkeys(lost))[:MAX_ITEMS],
     )

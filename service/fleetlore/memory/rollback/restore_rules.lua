@@ -1,24 +1,38 @@
--- include: memory/learnings/list memory/erasure/forgetting
+-- include: memory/learnings/list memory/erasure/forgetting memory/rollback/listing memory/credit/retracting
 local list = open_scope(scope_id)
-local order = list.prefix .. Key.list
 allow_when_full()
 stamp()
 
-local function restore(past)
-  local id, rule = past.id:sub(#Const.REPLACED_ID + 1), copy_of(past)
-  local later = call('LINDEX', order, past.position - 1)
-  call('LREM', past.scope.prefix .. Key.list, 1, past.id)
-  move(past, list, rule, { id = id, ended = false, ender = false, round = false, position = false, flags = '' })
-  end_run(list)
-  if later then
-    call('LINSERT', order, 'BEFORE', later, id)
-  else
-    call('RPUSH', order, id)
+-- Takes from an heir the credit that it got from a rule.
+local function disinherit(heir, past)
+  local credit = pool(own_credit(heir), own_credit(past), -1)
+  for _, inherited in ipairs(verdicts_in((ledger_of(past)))) do
+    local verdict = find_verdict(ledger_of(heir), inherited.id, '')
+    if verdict then
+      unlist_verdict(verdict, heir)
+      take_warrant(heir, verdict.at)
+    end
   end
+  if credit == '' then
+    call('HDEL', heir.scope.prefix .. Key.credit, heir.id)
+  else
+    put(heir.scope, Key.credit, heir.id, credit)
+  end
+  set_level(heir, credit)
+end
+
+local function restore(past)
+  for id in (past.heirs or ''):gmatch('[^,]+') do
+    local heir = visible(find(id) or find(Const.REPLACED_ID .. id))
+    if heir then
+      disinherit(heir, past)
+    end
+  end
+  local id = past.id:sub(#Const.REPLACED_ID + 1)
+  return_to_list(past, list, past.position,
+    { id = id, ended = false, ender = false, round = false, position = false, heirs = false, flags = '' })
   count_replaced(-1)
   count_records(1)
-  raise_version(list)
-  note('restored', rule)
   note_undone(receipt, id, 'restored', 1)
 end
 

@@ -60,10 +60,9 @@ local function drop_keys_of(number, key)
   local record = tonumber(number) and parse(call('HGET', key, number))
   if record and has(record, Flag.merged) then
     call('UNLINK', old .. Key.merged .. group_of(record), old .. Key.facets .. group_of(record))
-  elseif record and record.lookup ~= '' then
-    call('UNLINK', old .. Key.history .. record.lookup, old .. Key.statements .. record.id)
-  elseif record and has(record, Flag.restated) then
-    call('UNLINK', old .. Key.statements .. record.id)
+  end
+  if record then
+    call('UNLINK', old .. Key.history .. record.lookup, old .. Key.statements .. record.id, old .. Key.folded .. record.id)
   end
 end
 
@@ -71,7 +70,7 @@ end
 local function drop_scope(id)
   local prefix, wide = old .. id .. ':', is_wide(id)
   local state = fields(prefix .. Key.state)
-  if (id == Kind.journal or id == Kind.earlier or state.restated) and take_some(prefix .. Key.records, 200, drop_keys_of) then
+  if (id == Kind.journal or id == Kind.earlier or id == Const.UNDO or state.restated) and take_some(prefix .. Key.records, 200, drop_keys_of) then
     return false
   end
   local had_blocks = take_some(prefix .. Key.blocks, wide and 1 or 200, function(block)

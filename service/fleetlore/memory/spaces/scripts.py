@@ -38,7 +38,7 @@ def configure(settings: list[Setting], policy_fields: list[str]) -> str:
     """Gives all the fields that have been set, as JSON."""
 
 
-@write()
+@write(ends_a_restore=True)
 def drop_space(receipt: str) -> Progress:
     """Hides a whole space at once, by beginning its next epoch."""
 

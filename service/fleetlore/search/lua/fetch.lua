@@ -4,12 +4,10 @@ local function within(time)
   return time and time >= since and time <= latest
 end
 
-local function is_in_time(entry)
-  return within(occurred(entry)) or within(entry.restated) or seen_between(entry, since, latest)
-end
-
-local function is_by(entry, author)
-  return entry.author == author or has_contributor(entry, author) or has_stater(entry, author)
+-- Of a shared record, the caller tests each statement.
+local function may_pass(entry)
+  return has(entry, Flag.restated) or (within(occurred(entry)) or within(entry.restated) or seen_between(entry, since, latest))
+    and (wanted.author == '' or entry.author == wanted.author or has_contributor(entry, wanted.author))
 end
 
 local found, bytes, current = {}, 0, epoch == tonumber(meta.epoch or 0)
@@ -17,9 +15,10 @@ for i, spot in ipairs(places) do
   local scope = open_scope(spot.scope)
   local there = current and load(scope, spot.number)
   local entry = visible(there or current and replacement(scope, spot.number))
-  local fits = entry and is_in_time(entry) and (not wanted.as_of or was_held(entry, wanted.as_of))
-    and (wanted.author == '' or is_by(entry, wanted.author))
-  found[i], bytes = { fits and view(entry) or false, bit_of(not there) }, bytes + (fits and size_of(entry) or 0)
+  local fits = entry and may_pass(entry) and (not wanted.as_of or was_held(entry, wanted.as_of))
+  local contributions = fits and wanted.is_filtered and has(entry, Flag.merged) and contributions_between(entry, since, latest, 0, first_page) or nil
+  found[i] = { fits and view(entry, wanted.is_filtered) or false, bit_of(not there), contributions }
+  bytes = bytes + (fits and size_of(entry) + (wanted.is_filtered and entry.weight or 0) + 2000 * #(contributions or '') or 0)
   if bytes > 1000000 then
     break
   end

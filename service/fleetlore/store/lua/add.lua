@@ -8,17 +8,18 @@ local function save_counts(scope)
 end
 
 -- `dated` has the records that their time of writing does not place: by when they occurred, and with a '+'
--- by when they were last restated. `expiring` has those with a lifetime of their own.
+-- by when they were last restated, or below all times if their statements lie apart.
+-- `expiring` has those with a lifetime of their own.
 local function list_times(record, is_new)
   local scope, number = record.scope, int(record.number)
   if is_new then
-    put_traits(record, traits_of(record))
+    put_traits(record, record.traits or traits_of(record))
   else
     widen_traits(record, record)
   end
-  if record.occurred or record.restated or has(record, Flag.merged) or (record.skew or 0) < 0 then
-    call('ZADD', scope.prefix .. Key.dated, int(occurred(record)), number, int(record.restated or occurred(record)),
-      record.restated and number .. '+' or number)
+  local again = has(record, Flag.restated) and '-inf' or record.restated and int(record.restated)
+  if record.occurred or again or has(record, Flag.merged) or (record.skew or 0) < 0 then
+    call('ZADD', scope.prefix .. Key.dated, int(occurred(record)), number, again or int(occurred(record)), again and number .. '+' or number)
     expire_natively(scope, scope.prefix .. Key.dated)
     if not scope.dated then
       set(scope, 'dated', 1)
@@ -30,6 +31,9 @@ local function list_times(record, is_new)
     schedule('expire ' .. scope.id, record.expires)
   elseif scope.expiring then
     call('ZREM', scope.prefix .. Key.expiring, listing(record))
+  end
+  if record.lapses and record.lapses ~= record.expires then
+    schedule('lapse ' .. record.id, record.lapses)
   end
 end
 
@@ -58,6 +62,13 @@ local function enlist(record, is_new)
   end
   list_times(record, is_new)
   await_embedding(record, is_new)
+end
+
+-- Times are unique in a scope's order, and an import may have taken this record's.
+local function find_free_time(record)
+  while call('ZCOUNT', record.scope.prefix .. Key.order, int(record.at), int(record.at)) > 0 do
+    record.at = record.at + 1
+  end
 end
 
 local function place(scope, record)

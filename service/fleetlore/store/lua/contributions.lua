@@ -33,9 +33,34 @@ local function band(entry, kind, most)
   return call('ZRANGEBYSCORE', base .. Key.facets .. group_of(entry), int(low), '(' .. int(low + 1e15), 'LIMIT', 0, most)
 end
 
+-- For a record whose traits are unknown. Of statements, it says only that they may be anyone's, at any time.
+local function rebuild_traits(entry)
+  local traits, authors = traits_of(entry), has(entry, Flag.merged) and band(entry, 'a', 257) or {}
+  for _, facet in ipairs(authors) do
+    traits = both(traits, traits_of({ author = facet:sub(3), at = entry.at, occurred = occurred(entry) }))
+  end
+  if has(entry, Flag.merged) then
+    traits = both(traits, traits_of({ author = entry.author, at = entry.at, restated = math.max(last_seen(entry), entry.at) }))
+    traits = both(traits, traits_of(find(members(entry, 1)[1])))
+  end
+  traits = has(entry, Flag.restated) and pack_time(-2 ^ 60) .. pack_time(2 ^ 60) .. ALL_BITS or traits
+  put_traits(entry, #authors > 256 and sub(traits, 1, 12) .. ALL_BITS or traits)
+  log_edit(entry.scope, entry.number, Edit.traits)
+end
+
 local function seen_between(entry, since, latest)
   return has(entry, Flag.merged) and latest >= 0
     and call('ZCOUNT', base .. Key.facets .. group_of(entry), int(math.max(since, 0)), int(latest)) > 0
+end
+
+-- Some of an entry's contributions that occurred in a range, as a filter tests them.
+local function contributions_between(entry, since, latest, first, most)
+  local found = {}
+  for i, id in ipairs(call('ZRANGEBYSCORE', base .. Key.facets .. group_of(entry), int(math.max(since, 0)), int(latest), 'LIMIT', first, most)) do
+    local record = unfold(find(id))
+    found[i] = { record.author, record.labels, occurred(record), created(record) }
+  end
+  return found
 end
 
 local function has_contributor(entry, author)
@@ -137,11 +162,24 @@ local function detach(record, entry)
   return verdicts
 end
 
--- Times are unique in a scope's order, and an import may have taken this record's.
-local function find_free_time(record)
-  while call('ZCOUNT', record.scope.prefix .. Key.order, int(record.at), int(record.at)) > 0 do
-    record.at = record.at + 1
+-- Makes a contribution an entry of its own again.
+local function set_free(record, entry, terms)
+  local journal = record.scope
+  put_verdicts(record, record, detach(record, entry))
+  record.spans = post(record, terms)
+  find_free_time(record)
+  save(record)
+  enlist(record)
+  note('unmerged', record)
+  -- Workers that hold the day's entries have passed over this one.
+  set(journal, 'revision', (journal.revision or 0) + 1)
+  call('RPUSH', journal.prefix .. Key.list, int(record.number))
+  call('LTRIM', journal.prefix .. Key.list, -4096, -1)
+  call('EXPIRE', journal.prefix .. Key.list, 600) -- by then, no worker holds days that lack them
+  if own_credit(record) ~= '' then
+    set_level(record, own_credit(record))
   end
+  end_run(journal)
 end
 
 -- Erases an entry's own contribution. `heir` has the same text, so it can take the entry's place in the index,

@@ -2,8 +2,10 @@
 -- them, then a line for each, oldest first. `Verdict` in `store/ledger.py` says what the fields are:
 --   \nid grader contribution amount warrant user terms sketch
 -- The space's `verdicts` log lists each by its id, which is its time.
+-- Those that later ones push out are folded: they stay in the counts, and for `undo_days` in a sorted set under
+-- their record's id, so that a rollback can still take them back, or return them to the ledger.
 -- include: asked
-local KEPT = 128
+local KEPT, FOLDED_KEPT = 128, 1000
 local VERDICT = '^\n(%x+) (%S*) (%S*) ([+-])(%d*) (w?)(%S*) (%S*) (%S*) (%S*)()'
 -- What stands for a query once its person is forgotten. The verdict then counts for no query.
 local NO_QUERY = '----'
@@ -116,12 +118,53 @@ local function unnote_verdicts(entry, verdicts)
   index_verdicts(entry, verdicts, -1)
 end
 
+local function folded_key(id)
+  return base .. Key.folded .. id
+end
+
+local function bound_folded(key)
+  call('ZREMRANGEBYRANK', key, 0, -FOLDED_KEPT - 1)
+  call('PEXPIRE', key, int(undo_window() / 1000))
+end
+
+-- The erasure of a person does not look here, so a query that was asked for one is left out.
+local function fold(entry, verdicts)
+  for _, v in ipairs(verdicts) do
+    local key = folded_key(v.judged ~= '' and v.judged or entry.id)
+    v.judged, v.sketch, v.user, v.terms = '', '', '', v.user ~= '' and v.terms ~= '' and NO_QUERY or v.terms
+    call('ZADD', key, int(v.at), verdict_line(v))
+    bound_folded(key)
+    note_own_keys(entry.scope)
+  end
+end
+
+local function folded_lines(record)
+  return record.scope.restated and table.concat(call('ZRANGE', folded_key(record.id), 0, -1)) or ''
+end
+
+local function drop_folded(record)
+  if record.scope.restated then
+    call('UNLINK', folded_key(record.id))
+  end
+end
+
+local function pass_folded(from, to)
+  local source, target = folded_key(from.id), folded_key(to.id)
+  if from.scope.restated and call('EXISTS', source) == 1 then
+    call('ZUNIONSTORE', target, 2, source, target, 'AGGREGATE', 'MAX')
+    call('UNLINK', source)
+    bound_folded(target)
+    note_own_keys(to.scope or from.scope)
+  end
+end
+
 -- Adds a verdict that is later than all others. One that is not `findable` leads no query to its record.
 local function append_verdict(entry, verdict, findable)
   local lines, count = ledger_of(entry)
   if count >= KEPT then
     local oldest = read_verdict(lines, 1)
     unnote_verdicts(entry, { oldest })
+    fold(entry, { oldest })
     lines, count = sub(lines, oldest.rest), count - 1
   end
   save_ledger(entry, lines .. verdict_line(verdict), count + 1)
@@ -163,6 +206,17 @@ local function put_verdicts(entry, record, lines)
   log_verdicts(entry, added)
   index_verdicts(entry, added, 1)
   save_ledger(entry, lines_of(kept))
+  fold(entry, { unpack(all, 1, #all - KEPT) })
+end
+
+-- Fills the room that retracted verdicts have left with those that they had pushed out.
+local function refill_ledger(entry, record)
+  local key, room = folded_key(record.id), KEPT - select(2, ledger_of(entry))
+  local lines = room > 0 and record.scope.restated and call('ZRANGE', key, -room, -1) or {}
+  if #lines > 0 then
+    call('ZREMRANGEBYRANK', key, -room, -1)
+    put_verdicts(entry, record, table.concat(lines))
+  end
 end
 
 -- An entry's verdicts on one of its records, and the others.

@@ -38,7 +38,7 @@ local function done(reply)
 end
 
 -- Runs `write` for each of a group of writes, and gives their replies.
-local function each_write(write)
+local function each_write(ends_a_restore, write)
   local count, replies = arg_number(), {}
   local function write_all()
     for i = 1, count do
@@ -46,7 +46,7 @@ local function each_write(write)
       local submitted, passed = arg_text():match('(%d*) ?(%d*)')
       queued, checked = tonumber(submitted), tonumber(passed)
       once_key = root .. Key.once .. key_digest
-      replies[i] = write()
+      replies[i] = meta.restoring and not ends_a_restore and key_digest ~= meta.backup and refuse('restoring') or write()
     end
     return replies
   end

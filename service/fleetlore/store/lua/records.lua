@@ -5,7 +5,7 @@
 -- ever decoded here. `store/records.py` names the flags and the optional values.
 -- include: scopes
 local LONG = 4096
-local IS_TEXT = { group = true, editor = true, returner = true, ender = true, away = true }
+local IS_TEXT = { group = true, editor = true, returner = true, ender = true, away = true, heirs = true }
 
 local function parse(blob, scope, number)
   local id, at, author, lookup, entry, flags, length, optional, start =
@@ -59,11 +59,11 @@ local function save(record)
   local head = format('%s %d %s %s %s %s %d',
     record.id, record.at, record.author, record.lookup, record.entry, record.flags, record.length)
   if record.occurred or record.expires or record.restated or record.ended or record.skew or record.group or record.written
-    or record.edited or record.returned or record.asserted then
-    for name in ('occurred asserted expires restated ended skew written edited returned round position'):gmatch('%a+') do
+    or record.edited or record.away or record.asserted or record.version then
+    for name in ('occurred asserted expires restated ended skew written edited returned round position version weight lapses'):gmatch('%a+') do
       head = record[name] and format('%s %s=%d', head, name, record[name]) or head
     end
-    for name in ('group editor returner ender away'):gmatch('%a+') do
+    for name in ('group editor returner ender away heirs'):gmatch('%a+') do
       head = (record[name] or '') ~= '' and format('%s %s=%s', head, name, record[name]) or head
     end
   end
@@ -199,10 +199,41 @@ local function read_listing(member)
   return tonumber(number), id
 end
 
--- `Stored` in `store/records.py`.
-local function stored(record)
-  local entry = record.entry ~= '' and entry_of(record)
-  return { record.scope.id, record.number, whole(record), entry and entry.id or '' }
+-- The record that an `AsRead` of `store/records.py` names, unless it has changed since.
+local function if_unchanged(read)
+  local record = find(read.id)
+  return visible(record) and record.scope.id == read.scope and record.number == read.number
+    and record.blob:sub(1, record.start - 2) == read.head and unfold(record).labels == read.labels and record
+end
+
+local function statements_of(record)
+  return base .. Key.statements .. record.id
+end
+
+local function has_lapsed(row)
+  local expires = tonumber(row:match('^%S+ %S+ (%d+)'))
+  return expires > 0 and expires <= now
+end
+
+local function live_statements(record)
+  local flat, live = call('HGETALL', statements_of(record)), {}
+  for i = 1, #flat, 2 do
+    if flat[i]:find('\n', 1, true) and not has_lapsed(flat[i + 1]) then
+      live[#live + 1] = flat[i]
+      live[#live + 1] = flat[i + 1]
+    end
+  end
+  return live
+end
+
+-- `Stored` in `store/records.py`. A `brief` one has its statements only if its own labels are out of date.
+local function stored(record, brief)
+  local entry, is_stale = record.entry ~= '' and entry_of(record), record.lapses and record.lapses <= now
+  if is_stale then
+    hold_time()
+  end
+  local rows = (is_stale or not brief and has(record, Flag.restated)) and live_statements(record) or nil
+  return { record.scope.id, record.number, whole(record), entry and entry.id or '', rows }
 end
 
 -- For two seconds, a recall that has read a key's old place can find its present value from there.
@@ -230,7 +261,7 @@ local function visit_page(scope, first, stop, visit)
   while number < last and bytes < 500000 do
     local record = load(scope, number)
     if visible(record) then
-      bytes = bytes + size_of(record) + (visit(record) or 0)
+      bytes = bytes + size_of(record) + (record.weight or 0) + (visit(record) or 0)
     end
     number = number + 1
   end

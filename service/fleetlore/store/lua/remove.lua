@@ -29,6 +29,12 @@ local function drop_vector(scope, number, send)
     or type(send(scope.vectors == 'set' and 'VREM' or 'HDEL', scope.prefix .. Key.vectors, int(number))) == 'number'
 end
 
+local function drop_lookup(record)
+  if record.lookup ~= '' and call('HGET', record.scope.prefix .. Key.lookup, record.lookup) == record.id then
+    call('HDEL', record.scope.prefix .. Key.lookup, record.lookup)
+  end
+end
+
 -- Says whether all went. A server may deny the vector commands alone, and a worker then keeps trying.
 local function unlist(record)
   local scope = record.scope
@@ -37,9 +43,7 @@ local function unlist(record)
     save_soon(scope, save_counts)
     unlist_times(record)
   end
-  if record.lookup ~= '' and call('HGET', scope.prefix .. Key.lookup, record.lookup) == record.id then
-    call('HDEL', scope.prefix .. Key.lookup, record.lookup)
-  end
+  drop_lookup(record)
   return drop_vector(scope, record.number, redis.pcall) or queue_purge(place_of(record), 'vector')
 end
 
@@ -53,7 +57,7 @@ local function clear(record)
   release_number(record)
 end
 
-local KEPT_IN_A_MOVE = 'id at author asserted occurred expires restated skew edited editor returned returner away ended ender round position'
+local KEPT_IN_A_MOVE = 'id at author asserted occurred expires restated skew edited editor returned returner away ended ender round position version weight lapses heirs'
 
 -- Puts `new`, a draft, in `scope` in place of `old`, with its id, times and credit. It gets any `changes` to
 -- those; `false` takes one away.
@@ -68,7 +72,15 @@ local function move(old, scope, new, changes)
   end
   if new.id ~= old.id then
     call('HDEL', base .. Key.ids, old.id)
+    pass_folded(old, new)
+    if has(old, Flag.restated) then
+      call('RENAME', statements_of(old), statements_of(new))
+    end
   end
+  if old.scope.restated then
+    note_own_keys(scope)
+  end
+  new.traits = is_shared(new) and (held_traits(old) or string.rep('\0', 18)) or nil
   unlist(old)
   place(scope, new)
   clear(old)

@@ -1,7 +1,7 @@
 -- Scopes, and their state. `store/scopes.py` says what an id is made of.
 -- include: space changes
 local TEXT_FIELDS = {
-  author = true, name = true, session = true, opener = true, receipt = true, reason = true, vectors = true,
+  author = true, name = true, session = true, opener = true, receipt = true, reason = true, vectors = true, closer = true,
 }
 local scopes = {}
 
@@ -71,6 +71,11 @@ local function closed_for()
   return math.ceil((meta.closed_retention_days or Default.closed_retention_days) * Const.DAY)
 end
 
+-- How long what an agent overwrote is kept for a rollback.
+local function undo_window()
+  return math.ceil((meta.undo_days or Default.undo_days) * Const.DAY)
+end
+
 -- A partition's content also expires by itself, an hour late, in case no worker runs.
 local function expire_natively(scope, key)
   if scope.horizon then
@@ -135,9 +140,16 @@ end
 -- Whether a token may reach a scope. An empty agent or user means that it is bound to none.
 local function in_reach(scope, reach)
   if scope.kind == Kind.learning or scope.kind == Kind.replaced then
-    return reach.agent == '' or scope.id:sub(2) == reach.agent or is_teams(scope)
+    return reach.agent == '' or scope.id:sub(2) == reach.agent or is_teams(scope) or scope.id == Const.UNDO
   end
   return scope.kind ~= Kind.checkpoint or reach.user == '' or scope.id:match('%.(.*)$') == reach.user
+end
+
+-- Tells whoever erases a whole scope that its records have keys of their own: statements, or folded verdicts.
+local function note_own_keys(scope)
+  if not scope.restated then
+    set(scope, 'restated', 1)
+  end
 end
 
 -- The scope's next record follows no other.

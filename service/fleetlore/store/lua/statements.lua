@@ -1,36 +1,35 @@
--- A fact or checkpoint that was stated in more than one way. The record shows them as one: the first one's author
--- and wording, and everyone's labels. Its hash has a field for each statement, `Statement` in `store/records.py`:
---   author alias \n labels \n body, or '' for the record's own  ->  at occurred expires skew first asserted
--- and also '@' and each author, and the fields `count` and `version`. An alias is a kept scratch record's id.
+-- The statements of a fact or checkpoint that has had more than one. The record shows them as one: the first one's
+-- author and wording, and everyone's labels. Its hash has a row for each, with its repeats, latest first:
+--   author alias \n labels \n body, or '' for the record's own  ->  at occurred expires skew asserted,...
+-- An alias is a kept scratch record's id. A row ends when its latest repeat expires.
 -- include: remove
-local NAMED, MOST = 1000, 2000
-
-local function statements_of(fact)
-  return base .. Key.statements .. fact.id
-end
-
-local function version_of(fact)
-  return has(fact, Flag.restated) and tonumber(call('HGET', statements_of(fact), 'version')) or 0
-end
+local REPEATS_KEPT, MOST_ROWS, MOST_BYTES, MOST_LABEL_BYTES = 8, 1000, 2 ^ 19, 2 ^ 15
 
 local function has_stater(fact, author)
-  return has(fact, Flag.restated) and call('HEXISTS', statements_of(fact), '@' .. author) == 1
+  for _, field in ipairs(has(fact, Flag.restated) and call('HKEYS', statements_of(fact)) or {}) do
+    if field:match('^(%S*) ') == author then
+      return true
+    end
+  end
 end
 
--- The labels of both, or nothing if they would be too many. Of two values of a metadata field, the second's wins.
+-- The labels of both, or nothing if their metadata disagree or they would be too many.
 local function joined(labels, more)
-  local tags, metadata, places, bytes = {}, {}, {}, 1
+  local tags, metadata, seen, bytes = {}, {}, {}, 1
   for label in (labels .. '\t' .. more):gmatch('[^\t]+') do
     local name = label:match('^{[^\r]*')
-    local list = name and metadata or tags
-    places[name or label] = places[name or label] or #list + 1
-    list[places[name or label]] = label
+    if name and seen[name] and seen[name] ~= label then
+      return nil
+    elseif not seen[name or label] then
+      seen[name or label] = label
+      table.insert(name and metadata or tags, label)
+    end
   end
-  local count = #tags
-  for i, label in ipairs(metadata) do
-    tags[count + i], bytes = label, bytes + #label - 2
+  for _, label in ipairs(metadata) do
+    tags[#tags + 1], bytes = label, bytes + #label - 2
   end
-  return count <= Const.MAX_TAGS and #metadata <= Const.MAX_FIELDS and bytes <= Const.MAX_METADATA and table.concat(tags, '\t')
+  local all = table.concat(tags, '\t')
+  return #metadata <= Const.MAX_FIELDS and bytes <= Const.MAX_METADATA and #all <= MOST_LABEL_BYTES and all
 end
 
 local function statement_field(fact, said)
@@ -45,116 +44,187 @@ local function has_statement(fact, said)
   return field == statement_field(fact, fact)
 end
 
--- Tells drop_space to look for statements among a scope's records.
-local function note_statements(scope)
-  if not scope.restated then
-    set(scope, 'restated', 1)
+-- A row with one more repeat. It keeps the first and the latest few, for filters and for a rollback.
+local function with_repeat(row, said)
+  local new = format('%d %d %d %d %d', said.at, occurred(said), said.expires or 0, said.skew or 0, asserted(said))
+  local repeats, place = {}, 1
+  for times, at in (row or ''):gmatch('((%d+)[^,]*)') do
+    if tonumber(at) ~= said.at then
+      repeats[#repeats + 1], place = times, place + bit_of(tonumber(at) > said.at)
+    end
   end
+  table.insert(repeats, place, new)
+  if #repeats > REPEATS_KEPT then
+    table.remove(repeats, REPEATS_KEPT)
+  end
+  return table.concat(repeats, ',')
 end
 
--- Says whether it took the place of the same statement.
+-- Says whether it repeats an earlier one. The caller saves the record.
 local function put_statement(fact, said)
   local key, field = statements_of(fact), statement_field(fact, said)
-  local first, last = (call('HGET', key, field) or ''):match('^%S+ %S+ %S+ %S+ (%d+) ?(%d*)')
-  local times = format('%d %d %d %d %d %d', said.at, said.occurred or created(said), said.expires or 0, said.skew or 0,
-    first or said.first or created(said), math.max(asserted(said), tonumber(last or '') or 0))
-  local added = call('HSET', key, field, times)
-  call('HSET', key, '@' .. said.author, '')
+  local row = call('HGET', key, field)
+  call('HSET', key, field, with_repeat(row and fact.lapses and has_lapsed(row) and '' or row, said))
+  fact.version, fact.weight = (fact.version or 0) + 1, (fact.weight or 0) + (row and 0 or #field + 100)
+  fact.asserted = math.max(asserted(fact), asserted(said))
+  fact.restated = occurred(said) > (fact.restated or occurred(fact)) and occurred(said) or fact.restated
   widen_traits(fact, said)
-  call('HINCRBY', key, 'count', added)
-  call('HINCRBY', key, 'version', 1)
   if said.alias then
     call('HSET', base .. Key.aliases, said.alias, fact.id)
   end
-  note_statements(fact.scope)
-  return added == 0
+  return row
 end
 
--- When the last of a fact's statements expires, if they all do.
-local function last_expiry(fact)
-  local last = 0
-  for _, times in ipairs(call('HVALS', statements_of(fact))) do
-    local expires = times:match('^%S+ %S+ (%d+)')
-    if expires == '0' then
-      return nil
+-- A record lasts as long as any of its statements does, and changes when the first of them `lapses`.
+local function set_lifetime(fact)
+  local first, last = math.huge, 0
+  for _, row in ipairs(call('HVALS', statements_of(fact))) do
+    local expires = tonumber(row:match('^%S+ %S+ (%d+)'))
+    if expires then
+      expires = expires == 0 and math.huge or expires
+      first, last = math.min(first, expires), math.max(last, expires)
     end
-    last = math.max(last, expires or 0)
   end
-  return last
+  last = fact.scope.id == Const.UNDO and math.min(last, fact.expires) or last
+  fact.lapses, fact.expires = first < math.huge and first or nil, last < math.huge and last or nil
 end
 
--- Whether a fact has room for `said`, a draft of the same fact.
+-- Whether a fact has room for `said`, a draft with the same words.
 local function may_restate(fact, said)
   said.joined = said.labels == unfold(fact).labels and said.labels or joined(fact.labels, said.labels)
-  if not said.joined or not has(fact, Flag.restated) then
-    return said.joined
-  end
-  local key = statements_of(fact)
-  local count = tonumber(call('HGET', key, 'count') or 0)
-  if count >= NAMED and call('HEXISTS', key, statement_field(fact, said)) == 0 then
-    said.author, said.labels, said.body = '', table.concat(tags_in(said.labels), '\t'), fact.body
-  end
-  return count < MOST or call('HEXISTS', key, statement_field(fact, said)) == 1
+  local is_full = has(fact, Flag.restated)
+    and ((fact.weight or 0) > MOST_BYTES or call('HLEN', statements_of(fact)) >= MOST_ROWS)
+  return said.joined and (not is_full or has_statement(fact, said))
 end
 
--- Adds a statement that `may_restate` has allowed. The fact lasts as long as any of its statements does.
-local function restate(fact, said)
-  local is_repeat = statement_field(fact, said) == statement_field(fact, fact)
-  -- A forget that is still searching spares only the statements that it can see were made later.
-  if is_repeat and not has(fact, Flag.restated) and not meta.searching then
-    fact.expires = said.expires
-  else
-    if not has(fact, Flag.restated) then
-      put_statement(fact, fact)
-      fact.flags = fact.flags .. Flag.restated
+local function find_fact(lookup)
+  return visible(look_up(open_scope(Kind.fact), lookup) or nil)
+end
+
+-- The live fact that `said`, a draft without a key, is a statement of. The first fact with some words is found
+-- by them alone, and one whose metadata disagree with it by their `variant`. Sets the lookup that fits the draft.
+-- `own` is the id of the record that the draft corrects.
+local function fact_for(said, variant, own)
+  local known = variant and find_fact(variant)
+  if not known then
+    known = find_fact(said.lookup)
+    if not (known and variant and known.id ~= own and not joined(unfold(known).labels, said.labels)) then
+      return known
     end
-    if put_statement(fact, said) and said.expires then
-      fact.expires = last_expiry(fact)
-    else
-      fact.expires = fact.expires and said.expires and math.max(fact.expires, said.expires)
+    known = nil
+  end
+  said.lookup = variant
+  return known
+end
+
+-- The caller saves the record.
+local function set_lookup(record, lookup)
+  if record.lookup ~= lookup then
+    drop_lookup(record)
+    record.lookup = lookup
+    if lookup ~= '' then
+      put(record.scope, Key.lookup, lookup, record.id)
     end
   end
-  fact.asserted = math.max(asserted(fact), asserted(said))
+end
+
+-- A fact that has no room left stays as it is, and a new record takes the statements that follow.
+local function retire(fact)
+  set_lookup(fact, '')
+  save(fact)
+end
+
+local function mark_restated(fact)
+  if not has(fact, Flag.restated) then
+    fact.flags = fact.flags .. Flag.restated
+    note_own_keys(fact.scope)
+  end
+end
+
+-- Adds a statement that `may_restate` has allowed.
+local function restate(fact, said)
+  if not has(fact, Flag.restated) then
+    put_statement(fact, fact)
+    if fact.restated then -- an import or an earlier format noted only the time of its last repeat
+      put_statement(fact, { author = fact.author, labels = fact.labels, body = '', at = fact.at + 1, skew = fact.skew,
+        occurred = fact.restated, expires = fact.expires })
+    end
+    fact.lapses = fact.expires
+    mark_restated(fact)
+  end
+  if put_statement(fact, said) and (said.expires or fact.lapses) then
+    set_lifetime(fact)
+  else
+    fact.lapses = said.expires and math.min(said.expires, fact.lapses or math.huge) or fact.lapses
+    fact.expires = fact.expires and said.expires and math.max(fact.expires, said.expires)
+  end
   if said.joined ~= fact.labels then
     fact.labels, fact.spans = said.joined, fact.spans .. post(fact, missing_terms(fact, fact.spans, said.terms))
-  end
-  if occurred(said) > (fact.restated or occurred(fact)) then
-    fact.restated = occurred(said)
   end
   save(fact)
   list_times(fact)
   note('restated', fact, said.author)
 end
 
-local function drop_alias(field)
-  local alias = field:match('^%S* (%S+)\n')
-  if alias then
-    call('HDEL', base .. Key.aliases, alias)
-  end
-end
-
 local function drop_statements(fact)
   for _, field in ipairs(call('HKEYS', statements_of(fact))) do
-    drop_alias(field)
+    local alias = field:match('^%S* (%S+)\n')
+    if alias then
+      call('HDEL', base .. Key.aliases, alias)
+    end
   end
   call('UNLINK', statements_of(fact))
+  if fact.lapses then
+    finish('lapse ' .. fact.id)
+  end
 end
 
--- Takes out some statements. `revision` is a `Revision` of `memory/facts/statements.py`.
-local function withdraw(fact, revision)
-  local key, left = statements_of(fact), revision.left
-  for _, field in ipairs(revision.fields) do
-    call('HINCRBY', key, 'count', -call('HDEL', key, field))
-    drop_alias(field)
+-- Gives a listed record exactly these statements, unless there are none: then it holds its only one itself.
+local function set_statements(record, statements)
+  if #statements == 0 then
+    return
   end
-  for _, author in ipairs(revision.authors) do
-    call('HDEL', key, '@' .. author)
+  drop_statements(record)
+  unlist_times(record)
+  unfold(record).weight, record.restated, record.asserted, record.lapses = 0, nil, statements[1].asserted, nil
+  mark_restated(record)
+  for _, said in ipairs(statements) do
+    put_statement(record, said)
   end
-  call('HINCRBY', key, 'version', 1)
-  unlist_times(fact)
-  unfold(fact).author, fact.labels, fact.body = left.author, left.labels, left.body
-  fact.occurred, fact.restated, fact.expires = tonumber(left.occurred), revision.restated, revision.expires
-  repost(fact, left.terms)
-  list_times(fact)
-  note('withdrawn', fact)
+  set_lifetime(record)
+  save(record)
+  list_times(record)
+end
+
+-- Makes a new fact of some statements: a `Part` of `memory/facts/revising.py`.
+local function split_off(part)
+  local new, first, facts = part.draft, part.statements[1], open_scope(Kind.fact)
+  new.lookup = fact_for(new, part.variant) and '' or new.lookup
+  new.scope, new.at, new.skew, new.flags = facts, first.at, first.skew ~= 0 and first.skew or nil, ''
+  find_free_time(new)
+  new.occurred = first.occurred ~= created(first) and first.occurred or nil
+  place(facts, new)
+  end_run(facts)
+  set_statements(new, part.statements)
+  count_records(1)
+  note_move(new)
+  note('written', new, new.author)
+end
+
+-- Leaves a record with some of its statements, and moves others to new facts: a `Revision` of `revising.py`.
+local function revise(record, revision)
+  local left, first, order = revision.left, revision.statements[1], record.scope.prefix .. Key.order
+  unlist_times(record)
+  if revision.is_redated and first.at > record.at then
+    record.at, record.skew = first.at, first.skew ~= 0 and first.skew or nil
+    find_free_time(record)
+    call('ZADD', order, int(record.at), listing(record))
+  end
+  unfold(record).author, record.labels, record.body = left.author, left.labels, left.body
+  record.occurred = revision.occurred ~= created(record) and revision.occurred or nil
+  repost(record, left.terms)
+  set_statements(record, revision.statements)
+  for _, part in ipairs(revision.parts) do
+    split_off(part)
+  end
 end

@@ -39,9 +39,14 @@ local function time_in(traits, at)
   return time
 end
 
--- The traits of what was said once: a record, a contribution or a statement.
+local function is_shared(record)
+  return has(record, Flag.restated) or has(record, Flag.merged)
+end
+
+-- The traits of a record, a contribution or a statement. Those of a shared record span at least two
+-- milliseconds, by which a filter knows that one of its statements may lack a label that the record has.
 local function traits_of(said)
-  local last = said.restated or occurred(said)
+  local last = (said.restated or occurred(said)) + (said.flags and is_shared(said) and 1000 or 0)
   local first = math.min(occurred(said), created(said)) -- `as_of` goes by the writing
   local packed = pack_time(first)
   return packed .. (last == first and packed or pack_time(last)) .. signature(said.author)
@@ -73,15 +78,24 @@ local function drop_traits(record)
   put_traits(record, ALL_BITS .. string.rep('\0', 12))
 end
 
--- A record's traits with those of `said`, unless it has them already.
-local function wider_traits(record, said)
+-- Nothing if they are unknown.
+local function held_traits(record)
   local at = record.number % record.scope.size * SIZE
   local held = call('GETRANGE', block_prefix(record) .. Key.traits, int(at), int(at + SIZE - 1))
-  if held == '' or held == string.rep('\0', SIZE) then
-    local own = both(traits_of(record), traits_of(said))
-    return has(record, Flag.restated) and sub(own, 1, 12) .. ALL_BITS or own
-  end
-  local wider = both(held, traits_of(said))
+  return held ~= '' and held ~= string.rep('\0', SIZE) and held or nil
+end
+
+local function may_be_between(record, since, latest)
+  local held = held_traits(record)
+  return not held or time_in(held, 1) <= time_in(pack_time(latest), 1) and time_in(held, 7) >= time_in(pack_time(since), 1)
+end
+
+-- A record's traits with those of `said`, unless it has them already. Only a lone record can do without its
+-- earlier ones.
+local function wider_traits(record, said)
+  local held = held_traits(record)
+  local known = held or not is_shared(record) and traits_of(record) or nil
+  local wider = known and both(known, traits_of(said))
   return wider ~= held and wider
 end
 

@@ -4,8 +4,8 @@
 -- The record of an `Arrival` of `transfer/scripts.py`.
 local function record_of(arrival)
   local record = arrival.draft
-  record.credit, record.keyed, record.exact = arrival.credit, arrival.keyed, arrival.exact
-  record.statements, record.restated = arrival.statements, arrival.restated
+  record.credit, record.keyed, record.variant = arrival.credit, arrival.keyed, arrival.variant
+  record.statements, record.restated, record.folded = arrival.statements, arrival.restated, arrival.folded
   for name, value in pairs(arrival.past) do
     record[name] = value ~= '' and value or nil
   end
@@ -34,32 +34,40 @@ local function admit(scope, record, at)
   place(scope, record)
   if scope.kind == Kind.replaced then
     count_replaced(1)
-    set(scope, 'version', math.max(scope.version or 0, record.round))
+    set(scope, 'version', math.max(scope.version or 0, record.round or 0))
   else
     count_records(1)
     note('written', record, record.author)
   end
   for _, said in ipairs(record.statements) do
     said.at, said.skew, said.expires = math.min(said.at + skew, meta.clock), skew, said.expires and said.expires + skew
-    put_statement(record, said)
-    raise_flag(record, Flag.restated)
   end
+  set_statements(record, record.statements)
+  fold(record, verdicts_in(record.folded))
   put_credit(record, record.credit.tallies, record.credit.warrants, record.credit.cited, record.credit.verdicts)
-  if scope.kind == Kind.learning or scope.kind == Kind.replaced then
+  if scope.id == Const.UNDO then
+    call('RPUSH', history_key(record), record.id)
+  elseif scope.kind == Kind.learning or scope.kind == Kind.replaced then
     call('RPUSH', scope.prefix .. Key.list, record.id)
   end
 end
 
 local function admit_earlier(record)
-  record.flags = ''
+  local history, has_end = history_key(record), record.ended
+  record.flags, record.ended = '', record.ended or created(record)
   admit(open_scope(Kind.earlier), record, record.at)
   file_in_history(record)
+  if not has_end then
+    local position = call('LPOS', history, record.id)
+    end_at_next(record, position > 0 and find(call('LINDEX', history, position - 1)) or find_fact(record.lookup))
+    end_at_next(find(call('LINDEX', history, position + 1) or ''), record)
+  end
 end
 
 -- The live record that an arrival's lookup finds.
 local function rival_in(scope, record)
   if scope.kind == Kind.fact then
-    return find_fact(record.lookup, record.exact)
+    return fact_for(record, record.variant)
   end
   return not is_past(scope) and visible(look_up(scope, record.lookup) or nil)
 end

@@ -5,9 +5,9 @@ local function kept_from(record)
 end
 
 local following = visit_page(scope, first, stop, function(record)
-  local credit = whole_credit(record)
-  found[#found + 1] = { stored(record), credit, bit_of(is_pending(record)), kept_from(record) }
-  return #table.concat(credit)
+  local credit, folded = whole_credit(record), folded_lines(record)
+  found[#found + 1] = { stored(record), credit, bit_of(is_pending(record)), kept_from(record), folded }
+  return #table.concat(credit) + #folded
 end)
 local order = (following or scope.kind ~= Kind.learning) and {} or call('LRANGE', scope.prefix .. Key.list, 0, -1)
 return { found, following, scope.next, scope.version or 0, order, now - skew }

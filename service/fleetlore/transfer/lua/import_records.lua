@@ -2,7 +2,10 @@
 local dry, assumed = would_have_added ~= nil, would_have_added or 0
 
 local function is_same_fact(rival, record)
-  return rival.scope.kind == Kind.fact and record.exact or unfold(rival).body == record.body
+  if rival.scope.kind ~= Kind.fact then
+    return unfold(rival).body == record.body
+  end
+  return (not record.keyed or unfold(rival).body == record.body) and may_restate(rival, record)
 end
 
 -- A line may have become a statement, or repeated a rule, and so left no tombstone under its own id.
@@ -42,7 +45,9 @@ end
 local function store(scope, record, rival)
   local stamped = stamp()
   record.at = record.at or stamped
-  if rival and not record.keyed then
+  if rival and not record.keyed and scope.kind == Kind.fact and not may_restate(rival, record) then
+    rival = retire(rival)
+  elseif rival and not record.keyed then
     record.lookup, rival = '', nil
   end
   if scope.kind == Kind.earlier or (rival and scope.kind == Kind.fact and rival.at > record.at) then
@@ -59,6 +64,9 @@ local function store(scope, record, rival)
   elseif rival then
     note_replacement(rival)
     erase(rival, 'replaced')
+  elseif record.keyed and scope.kind == Kind.fact then
+    local last = find(call('LINDEX', history_key(record), 0) or '')
+    end_at_next(last and last.ended == created(last) and last, record)
   end
 end
 
@@ -74,7 +82,7 @@ for i, arrival in ipairs(arrivals) do
     assumed = assumed + 1
   elseif verdict == 'added' then
     store(scope, record, rival)
-  elseif verdict == 'repeated' and not dry and scope.kind == Kind.fact and may_restate(rival, record) then
+  elseif verdict == 'repeated' and not dry and scope.kind == Kind.fact then
     local stamped = stamp()
     record.at = math.min(record.at or stamped, stamped)
     restate(rival, record)

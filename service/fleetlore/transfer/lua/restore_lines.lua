@@ -1,34 +1,17 @@
--- What was done in the space since the restore began wins over the backup's lines.
+-- The space takes no other writes meanwhile, but workers go on merging and erasing what has expired.
 -- include: transfer/lua/arrivals fences
 if meta.backup ~= checksum then
   return refuse('dropped')
 elseif not meta.restoring then
   return 0
-elseif (meta.searches or '') ~= searches then
-  return refuse('searches', meta.searches)
 end
 stamp()
 
 -- One for each sort of line. That of a record says whether it stored it.
 local restore = {}
 
--- Only a logbook marked `restored` takes records, and a reset leaves the mark behind.
 function restore.person(person)
-  local user, consent = person.user, person.consent
-  local chosen, resets, logbook = read_person(user)
-  local has_row = call('HEXISTS', base .. Key.people, user) == 1
-  if logbook.restored then
-    return
-  elseif resets > 0 and not has_row then -- they were forgotten meanwhile
-    return add_forgotten(person_digest(user), person.generation)
-  end
-  if has_row and (chosen ~= 'unknown' or consent == 'on') then
-    consent = chosen
-  end
-  save_person(user, consent, logbook.count > 0 and resets or person.generation + resets)
-  if resets == 0 then
-    set(select(3, read_person(user)), 'restored', 1)
-  end
+  save_person(person.user, person.consent, person.generation)
 end
 
 function restore.forgotten(person)
@@ -36,15 +19,12 @@ function restore.forgotten(person)
 end
 
 local function logbook_of(user)
-  local _, _, logbook = read_person(user)
-  return logbook.restored and logbook
+  return select(3, read_person(user))
 end
 
 function restore.reply(kept)
-  local logbook, reply = logbook_of(kept.user), kept.reply
-  if logbook then
-    call('HSETNX', logbook.prefix .. Key.replies, reply.key, format('%s %s %s', reply.arguments, reply.id, reply.status))
-  end
+  local reply = kept.reply
+  call('HSET', logbook_of(kept.user).prefix .. Key.replies, reply.key, format('%s %s %s', reply.arguments, reply.id, reply.status))
 end
 
 function restore.closed_session(closed)
@@ -52,21 +32,19 @@ function restore.closed_session(closed)
 end
 
 function restore.partition(partition)
-  local scope, rules = find_partition(partition.name), partition.rules
-  if not scope then
-    rules.implicit, rules.reopened = partition.implicit and 1 or nil, partition.reopened and 1 or nil
-    scope = open_partition(partition.name, rules, partition.opened)
-    set(scope, 'used', partition.used)
-    if partition.closed or (scope.session and call('HEXISTS', base .. Key.closed_sessions, scope.session) == 1) then
-      update_receipt(partition.receipt, close_partition(scope, partition.receipt), 1)
-      set(scope, 'closed', partition.closed or now)
-    elseif scope.implicit then
-      schedule('expire ' .. scope.id, now + scope.ttl)
-    end
-  elseif scope.reopened or scope.closed then
+  if find_partition(partition.name) then -- a scan may give a name twice
     return
   end
-  set(scope, 'restored', 1)
+  local rules = partition.rules
+  rules.implicit, rules.reopened = partition.implicit and 1 or nil, partition.reopened and 1 or nil
+  local scope = open_partition(partition.name, rules, partition.opened)
+  set(scope, 'used', partition.used)
+  if partition.closed or (scope.session and call('HEXISTS', base .. Key.closed_sessions, scope.session) == 1) then
+    update_receipt(partition.receipt, close_partition(scope, partition.receipt), 1)
+    set(scope, 'closed', partition.closed or now)
+  elseif scope.implicit then
+    schedule('expire ' .. scope.id, now + scope.ttl)
+  end
 end
 
 local function scope_of(arrival)
@@ -76,7 +54,7 @@ local function scope_of(arrival)
     return logbook_of(arrival.user)
   end
   local scope = find_partition(arrival.partition)
-  return scope and scope.restored and not is_closed(scope) and scope
+  return scope and not is_closed(scope) and scope
 end
 
 local function contribute(record, journal, line)
@@ -91,7 +69,7 @@ local function contribute(record, journal, line)
   elseif record.at <= cutoff(journal) then
     count_tombstones(journal, 'expired', 1)
     return false
-  elseif visible(entry) or meta.searches then -- a search takes only the contributions that match it
+  elseif visible(entry) then
     admit(journal, record, free_time(journal, record.at))
     await_merging(record)
   else
@@ -105,13 +83,8 @@ function restore.record(line)
   if not scope or call('HEXISTS', base .. Key.ids, record.id) == 1 then
     return false
   end
-  for _, reach in ipairs(line.forgotten_by) do
-    if in_reach(scope, reach) then
-      return false
-    end
-  end
   if not line.entry and (record.written or record.at) <= cutoff(scope) or record.expires and record.expires <= now then
-    count_tombstones(scope, 'expired', 1)
+    count_tombstones(scope, 'expired', bit_of(scope.kind ~= Kind.replaced))
     return false
   end
   record.flags = line.follows and scope.author == record.author and Flag.follows or ''
@@ -128,7 +101,7 @@ function restore.record(line)
   elseif rival then
     record.lookup = ''
   end
-  admit(scope, record, free_time(scope, record.at))
+  admit(scope, record, scope.id == Const.UNDO and record.at or free_time(scope, record.at))
   if line.pending then
     await_merging(record)
   end
@@ -138,7 +111,6 @@ function restore.record(line)
   return true
 end
 
--- Learnings that were added meanwhile come last.
 function restore.learnings(list)
   local scope = open_scope(list.scope)
   for i = #list.order, 1, -1 do
@@ -173,7 +145,11 @@ end
 local count, reached = 0, tonumber(meta.restoring)
 for _, line in ipairs(lines) do
   if line.is_last then
-    call('HDEL', root, 'restoring', 'searches')
+    call('HDEL', root, 'restoring')
+    if is_older then
+      call('HSET', root, 'steps', 1, 'migrating', '', 'migrated', 0)
+      schedule('migrate')
+    end
     return count
   elseif line.position > reached then
     for sort, step in pairs(restore) do

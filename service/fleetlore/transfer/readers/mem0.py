@@ -35,7 +35,7 @@ def _memory(reading: Reading, number: int, fields: Fields) -> Entry:
             raise Unreadable("it has expired")
         if end.year > 2200:
             del entry.fields["expires_at"]
-    if user:  # two people's equal memories are one fact, which a tag can tie to both
+    if user:
         tags.append(f"user:{fields[user]}")
         reading.notes["Memories of one user, which the whole space can read, tagged user:<id>"] += 1
     timed = fields.first(graph.CREATED)

@@ -9,7 +9,7 @@ from starlette.responses import Response
 
 from fleetlore.contract.arguments import PARTITION_TAG
 from fleetlore.errors import InvalidArgument, NotALearning, SecretFound, TooLarge
-from fleetlore.memory.rollback.scripts import present
+from fleetlore.memory.rollback.handlers import present
 from fleetlore.store.records import REPLACED_ID, digest, moment
 from fleetlore.transport.console import fields, previews, reading
 from fleetlore.transport.console.notices import done, erased

@@ -13,7 +13,8 @@ from fleetlore.memory.records import to_credit, to_record
 from fleetlore.memory.running import prepare
 from fleetlore.models import Credit, Hit, Record, RecordPage
 from fleetlore.search import newest
-from fleetlore.search.survey import Filters, survey
+from fleetlore.search.filters import Filters
+from fleetlore.search.survey import survey
 from fleetlore.store.records import View
 from fleetlore.store.scopes import Scope
 from fleetlore.store.scripts import script

@@ -19,14 +19,21 @@ local function check_entry(record, terms)
     list_times(record)
   end
   if fails(not has(record, Flag.restated) or call('EXISTS', statements_of(record)) == 1, 'statements') then
-    put_statement(record, unfold(record))
+    set_statements(record, { { author = record.author, labels = record.labels, body = '', at = record.at, skew = record.skew,
+      occurred = record.occurred, expires = record.expires } })
+  end
+  if fails(not record.lapses or record.lapses == record.expires or call('ZSCORE', base .. Key.work, 'lapse ' .. record.id), 'unscheduled work') then
+    list_times(record)
   end
   local looked_up = record.lookup == '' or is_past(scope) or look_up(scope, record.lookup)
   if fails(looked_up, 'lookup') then
     put(scope, Key.lookup, record.lookup, record.id)
   end
-  if fails(scope.kind ~= Kind.earlier or call('LPOS', history_key(record), record.id), 'history') then
+  if fails(scope.kind ~= Kind.earlier and scope.id ~= Const.UNDO or call('LPOS', history_key(record), record.id), 'history') then
     file_in_history(record)
+  end
+  if fails(not scope.restated or call('PTTL', folded_key(record.id)) ~= -1, 'verdict log') then
+    bound_folded(folded_key(record.id))
   end
   if fails(stored_level(record) == level_of(entry_credit(record)), 'credit level') then
     set_level(record, entry_credit(record))
@@ -56,7 +63,9 @@ for _, indexed in ipairs(records) do
     if fails(call('HGET', base .. Key.ids, record.id) == place_of(record), 'id') then
       call('HSET', base .. Key.ids, record.id, place_of(record))
     end
-    if fails(meta.migrating or not wider_traits(entry, record), 'traits') then
+    if fails(meta.migrating or held_traits(entry), 'traits') then
+      rebuild_traits(entry)
+    elseif fails(meta.migrating or not wider_traits(entry, record), 'traits') then
       widen_traits(entry, record)
     end
     if entry == record then

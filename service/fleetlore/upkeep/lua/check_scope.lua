@@ -22,7 +22,7 @@ if #page < 512 then
   if fails(scope.count == call('ZCARD', order), 'count') then
     set(scope, 'count', call('ZCARD', order))
   end
-  local has_list = scope.kind == Kind.learning or scope.kind == Kind.replaced
+  local has_list = scope.kind == Kind.learning or scope.kind == Kind.replaced and scope.id ~= Const.UNDO
   fails(not has_list or call('LLEN', scope.prefix .. Key.list) == scope.count, 'learnings list')
   fails(not scope.max or live_count(scope) <= scope.max, 'partition cap')
   local task = 'expire ' .. scope.id

@@ -8,9 +8,6 @@ call('HSET', key, 'search', search)
 begin_search(receipt, search)
 raise_fences(fences)
 local generation = person and forget_person(receipt, person) or 0
-if meta.restoring then
-  call('HSET', key, 'again', 1)
-end
 update_receipt(receipt, 0, 1)
 schedule('forget_traces ' .. receipt)
 return done(format('%s %d', receipt, generation))

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 
 from fleetlore.errors import InvalidArgument
-from fleetlore.memory.erasure.searches import Search
+from fleetlore.memory.erasure.selection import Selection
 from fleetlore.memory.erasure.traces import scripts
 from fleetlore.memory.logbook.scripts import Person, people
 from fleetlore.memory.partitions.handlers import read_partitions
@@ -15,12 +15,12 @@ from fleetlore.store.space import Space
 from fleetlore.text.phrases import holds, words
 
 
-def search_for(mentioning: list[str], user: str | None, reach: Reach = EVERYWHERE) -> Search:
+def selection_for(mentioning: list[str], user: str | None, reach: Reach = EVERYWHERE) -> Selection:
     phrases = [*map(words, mentioning)]
     for position, phrase in enumerate(phrases):
         if phrase.isspace():
             raise InvalidArgument(f"mentioning.{position}: it has no letter or digit.")
-    return Search(None, False, None, *reach, phrases=list(dict.fromkeys(phrases)), person=user)
+    return Selection(None, False, None, *reach, phrases=list(dict.fromkeys(phrases)), person=user)
 
 
 async def read_person(space: Space, user: str) -> Person:
@@ -28,22 +28,22 @@ async def read_person(space: Space, user: str) -> Person:
     return person
 
 
-async def named_people(space: Space, search: Search) -> list[Person]:
+async def named_people(space: Space, selection: Selection) -> list[Person]:
     """The other people whose user id holds a phrase."""
-    if not search.phrases:
+    if not selection.phrases:
         return []
     rows = space.rows(lambda cursor: people(cursor, EVERYWHERE))
     return sorted(
-        {row async for row in rows if row.user != search.person and holds(search.phrases, [row.user])}
+        {row async for row in rows if row.user != selection.person and holds(selection.phrases, [row.user])}
     )
 
 
-async def named_partitions(space: Space, search: Search) -> list[Listed]:
+async def named_partitions(space: Space, selection: Selection) -> list[Listed]:
     """Those whose own name, or whose session's, holds what is sought."""
-    if not (search.phrases or search.person):
+    if not (selection.phrases or selection.person):
         return []
     names = {
-        row.name async for row in space.rows(scripts.named_partitions) if any(map(search.is_in_name, row))
+        row.name async for row in space.rows(scripts.named_partitions) if any(map(selection.is_in_name, row))
     }
     return [row async for row in read_partitions(space, sorted(names))]
 

@@ -9,7 +9,8 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from fleetlore.memory.erasure import scripts as erasure
-from fleetlore.memory.erasure.searches import Search, forget_some
+from fleetlore.memory.erasure.forgetting import forget_some
+from fleetlore.memory.erasure.selection import Selection
 from fleetlore.memory.erasure.traces import scripts
 from fleetlore.memory.logbook.scripts import people
 from fleetlore.memory.partitions.keeping import keep_some
@@ -29,11 +30,11 @@ _TOMBSTONES_A_STEP = 500
 class Work(NamedTuple):
     space: Space
     receipt: str
-    search: Search
+    selection: Selection
     people: bytes | None
 
     def is_in(self, name: str | None) -> bool:
-        return self.search.is_in_name(name)
+        return self.selection.is_in_name(name)
 
 
 def _unless_last(following: bytes) -> str | None:
@@ -45,11 +46,13 @@ async def _search(work: Work, cursor: str) -> str | None:
 
 
 async def _people(work: Work, cursor: str) -> str | None:
-    if not work.search.phrases:
+    if not work.selection.phrases:
         return None
     following, rows = await work.space.run(people(cursor.encode() or b"0", EVERYWHERE))
     named = [
-        scripts.Person(row.user, of_user(row.user)) for row in rows if holds(work.search.phrases, [row.user])
+        scripts.Person(row.user, of_user(row.user))
+        for row in rows
+        if holds(work.selection.phrases, [row.user])
     ]
     await work.space.run(scripts.forget_people(work.receipt, named))
     return _unless_last(following)
@@ -123,8 +126,8 @@ async def forget_traces(space: Space, receipt: str) -> bool:
     """Takes the work one step further. Says whether it has more to do now."""
     if not (state := await space.run(scripts.step(receipt))):
         return False
-    search = Search.load(state.search) if state.search else Search(None, False, None, *EVERYWHERE)
-    work = Work(space, receipt, search, state.people)
+    selection = Selection.load(state.search) if state.search else Selection(None, False, None, *EVERYWHERE)
+    work = Work(space, receipt, selection, state.people)
     stage, cursor = state.cursor.split(" ", 1)
     following = await _STAGES[stage](work, cursor)
     advance = scripts.Advance(state.cursor, _after(stage) if following is None else f"{stage} {following}")

@@ -1,4 +1,4 @@
--- include: statements
+-- include: statements contributions
 allow_when_full()
 for _, each in ipairs(records) do
   local record = find(each.id)
@@ -10,6 +10,9 @@ for _, each in ipairs(records) do
     end
     save(unfold(record)) -- which sets a long body apart
     if record.entry == '' then
+      if not held_traits(record) then
+        rebuild_traits(record)
+      end
       list_times(record)
     else
       widen_traits(visible(record), record)

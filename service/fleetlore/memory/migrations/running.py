@@ -8,16 +8,13 @@ and that part must be safe to repeat: a process may die before it saves the next
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from fleetlore.memory.facts.identity import fact_content
+from fleetlore.memory import indexing
+from fleetlore.memory.migrations import to_format_2, to_format_3
 from fleetlore.memory.spaces.scripts import status
 from fleetlore.store.conventions import conventions_of
 from fleetlore.store.records import Stored
-from fleetlore.store.scopes import FACTS
 from fleetlore.store.scripts import script
 from fleetlore.store.space import END, Space
-from fleetlore.upkeep import indexing
-
-_UPGRADES_A_SCRIPT = 64
 
 # From a cursor, which is '' at first, to the next one or `END`, and the number of records passed.
 MigrationStep = Callable[[Space, str], Awaitable[tuple[str, int]]]
@@ -33,29 +30,8 @@ def for_each_page(migrate: Callable[[Space, list[Stored]], Awaitable[bool]]) -> 
     return step
 
 
-class Upgrade(NamedTuple):
-    id: str
-    old_lookup: str  # as it was read: a correction changes it
-    lookup: bytes | None
-
-
-@script
-def _upgrade_records(records: list[Upgrade]) -> None: ...
-
-
-async def _to_format_2(space: Space, records: list[Stored]) -> bool:
-    """Finds facts by their plain wording, sets long texts apart, and dates merged entries."""
-    lookups = {
-        r.id: fact_content(r.text, None)[0] for r in records if r.scope == FACTS and "key" not in r.body
-    }
-    upgrades = [Upgrade(record.id, record.lookup, lookups.get(record.id)) for record in records]
-    for first in range(0, len(upgrades), _UPGRADES_A_SCRIPT):
-        await space.run(_upgrade_records(upgrades[first : first + _UPGRADES_A_SCRIPT]))
-    return True
-
-
 # Only ever add to the end, and raise `formats.STEPS` to match.
-STEPS: list[MigrationStep] = [for_each_page(_to_format_2)]
+STEPS: list[MigrationStep] = [for_each_page(to_format_2.migrate), for_each_page(to_format_3.migrate)]
 _INDEX_AGAIN = for_each_page(indexing.repost)
 
 
@@ -77,3 +53,11 @@ async def migrate_some(space: Space) -> None:
     following, records = (END, 0) if root.migrating is None else await step(space, root.migrating)
     taken = Position(root.epoch, root.steps, root.migrating or "", conventions_of(root.policy).stored)
     await space.run(_advance_migration(taken, following, records))
+
+
+async def has_todays_format(space: Space) -> bool:
+    """If not, it takes the migration one step further, for a caller that cannot count on workers."""
+    root = (await space.run(status())).root
+    if is_behind := root.migrating is not None and root.steps < len(STEPS):
+        await migrate_some(space)
+    return not is_behind

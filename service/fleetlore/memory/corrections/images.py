@@ -1,0 +1,59 @@
+"""Before-images: what an agent's correction or share replaced, kept so that a rollback can bring it back.
+
+An image is a hidden record in the scope `UNDO`. It holds one aspect of a record as that was, and its tenure
+ended with the change. Erasures find it like any record. It goes with its record, or after `undo_days`.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from fleetlore.memory.records import draft
+from fleetlore.store.records import REPLACED_ID, Draft, Stored
+from fleetlore.store.scripts import script
+from fleetlore.store.space import Space
+from fleetlore.store.statements import Packed, Statement, as_one, pack_statements
+
+Aspect = Literal["text", "tags", "metadata", "contribution", "list"]
+
+
+class Image(NamedTuple):
+    aspect: str
+    draft: Draft
+    statements: list[Packed]
+
+
+@script
+def _read_images(id: str, first: int) -> list[Stored | None]:
+    """From a position on, as far as one reply should go."""
+
+
+async def images_of(space: Space, id: str) -> list[Stored]:
+    """A record's, in the order of the changes."""
+    found: list[Stored | None] = []
+    while page := await space.run(_read_images(id, len(found))):
+        found += page
+    return sorted(filter(None, found), key=lambda image: image.times["ended"])
+
+
+def image_of(record: Stored, aspect: Aspect, changed: Sequence[Statement]) -> Image:
+    """It holds nothing but that aspect, so that a later erasure of another leaves no copy."""
+    said = [
+        each._replace(
+            alias=None,
+            text=each.text if aspect == "text" else "",
+            tags=each.tags if aspect == "tags" else [],
+            metadata=each.metadata if aspect == "metadata" else {},
+        )
+        for each in changed
+    ]
+    shown = as_one(said, record.text)
+    body = {"text": shown.text, "aspect": aspect}
+    new = draft((record.id.encode(), body), shown.author, shown.tags, shown.metadata)
+    return Image(aspect, new, pack_statements(said, body) if record.statements else [])
+
+
+def image_of_contribution(entry: Stored, part: Stored) -> Image:
+    content = entry.id.encode(), {"text": part.text, "aspect": "contribution"}
+    return Image(
+        "contribution", draft(content, part.author, part.tags, part.metadata, id=REPLACED_ID + part.id), []
+    )

@@ -1,0 +1,155 @@
+"""Takes back an agent's corrections and shares, from the before-images that they left."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise, takewhile
+from typing import NamedTuple
+
+from fleetlore.memory.corrections.handlers import MOST_CONTRIBUTIONS
+from fleetlore.memory.corrections.images import Aspect, images_of
+from fleetlore.memory.corrections.rewriting import Rewrite, rewrite_of
+from fleetlore.memory.facts.revising import Part, by_fact, part_of
+from fleetlore.memory.journal.handlers import journal_content
+from fleetlore.memory.journal.merging import freed
+from fleetlore.memory.reading.lookup import Located, locate
+from fleetlore.memory.records import draft
+from fleetlore.memory.rollback.steps import Rollback, Step
+from fleetlore.store.records import REPLACED_ID, AsRead, Draft, Stored
+from fleetlore.store.scopes import FACTS, UNDO, Scope
+from fleetlore.store.scripts import script
+from fleetlore.store.space import scan
+from fleetlore.store.statements import Statement
+
+
+class Prolonged(NamedTuple):
+    """An image that stands in for a later one, which holds what the agent wrote."""
+
+    id: str
+    until_end_of: str
+
+
+class Returning(NamedTuple):
+    image: str
+    draft: Draft
+
+
+class Restoration(NamedTuple):
+    rewrite: Rewrite
+    text_image: str | None
+    parts: list[Part]  # statements that others have made of the agent's words
+    contributions: list[Returning]
+
+
+@script
+def _restore_correction(
+    receipt: str, used: list[AsRead], prolonged: list[Prolonged], restoration: Restoration | None
+) -> bool:
+    """`used` are the images that go."""
+
+
+@script
+def _restore_list(receipt: str, read: AsRead, scope_id: Scope, position: int) -> bool: ...
+
+
+async def plan(aspects: Sequence[Aspect], rollback: Rollback, first: str) -> Step:
+    page, following = await rollback.space.run(scan(UNDO, int(first or 0), None))
+    step = Step(None if following is None else str(following))
+    for id in dict.fromkeys(i.lookup for i in page if rollback.has_ended(i) and i.body["aspect"] in aspects):
+        found = await locate(rollback.space, [id, REPLACED_ID + id], contributions=1 + MOST_CONTRIBUTIONS)
+        if located := found[0] or found[1]:
+            _plan_record(rollback, step, located, aspects, await images_of(rollback.space, id))
+    return step
+
+
+def _plan_record(
+    rollback: Rollback, step: Step, found: Located, aspects: Sequence[Aspect], images: list[Stored]
+) -> None:
+    record, selection = found.named, rollback.selection
+    prolonged, used, restoring = list[Prolonged](), list[Stored](), dict[Aspect, Stored]()
+    for aspect in aspects:
+        chain = [image for image in images if image.body["aspect"] == aspect]
+        last_run = [*takewhile(rollback.has_ended, reversed(chain))]
+        # The image of a later correction may have been erased.
+        if last_run and (aspect != "text" or selection.covers(record.writer, record.worded)):
+            restoring[aspect] = last_run[-1]
+        used += last_run
+        head = None
+        for image, following in pairwise(chain[: len(chain) - len(last_run)]):
+            if head := (head or image) if rollback.has_ended(image) else None:
+                prolonged.append(Prolonged(head.id, following.id))
+                used.append(following)
+
+    restoration = None
+    if left := restoring.get("list"):
+        if not selection.takes_whole(rollback.latest(record)):
+            step.restored.append(record.id.removeprefix(REPLACED_ID))
+            step.writes.append(
+                _restore_list(rollback.receipt, record.as_read, left.body["list"], left.times["position"])
+            )
+    elif restoring and (restoration := _restoration(rollback, found, restoring, images)):
+        step.restored += [
+            record.id.removeprefix(REPLACED_ID),
+            *(each.draft.id for each in restoration.contributions),
+        ]
+    step.writes.append(
+        _restore_correction(rollback.receipt, [image.as_read for image in used], prolonged, restoration)
+    )
+
+
+def _restoration(
+    rollback: Rollback, found: Located, restoring: dict[Aspect, Stored], images: list[Stored]
+) -> Restoration | None:
+    """Nothing if the record is about to be erased anyway."""
+    record, text = found.named, restoring.get("text")
+    before, later = _as_it_was(rollback, record, restoring)
+    count = found.view.merged.contributions if found.view.merged and not record.entry else 0
+    # Those who have repeated the agent's words keep them. If they are too many, erasing frees them.
+    joined = [part for part, _ in found.parts[1:]] if text and count else []
+    if rollback.selection.takes_whole(before) or (text and count > len(joined)):
+        return None
+    rollback.rewritten[record.id] = before
+    return Restoration(
+        rewrite_of(record, before.said, count, [*map(freed, joined)]),
+        text.id if text else None,
+        [*map(part_of, by_fact(later))],
+        [
+            Returning(each.id, _contribution(each))
+            for each in images
+            if text and each.body["aspect"] == "contribution" and each.times["ended"] >= text.times["ended"]
+            if not rollback.selection.takes_whole(each)
+        ],
+    )
+
+
+def _as_it_was(
+    rollback: Rollback, record: Stored, images: dict[Aspect, Stored]
+) -> tuple[Stored, list[Statement]]:
+    """The record with those aspects back, and the statements that then no longer belong to it."""
+    said, later = [*record.said], list[Statement]()
+    if (text := images.get("text")) and record.scope == FACTS and said[0].created <= text.times["ended"]:
+        covers = rollback.selection.covers
+        later = [s for s in said if s.created > text.times["ended"] and not covers(s.author, s.created)]
+        said = [each for each in said if each not in later]
+    for aspect, image in images.items():
+        said = [_with_aspect(each, aspect, image) for each in said]
+    if text:
+        times = {name: time for name, time in record.times.items() if name != "edited"}
+        times |= {"edited": text.worded} if "edited" in text.times else {}
+        agents = {name: agent for name, agent in record.agents.items() if name != "editor"}
+        agents |= {"editor": text.agents["editor"]} if "editor" in text.agents else {}
+        record = replace(record, times=times, agents=agents, body=record.body | {"text": text.text})
+    return replace(record.showing(said), statements=said if record.statements else ()), later
+
+
+def _with_aspect(said: Statement, aspect: Aspect, image: Stored) -> Statement:
+    """A statement is known by its author and its time. One that was made since keeps its labels."""
+    same = (s for s in image.statements if (s.author, s.created) == (said.author, said.created))
+    old = next(same, None) if image.statements else image.said[0]
+    if old and said.created <= image.times["ended"]:
+        return said._replace(**{aspect: getattr(old, aspect)})
+    return said._replace(text=image.text) if aspect == "text" else said
+
+
+def _contribution(image: Stored) -> Draft:
+    id = image.id.removeprefix(REPLACED_ID)
+    return draft(journal_content(image.text), image.author, image.tags, image.metadata, id=id)

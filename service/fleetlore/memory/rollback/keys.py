@@ -1,0 +1,156 @@
+"""Gives a key's values the tenures that they would have had without the agent, by replaying other acts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from fleetlore.memory.erasure.selection import Selection
+from fleetlore.memory.facts.handlers import values_of
+from fleetlore.memory.records import terms_of
+from fleetlore.memory.rollback.steps import Rollback, Step
+from fleetlore.store.records import AsRead, Stored
+from fleetlore.store.scopes import Scope
+from fleetlore.store.scripts import script
+from fleetlore.store.tenures import ABSENCES_KEPT, Absence, pack_absences
+from fleetlore.store.values import Escaped, Lazy
+from fleetlore.store.windows import LATEST
+
+
+class Act(NamedTuple):
+    time: int
+    begins: bool  # at one time, an end comes before the beginning that caused it
+    value: str
+    agent: str | None
+    as_of: int = 0  # the time that the value is as of from then on
+    may_be_late: bool = False  # it went straight to the history when it was written
+
+
+class Tenures(NamedTuple):
+    """A value's, as its record notes them. The current one has not `ended`."""
+
+    away: str | None
+    ended: int | None
+    ender: Escaped
+
+
+class Retimed(NamedTuple):
+    read: AsRead
+    tenures: Tenures
+    terms: Lazy
+    rewordings: list[str]  # the agent's corrections of it, which have its id and may have its credit
+
+
+@script
+def _touched_values(
+    scope_id: Scope, first: int, agent: Escaped, since: int, latest: int
+) -> tuple[list[Stored], int | None]:
+    """Those of a page of values that the agent may have moved, and the number to go on from."""
+
+
+@script
+def _set_tenures(receipt: str, lookup: str, current: str | None, values: list[Retimed]) -> bool: ...
+
+
+async def plan(scope: Scope, rollback: Rollback, first: str) -> Step:
+    selection, space = rollback.selection, rollback.space
+    since, latest = selection.window or (0, 0)
+    touched, following = await space.run(
+        _touched_values(scope, int(first or 0), selection.author, since, latest)
+    )
+    step = Step(None if following is None else str(following))
+    for key in dict.fromkeys(value.body["key"] for value in touched):
+        values = [view.record for view in await values_of(space, key, with_statements=True)]
+        current = next((value.id for value in values if not value.scope.is_past), None)
+        if changes := [*_changes(selection, values)]:
+            step.writes.append(_set_tenures(rollback.receipt, values[0].lookup, current, changes))
+            returning = (each for each in changes if each.tenures.ended is None and each.read.id != current)
+            step.restored += [[each.read.id, *each.rewordings][-1] for each in returning]
+            by_id = {value.id: value for value in values}
+            for each in changes:
+                for last in each.rewordings[-1:]:  # the two swap their ids
+                    rollback.rewritten[last] = replace(by_id[last], id=each.read.id)
+    return step
+
+
+def _changes(selection: Selection, values: Sequence[Stored]) -> Iterator[Retimed]:
+    going = {value.id: value for value in values if selection.takes_whole(value)}
+    acts = sorted(_acts(selection, values, going), key=lambda act: act[:2])
+    replayed = _replay(acts, [value for value in values if value.id not in going])
+    for value in values:
+        now = Tenures(pack_absences(value.away) or None, value.times.get("ended"), value.agents.get("ender"))
+        # One that is about to be erased only has to make way.
+        then = replayed.get(value.id, now if value.scope.is_past else Tenures(None, value.worded, None))
+        if then != now:
+            rewordings = [] if value.id in going else [*_rewordings(value, [*going.values()])]
+            yield Retimed(value.as_read, then, terms_of(value), rewordings)
+
+
+def _acts(selection: Selection, values: Sequence[Stored], going: dict[str, Stored]) -> Iterator[Act]:
+    """What everyone else did to the key."""
+    # A revert to a value that the agent wrote has nothing to return to, so it ends no tenure either.
+    void = {absence.returned for value in going.values() for absence in value.away}
+    for value in values:
+        ends = [
+            *((a.ended, a.ender) for a in value.away),
+            (value.times.get("ended"), value.agents.get("ender")),
+        ]
+        for time, agent in ends:
+            if time and time > value.worded and time not in void and not selection.covers(agent, time):
+                yield Act(time, False, value.id, agent)
+        for act in _beginnings(value) if value.id not in going else ():
+            # A value that came too late stays in the history, unless it was the agent that had made it late.
+            is_void = act.may_be_late and not _had_acted_on_current(selection, values, act.time)
+            if not (is_void or selection.covers(act.agent, act.time)):
+                yield act
+
+
+def _beginnings(value: Stored) -> list[Act]:
+    said = [Act(s.created, True, value.id, s.author, min(s.occurred, s.asserted)) for s in value.said]
+    if "edited" in value.times:
+        said = [
+            said[0]._replace(time=value.worded, agent=value.writer),
+            *(s for s in said if s.time > value.worded),
+        ]
+    first_end = value.away[0].ended if value.away else value.times.get("ended")
+    said[0] = said[0]._replace(may_be_late=first_end is not None and first_end <= value.worded)
+    return [*said, *(Act(a.returned, True, value.id, a.returner, a.returned) for a in value.away)]
+
+
+def _had_acted_on_current(selection: Selection, values: Sequence[Stored], time: int) -> bool:
+    return any(
+        act.time <= time and selection.covers(act.agent, act.time)
+        for value in values
+        if time < value.times.get("ended", LATEST)
+        and not any(a.ended <= time < a.returned for a in value.away)
+        for act in _beginnings(value)
+    )
+
+
+def _replay(acts: Sequence[Act], staying: Sequence[Stored]) -> dict[str, Tenures]:
+    # A value is absent from its writing until an act begins its first tenure.
+    ends: dict[str, tuple[int, str | None] | None] = {value.id: (value.worded, None) for value in staying}
+    away: dict[str, list[Absence]] = {value.id: [] for value in staying}
+    current, as_of = None, 0
+    for act in acts:
+        if act.begins and act.value == current:
+            as_of = max(as_of, act.as_of)
+        elif not (act.may_be_late and current and act.as_of < as_of):
+            if current:
+                ends[current] = act.time, act.agent
+            current, as_of = act.value if act.begins else None, act.as_of
+            if current and (end := ends[current]):
+                away[current] += [Absence(end[0], act.time, end[1], act.agent)] * (end[0] < act.time)
+                ends[current] = None
+    return {
+        id: Tenures(pack_absences(away[id][-ABSENCES_KEPT:]) or None, *(end or (None, None)))
+        for id, end in ends.items()
+    }
+
+
+def _rewordings(value: Stored, going: Sequence[Stored]) -> Iterator[str]:
+    """`update` gives a value's id to its new words, and ends its tenure at that moment."""
+    ends = {value.times.get("ended"), *(absence.ended for absence in value.away)}
+    later = [each for each in going if each.at == value.at and each.worded > value.worded]
+    if following := next((each for each in later if each.times.get("edited", 0) in ends), None):
+        yield following.id
+        yield from _rewordings(following, going)

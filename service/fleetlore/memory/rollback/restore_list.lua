@@ -1,0 +1,23 @@
+-- include: memory/rollback/listing
+local rule, list = if_unchanged(read), open_scope(scope_id)
+if not rule then
+  return 0
+end
+allow_when_full()
+stamp()
+if rule.scope.kind == Kind.replaced then -- the team's list has dropped it since
+  count_replaced(-1)
+  count_records(1)
+end
+local id = rule.scope.kind == Kind.replaced and rule.id:sub(#Const.REPLACED_ID + 1) or rule.id
+local twin = rule.scope ~= list and look_up(list, rule.lookup)
+if twin then -- its author has written it again
+  put_credit(rule, unpack(whole_credit(twin)))
+  erase(twin, 'replaced')
+end
+if rule.scope ~= list then
+  raise_version(rule.scope)
+  return_to_list(rule, list, position, { id = id, ended = false, ender = false, round = false, position = false, heirs = false })
+end
+note_undone(receipt, id, 'restored', 1)
+return 1
