@@ -40,7 +40,39 @@ keys, tags = st.sampled_from([None, None, "k", *KEYS]), st.sampled_from(["red", 
 tag_sets = st.frozensets(tags, max_size=2)
 metadatas = st.sampled_from([(), (), (("plan", "gold"),), (("plan", "tin"),), (("site", "oslo"),)])
 days, lifetimes = st.sampled_from([None, None, 1, 2]), st.sampled_from([None, None, None, 1, 2])
-picks = st.integers(0, 12)
+picks, latest = st.integers(0, 12), st.integers(0, 1)
+statements = st.lists(st.tuples(agents, tag_sets, metadatas, days, lifetimes), min_size=1, max_size=3)
+lines = st.lists(st.tuples(agents, tag_sets), min_size=1, max_size=3)
+corrections = {
+    "agent": st.one_of(agents, st.sampled_from(["eve", "max", None])),
+    "word": st.one_of(st.none(), words),
+    "changes": st.fixed_dictionaries({}, optional={"tags": tag_sets, "metadata": metadatas}),
+    "keep_credit": st.booleans(),
+}
+rules = {
+    "agent": agents,
+    "words": st.lists(words, min_size=1, max_size=4),
+    "replace": st.booleans(),
+    "team": st.booleans(),
+}
+ON_ANY = {
+    "update": st.builds(dict, n=latest, **corrections),
+    "credit": st.builds(dict, agent=agents, chosen=st.tuples(latest), weight=st.sampled_from([-1, 2])),
+}
+CONTESTS = {
+    "a key": ON_ANY
+    | {
+        "remember": st.builds(dict, statements=statements, text=words, key=st.just("k")),
+        "revert": st.builds(dict, n=picks, agent=agents),
+    },
+    "a fact": ON_ANY | {"remember": st.builds(dict, statements=statements, text=words, key=st.none())},
+    "an entry": ON_ANY | {"append_journal": st.builds(dict, lines=lines, text=words, wait=st.booleans())},
+    "a list": ON_ANY
+    | {
+        "append_learning": st.builds(dict, **rules),
+        "share_learning": st.builds(dict, n=picks, agent=agents),
+    },
+}
 
 
 def noon_of(day):
@@ -122,11 +154,7 @@ class Fleet(RuleBasedStateMachine):
 
     # Writing
 
-    @rule(
-        statements=st.lists(st.tuples(agents, tag_sets, metadatas, days, lifetimes), min_size=1, max_size=3),
-        text=words,
-        key=keys,
-    )
+    @rule(statements=statements, text=words, key=keys)
     def remember(self, statements, text, key):
         for statement in statements:
             self.state(text, key, *statement)
@@ -181,7 +209,7 @@ class Fleet(RuleBasedStateMachine):
         for model in self.models(agent):
             model.revert(value.id)
 
-    @rule(lines=st.lists(st.tuples(agents, tag_sets), min_size=1, max_size=3), text=words, wait=st.booleans())
+    @rule(lines=lines, text=words, wait=st.booleans())
     def append_journal(self, lines, text, wait):
         for agent, tags in lines:
             saved, said = (
@@ -200,13 +228,7 @@ class Fleet(RuleBasedStateMachine):
         assert self.write("unmerge", record.id).entry_id == record.entry
         self.loose.add(record.text)
 
-    @rule(
-        n=picks,
-        agent=st.one_of(agents, st.sampled_from(["eve", "max", None])),
-        word=st.one_of(st.none(), words),
-        changes=st.fixed_dictionaries({}, optional={"tags": tag_sets, "metadata": metadatas}),
-        keep_credit=st.booleans(),
-    )
+    @rule(n=picks, **corrections)
     def update(self, n, agent, word, changes, keep_credit):
         named = self.live(n, is_past=False)
         if not named or named.kind == "checkpoint" or not (word or changes):
@@ -258,9 +280,7 @@ class Fleet(RuleBasedStateMachine):
             is_same and not text and changes.keys() == {"tags"} and not record.key
         )
 
-    @rule(
-        agent=agents, words=st.lists(words, min_size=1, max_size=4), replace=st.booleans(), team=st.booleans()
-    )
+    @rule(**rules)
     def append_learning(self, agent, words, replace, team):
         owner, rules = TEAM if team else agent, [text_for("learning", word) for word in words]
         arguments = {"replace_with" if replace else "learnings": rules, "team": TEAM if team else None}
@@ -470,6 +490,21 @@ class Fleet(RuleBasedStateMachine):
             del self.model.records[record.id]
             record.id = next((id for id in new if id not in self.model.records), record.id)
             self.model.records[record.id] = record
+
+    @precondition(lambda self: not self.clean)
+    @rule(data=st.data(), kind=st.sampled_from([*CONTESTS]))
+    def contend_and_roll_eve_back(self, data, kind):
+        """Left to chance, the agents would seldom meet on one record."""
+        steps = st.lists(
+            st.one_of([st.tuples(st.just(name), given) for name, given in CONTESTS[kind].items()]),
+            min_size=3,
+            max_size=8,
+        )
+        for then in (self.eve_goes_astray, self.roll_eve_back):
+            for name, arguments in data.draw(steps):
+                getattr(self, name)(**arguments)
+                self.the_store_holds_what_the_model_does()
+            then()
 
     @precondition(lambda self: len(self.sent) > 10)
     @rule()

@@ -30,7 +30,7 @@ local function restore(past)
   end
   local id = past.id:sub(#Const.REPLACED_ID + 1)
   return_to_list(past, list, past.position,
-    { id = id, ended = false, ender = false, round = false, position = false, heirs = false, flags = '' })
+    { id = id, ended = false, ender = false, round = false, position = false, heirs = false })
   count_replaced(-1)
   count_records(1)
   note_undone(receipt, id, 'restored', 1)
