@@ -7,9 +7,9 @@ PYTEST := $(BIN)/python -m pytest -n 2
 REDIS_8 := $(CURDIR)/.servers/redis8/bin/redis-server
 VALKEY := $(CURDIR)/.servers/valkey/bin/valkey-server
 
-export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.servers/bin:$(PATH)
+export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.servers/bin:$(CURDIR)/.servers/selene/bin:$(PATH)
 
-.PHONY: run test lint wheel client client-stacks reference bench chaos test-servers server
+.PHONY: run test lint wheel client client-stacks reference bench chaos model test-servers server
 
 run: .venv/base.installed
 	@[ -n "$$FLEETLORE_URL" ] || .ci/get-server
@@ -24,6 +24,8 @@ lint: .venv/dev.installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@command -v selene >/dev/null || .ci/from-conda-forge .servers/selene selene=0.29.0
+	$(BIN)/python -m tests.lint_lua
 
 wheel: server
 	PYTHON=$(CURDIR)/$(BIN)/python .ci/check-wheel
@@ -42,6 +44,9 @@ bench: server
 
 chaos: server
 	$(BIN)/python -m tests.chaos
+
+model: server
+	FLEETLORE_MODEL_EXAMPLES=$(or $(EXAMPLES),20000) $(PYTEST) --timeout 0 tests/behaviour/test_model.py -k agrees_with
 
 test-servers: .venv/dev.installed
 	@[ -x "$(REDIS_8)" ] || .ci/from-conda-forge .servers/redis8 redis-server=8

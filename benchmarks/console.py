@@ -14,8 +14,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import accumulate
 from urllib.parse import urljoin
 
-from fleetlore.transport.app import create_app
-from fleetlore.transport.tokens import create_token
+from fleetlore.app import create_app
+from fleetlore.server.tokens import create_token
 from tests.console.browser import behind_tls, chromium, fill, go, press, serving, sign_in
 from tests.console.jobs import JOBS
 from tests.console.site import layout_of

@@ -20,7 +20,7 @@ import Stemmer
 
 from benchmarks.common import open_bench, write_all
 from fleetlore.contract.languages import STEMMED
-from fleetlore.search.ranking import K1, B
+from fleetlore.search.lexical.bm25 import K1, B
 
 MOST_MESSAGES, FEWEST_QUERIES = 6000, 50
 

@@ -12,9 +12,9 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from fleetlore import Memory, cli, errors
+from fleetlore.app import create_app
 from fleetlore.contract.operations import OPERATIONS
 from fleetlore.contract.settings import Settings
-from fleetlore.transport.app import create_app
 from tests.servers import Server
 
 DEPLOY = Path(__file__).parents[1] / "deploy"

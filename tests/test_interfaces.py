@@ -19,7 +19,7 @@ from fleetlore.cli.common import USE
 from fleetlore.contract.operations import OPERATIONS
 from fleetlore.memory import running
 from fleetlore.queue import Queue
-from fleetlore.transport.tools import TOOLS
+from fleetlore.server.tools.catalog import TOOLS
 from tests.cli.scenario import FILTERS, Player, scenario
 from tests.web import serve
 from tests.world import RealWorld

@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager, nullcontext
 
 import uvicorn
 
-from fleetlore.transport.app import create_app
+from fleetlore.app import create_app
 
 
 def serve(store, *, open_access=True, **options):

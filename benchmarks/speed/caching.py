@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from benchmarks.speed import spaces
 from benchmarks.speed.harness import Report, bench, write_all
-from fleetlore.search import cache
+from fleetlore.search.index import cache
 
 SPACES, RECORDS, LIMIT = 1000, 20, 64 * 2**20
 FILTERS = ({}, {"tags": ["team-3"]}, {"where": {"priority": 2}}, {"since": datetime(2020, 1, 1, tzinfo=UTC)})

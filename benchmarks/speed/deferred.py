@@ -9,7 +9,7 @@ from rapidfuzz import fuzz, process
 from benchmarks.speed import corpus
 from benchmarks.speed.harness import Bench, Report, bench, facts, latencies
 from fleetlore.client.direct import Direct
-from fleetlore.memory.journal import similarity
+from fleetlore.text.similarity import folding
 from fleetlore.upkeep.tasks import drain
 
 DAY, ARRIVALS, CHECKED = 50_000, 5000, 400
@@ -34,8 +34,8 @@ def near_copy(text: str, rng: random.Random) -> str:
 
 def exhaustive(day: list[str], folded: list[str], text: str) -> int | None:
     """The rule itself, on every entry that has 45% of its characters in common with the text."""
-    near = process.extract(similarity.normalize(text), folded, scorer=fuzz.ratio, score_cutoff=45, limit=None)
-    scores = [(score, -i) for *_, i in near if (score := similarity.match(day[i], text)) is not None]
+    near = process.extract(folding.normalize(text), folded, scorer=fuzz.ratio, score_cutoff=45, limit=None)
+    scores = [(score, -i) for *_, i in near if (score := folding.match(day[i], text)) is not None]
     return -max(scores)[1] if scores else None
 
 
@@ -52,10 +52,10 @@ async def merging(report: Report) -> None:
         rate = ARRIVALS / await work(b)
         entries = [(await b.memory.get(id)).id for id in new[:CHECKED]]
 
-    folded = [similarity.normalize(text) for text in day]
+    folded = [folding.normalize(text) for text in day]
     start = time.perf_counter()
     for text in arrivals[:200]:
-        process.extractOne(similarity.normalize(text), folded, scorer=fuzz.ratio, score_cutoff=90)
+        process.extractOne(folding.normalize(text), folded, scorer=fuzz.ratio, score_cutoff=90)
     baseline = 200 / (time.perf_counter() - start)
     report.add(
         "merging: rate / extractOne", f"{rate:,.0f}/s against {baseline:.0f}", rate / baseline, least=5
@@ -67,7 +67,7 @@ async def merging(report: Report) -> None:
         agreed += entry == (id if target is None else ids[target])
         merged += target is not None
         if target is None:
-            day, folded, ids = [*day, text], [*folded, similarity.normalize(text)], [*ids, id]
+            day, folded, ids = [*day, text], [*folded, folding.normalize(text)], [*ids, id]
     detail = f"{agreed} of {CHECKED}, of which {merged} merge"
     report.add("merging: share of exhaustive decisions", detail, agreed / CHECKED, least=0.99)
 

@@ -13,8 +13,8 @@ import numpy as np
 from benchmarks.speed import spaces
 from benchmarks.speed.harness import Report, bench, latencies
 from fleetlore.contract.settings import ModelSettings
-from fleetlore.search import semantic
-from fleetlore.search.embedding.embedder import Embedder, unit
+from fleetlore.search.semantic import nearest
+from fleetlore.search.semantic.embedding.embedder import Embedder, unit
 from fleetlore.upkeep import tasks
 
 RECORDS, TURNS, QUERIES, COMPARED = 200_000, 5882, 300, 100
@@ -27,7 +27,7 @@ class Summing:
     is_fixed = True
 
     def __init__(self) -> None:
-        from fleetlore.search.embedding.local import LocalModel
+        from fleetlore.search.semantic.embedding.local import LocalModel
 
         self._real, self._known = LocalModel(ModelSettings().embedding_model), {}
 
@@ -77,13 +77,13 @@ async def _measure(report: Report, memory, queries: list[str]) -> None:
     by_meaning, by_words = [], []
     for i in range(0, QUERIES, 25):
         by_meaning += await latencies(top, queries[i : i + 25])
-        with patch.object(semantic.Nearness, "search", nothing):
+        with patch.object(nearest.Nearness, "search", nothing):
             by_words += await latencies(memory.recall, queries[i : i + 25])
     detail = f"p50 {median(by_meaning):.1f} ms against {median(by_words):.1f}; a first one {first:.0f}"
     report.add("semantic recall / by words", detail, median(by_meaning) / median(by_words), most=5)
 
     found = [await top(query) for query in queries[:COMPARED]]
-    with patch.object(semantic, "_FEWEST_SIGNED", RECORDS + 1):
+    with patch.object(nearest, "_FEWEST_SIGNED", RECORDS + 1):
         exact = [await top(query) for query in queries[:COMPARED]]
     share = mean(len(ours & theirs) / len(theirs) for ours, theirs in zip(found, exact, strict=True))
     report.add("its share of the exact top 10", f"{share:.3f} over {COMPARED} questions", share, least=0.95)

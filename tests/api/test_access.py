@@ -9,9 +9,9 @@ from typing import NamedTuple
 import httpx
 import pytest
 
+from fleetlore.app import create_app
 from fleetlore.contract.operations import OPERATIONS
-from fleetlore.transport.app import create_app
-from fleetlore.transport.tokens import create_token
+from fleetlore.server.tokens import create_token
 
 ROLES = ["reader", "agent", "admin"]
 LINE = "Rebuilt the search index after the outage"

@@ -8,10 +8,10 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from fleetlore import Memory, errors
+from fleetlore.server import monitor
 from fleetlore.store.address import Address
 from fleetlore.store.connection import Store
 from fleetlore.store.fake import FakeStorage
-from fleetlore.transport import monitor
 from fleetlore.upkeep.doctor import examine
 from fleetlore.upkeep.health import heartbeat
 from tests.servers import Server

@@ -8,9 +8,9 @@ import pytest
 from starlette.responses import PlainTextResponse
 
 from fleetlore import Memory, SyncMemory, errors
+from fleetlore.app import create_app
 from fleetlore.memory.call import HANDLERS
-from fleetlore.transport.app import create_app
-from fleetlore.transport.tokens import create_token
+from fleetlore.server.tokens import create_token
 from tests.servers import reserved_port
 from tests.web import serve, serve_app
 

@@ -8,7 +8,7 @@ import pytest
 from fleetlore.contract.arguments import MAX_REQUEST_BYTES
 from fleetlore.contract.operations import OPERATIONS
 from fleetlore.memory.call import HANDLERS
-from fleetlore.transport import body
+from fleetlore.server import body
 from tests.web import serve
 
 SPACE = "/v1/spaces/default"

@@ -6,10 +6,10 @@ from contextlib import asynccontextmanager, suppress
 import httpx
 import pytest
 
+from fleetlore.app import create_app
 from fleetlore.cli import http
 from fleetlore.store.connection import Store
 from fleetlore.store.fake import FakeStorage
-from fleetlore.transport.app import create_app
 from tests.servers import HOST
 
 STATS = "/v1/spaces/default/stats"
@@ -65,7 +65,7 @@ async def test_a_large_body_without_a_token_is_refused_before_it_is_sent(path, r
 
 
 async def test_the_oldest_stalled_upload_makes_room_for_a_new_one(monkeypatch):
-    monkeypatch.setattr("fleetlore.transport.body._UNFINISHED_BYTES", 2500)
+    monkeypatch.setattr("fleetlore.server.body._UNFINISHED_BYTES", 2500)
     async with served() as (url, dial), httpx.AsyncClient(base_url=url) as client:
         uploads = []
         for _ in range(3):
@@ -88,7 +88,7 @@ async def test_the_oldest_stalled_upload_makes_room_for_a_new_one(monkeypatch):
     ids=["silence", "half a head", "half a second head", "a refused body"],
 )
 async def test_a_connection_that_brings_no_request_is_closed(monkeypatch, opening, piece):
-    monkeypatch.setattr("fleetlore.transport.heads._HEAD_SECONDS", 0.2)
+    monkeypatch.setattr("fleetlore.server.heads._HEAD_SECONDS", 0.2)
     async with served(open_access=False) as (_, dial):
         reader, writer = await dial(opening)
         await send_until_closed(reader, writer, piece)
@@ -103,7 +103,7 @@ async def test_endless_headers_are_cut_off():
 
 
 async def test_a_request_may_take_longer_than_its_headers_may(monkeypatch):
-    monkeypatch.setattr("fleetlore.transport.heads._HEAD_SECONDS", 0.3)
+    monkeypatch.setattr("fleetlore.server.heads._HEAD_SECONDS", 0.3)
     async with served() as (_, dial):
         reader, writer = await dial(head(STATS, 2))
         await asyncio.sleep(0.6)

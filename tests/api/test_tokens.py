@@ -5,11 +5,11 @@ import httpx
 import pytest
 
 from fleetlore import errors
+from fleetlore.server import tokens
+from fleetlore.server.auth import Gate
+from fleetlore.server.tokens import create_token, list_tokens, revoke_token
 from fleetlore.store.address import Address
 from fleetlore.store.connection import Store
-from fleetlore.transport import tokens
-from fleetlore.transport.auth import Gate
-from fleetlore.transport.tokens import create_token, list_tokens, revoke_token
 from tests.servers import Server
 from tests.web import serve
 from tests.world import RealWorld

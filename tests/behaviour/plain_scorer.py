@@ -4,7 +4,7 @@ import math
 from collections import Counter
 
 from fleetlore.contract.filters import satisfies
-from fleetlore.search.ranking import K1, NEIGHBOUR_SHARE, B, credit_factor
+from fleetlore.search.lexical.bm25 import K1, NEIGHBOUR_SHARE, B, credit_factor
 from fleetlore.store.records import Stored
 from fleetlore.store.space import Space
 from fleetlore.store.values import pairs

@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 
 from fleetlore.errors import FleetloreError, IdempotencyConflict
-from fleetlore.search import index
+from fleetlore.search.index import layout
 from tests.behaviour.support import listed, make_it_midday, recalled, texts
 
 
@@ -126,9 +126,9 @@ async def test_a_script_that_fails_part_way_loses_none_of_its_earlier_writes(wor
 
 
 async def test_a_write_that_cannot_be_indexed_fails_alone(memory, monkeypatch):
-    real = index.pack_terms
+    real = layout.pack_terms
     monkeypatch.setattr(
-        index, "pack_terms", lambda text, *rest: 1 / 0 if text == "Two" else real(text, *rest)
+        layout, "pack_terms", lambda text, *rest: 1 / 0 if text == "Two" else real(text, *rest)
     )
     async with asyncio.timeout(30):
         one, two = await asyncio.gather(*map(memory.remember, ["One", "Two"]), return_exceptions=True)

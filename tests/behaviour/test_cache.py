@@ -10,9 +10,10 @@ import pytest
 from fleetlore import Memory
 from fleetlore.contract.caller import Caller
 from fleetlore.errors import FleetloreError, InvalidArgument
-from fleetlore.search import cache, pruning, relevance
-from fleetlore.search.filters import Filters
-from fleetlore.search.survey import survey
+from fleetlore.search.index import cache
+from fleetlore.search.index.filters import Filters
+from fleetlore.search.index.searcher import open_searcher
+from fleetlore.search.lexical import maxscore, relevance
 from fleetlore.store.scopes import Scope
 from fleetlore.store.space import Space
 from tests.behaviour.plain_scorer import PlainScorer
@@ -28,7 +29,7 @@ VALUES = [0, 1, 2, -2.5, 0.1, 10**9 + 1, 10**9 + 2, True, "1", "acme", "2031-03-
 @pytest.fixture(autouse=True)
 def always_pruned(monkeypatch):
     monkeypatch.setattr(relevance, "WORTH_PRUNING", 0)
-    monkeypatch.setattr(pruning, "_SAMPLE", 1)
+    monkeypatch.setattr(maxscore, "_SAMPLE", 1)
 
 
 async def nearly_fill_blocks(world):
@@ -204,7 +205,7 @@ async def test_an_earlier_survey_that_is_used_late_voids_nothing(world, memory):
     space, (id,) = Space(world.store, "default"), await in_full_block(world, memory, ["walrus"])
     surveys = []
     for _ in range(3):
-        surveys.append(await survey(space, Caller(), Filters()))
+        surveys.append(await open_searcher(space, Caller(), Filters()))
         await memory.credit([id], "good")
     assert len({(await surveys[i].reader()).sections[0].history for i in (0, 2, 1)}) == 1
 

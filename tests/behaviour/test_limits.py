@@ -4,7 +4,7 @@ import pytest
 
 from fleetlore.contract.operations import OPERATIONS
 from fleetlore.errors import InvalidArgument, TooLarge
-from fleetlore.search.index import POSTING
+from fleetlore.search.index.layout import POSTING
 from fleetlore.store.scopes import NARROW_BLOCK
 from tests.behaviour.support import ids, make_it_midday, write_many
 

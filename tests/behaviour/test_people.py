@@ -10,7 +10,7 @@ import pytest
 from fleetlore.errors import InvalidArgument, NotFound, StaleGeneration
 from fleetlore.memory.erasure import handlers
 from fleetlore.memory.erasure.traces.stages import forget_traces
-from fleetlore.search import stand_ins
+from fleetlore.search.rank import query_fingerprint
 from fleetlore.store.space import Space
 from fleetlore.upkeep.audit import audit
 from tests.behaviour.support import (
@@ -282,7 +282,10 @@ async def test_their_queries_go_and_the_verdicts_stay(world, memory):
 
     assert await recalled(memory, "insulin delivery") == []
     assert await recalled(memory, "gateway timeout") == ["Restart the pod"]
-    for stand_in in (stand_ins.of_user(USER), *stand_ins.of_words("insulin delivery", ("en",))):
+    for stand_in in (
+        query_fingerprint.of_user(USER),
+        *query_fingerprint.of_words("insulin delivery", ("en",)),
+    ):
         assert not world.holds(stand_in.decode())
     assert (await memory.get(tip)).credit.good == 2
     theirs = {each.verdict_id for each in (await memory.list_verdicts(tip)).verdicts} - {verdict.verdict_id}

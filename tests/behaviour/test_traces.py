@@ -5,7 +5,8 @@ from collections import Counter
 
 import pytest
 
-from fleetlore.search import analyzer, index
+from fleetlore.search.index import layout
+from fleetlore.text.terms import analyzer
 from tests.behaviour.support import (
     BRIEF,
     DAY,
@@ -37,7 +38,7 @@ def postings(world):
     found = Counter()
     for key, values in world.contents().items():
         if match := INDEX_KEY.search(key):
-            size = 1 if match[1] == b"levels" else index.POSTING.itemsize
+            size = 1 if match[1] == b"levels" else layout.POSTING.itemsize
             found.update(values[0][i : i + size] for i in range(0, len(values[0]), size))
     return {posting: count for posting, count in found.items() if any(posting)}
 
@@ -46,7 +47,7 @@ def traces(world):
     """The markers that Redis holds, as text or as an index term."""
     parts = [part for key, values in world.contents().items() for part in (key, *values)]
     needles = {marker: marker.encode() for marker in MARKERS} | {
-        f"term {term!r}": index.term_hash(term)[2:] for term in (*analyzer.terms(WORD), "\0" + TAG)
+        f"term {term!r}": layout.term_hash(term)[2:] for term in (*analyzer.terms(WORD), "\0" + TAG)
     }
     return [name for name, needle in needles.items() if any(needle in part for part in parts)]
 

@@ -13,7 +13,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from fleetlore.cli import http
-from fleetlore.transport.tokens import create_token
+from fleetlore.server.tokens import create_token
 from tests.servers import Server, reserved_port, wait_until
 from tests.web import serve
 

@@ -1,8 +1,8 @@
 import httpx
 import pytest
 
-from fleetlore.transport.app import create_app
-from fleetlore.transport.tokens import create_token
+from fleetlore.app import create_app
+from fleetlore.server.tokens import create_token
 from tests.console.site import ORIGIN, seed
 
 

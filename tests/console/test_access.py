@@ -2,7 +2,7 @@
 
 import pytest
 
-from fleetlore.transport.tokens import create_token, revoke_token
+from fleetlore.server.tokens import create_token, revoke_token
 from tests.console.site import ORIGIN, Page, crawl, lasting, offered
 
 WRITES = {"close", "reset", "forget", "consent", "unmerge", "retract", "share", "erase", "edit", "revert"}

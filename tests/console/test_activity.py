@@ -5,8 +5,8 @@ import re
 
 import pytest
 
+from fleetlore.console import activity, previews
 from fleetlore.memory.call import HANDLERS
-from fleetlore.transport.console import activity, previews
 from tests.console.site import Page, read
 
 

@@ -8,10 +8,10 @@ import pytest
 
 import fleetlore_workers
 from fleetlore import Memory
+from fleetlore.app import create_app
 from fleetlore.errors import UnsupportedFormat
 from fleetlore.queue import Queue
 from fleetlore.store.address import Address
-from fleetlore.transport.app import create_app
 from tests.console.site import ORIGIN, Page
 from tests.servers import Server
 from tests.world import RealWorld

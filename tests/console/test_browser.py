@@ -9,8 +9,8 @@ import pytest_asyncio
 from playwright.async_api import expect
 from starlette.responses import HTMLResponse
 
-from fleetlore.transport.app import create_app
-from fleetlore.transport.tokens import create_token
+from fleetlore.app import create_app
+from fleetlore.server.tokens import create_token
 from tests.console.browser import CHROMIUM, behind_tls, chromium, press, serving, sign_in
 from tests.console.jobs import JOBS, search
 from tests.console.site import MARKUP, crawl, layout_of, seed

@@ -7,8 +7,8 @@ import re
 import httpx
 import pytest
 
-from fleetlore.transport.app import create_app
-from fleetlore.transport.console import partitions, trend
+from fleetlore.app import create_app
+from fleetlore.console import partitions, trend
 from tests.console.site import MARKUP, ORIGIN, Page, crawl, lasting, offered, read, seed
 from tests.world import FakeWorld
 
@@ -54,7 +54,7 @@ async def test_search_by_kind(web, memory):
 
 
 async def test_search_says_when_it_leaves_partitions_out(web, memory, monkeypatch):
-    monkeypatch.setattr("fleetlore.transport.console.search._MOST_SCOPES", 10)
+    monkeypatch.setattr("fleetlore.console.search._MOST_SCOPES", 10)
     for i in range(12):
         await memory.remember_in_partition(f"p{i}", f"note{i}")
     text = await search(web, query="note0 note11")

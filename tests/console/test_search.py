@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from fleetlore.transport.console.fields import read_tags, read_where, write_tags
+from fleetlore.console.fields import read_tags, read_where, write_tags
 from tests.console.site import Page, lasting
 
 

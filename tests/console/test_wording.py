@@ -1,6 +1,6 @@
 import pytest
 
-from fleetlore.transport.console.wording import duration, visible, waited
+from fleetlore.console.wording import duration, visible, waited
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from fleetlore.cli.runtime import open_store, queue_address
 from fleetlore.contract.settings import Settings
 from fleetlore.errors import InvalidArgument, RateLimited, Unauthenticated
 from fleetlore.queue import Queue
+from fleetlore.server import tokens
 from fleetlore.store.keys import Keys, slot
-from fleetlore.transport import tokens
 from tests.faults.support import checked_load, fact_texts, frozen
 from tests.servers import Cluster, Server
 from tests.world import RealWorld

@@ -9,7 +9,7 @@ from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.models.test import TestModel as SchemaModel
 
 from fleetlore.integrations.pydantic_ai import memory_toolset
-from fleetlore.transport.tools import TOOLS
+from fleetlore.server.tools.catalog import TOOLS
 
 
 async def run(memory, first, on_retry=None):

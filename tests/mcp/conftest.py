@@ -11,7 +11,7 @@ import uvicorn
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from fleetlore.transport.app import create_app
+from fleetlore.app import create_app
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import pytest
 from pydantic import BaseModel
 
 from fleetlore.errors import InvalidArgument
-from fleetlore.transport.lenient import Lenient
-from fleetlore.transport.tool_schemas import declared, input_schema
-from fleetlore.transport.tools import TOOLS
+from fleetlore.server.tools.catalog import TOOLS
+from fleetlore.server.tools.lenient import Lenient
+from fleetlore.server.tools.schemas import declared, input_schema
 from tests.behaviour.support import recalled, texts
 
 # What Gemini's `Schema` and OpenAI's strict mode have in common.

@@ -6,7 +6,7 @@ import httpx
 import pytest
 from prometheus_client import REGISTRY
 
-from fleetlore.transport.tokens import create_token
+from fleetlore.server.tokens import create_token
 
 
 def rpc(tool, **arguments):

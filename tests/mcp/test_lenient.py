@@ -3,7 +3,7 @@
 import pytest
 
 from fleetlore.errors import InvalidArgument
-from fleetlore.transport.tools import TOOLS
+from fleetlore.server.tools.catalog import TOOLS
 
 
 @pytest.mark.parametrize(

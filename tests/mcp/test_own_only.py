@@ -3,7 +3,7 @@
 import pytest
 
 from fleetlore import Memory
-from fleetlore.transport import tokens
+from fleetlore.server import tokens
 from tests import web
 
 

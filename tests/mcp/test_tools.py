@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 
 from fleetlore.contract.operations import OPERATIONS
-from fleetlore.transport.tools import TOOLS
+from fleetlore.server.tools.catalog import TOOLS
 
 CHECKPOINT = {"title": "Likes tea", "body": "Green tea, no sugar.", "sensitivity": "normal"}
 

@@ -6,8 +6,8 @@ import pytest
 import redis
 
 from fleetlore import Memory
+from fleetlore.server.tokens import create_token, list_tokens
 from fleetlore.store.address import Address
-from fleetlore.transport.tokens import create_token, list_tokens
 from fleetlore.upkeep.health import read_health
 from fleetlore.upkeep.permissions import refused_commands
 from tests.queue.rig import MARKER, Rig, eventually, follow_the_documented_recipe

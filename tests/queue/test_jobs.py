@@ -263,7 +263,7 @@ async def test_an_iterator_is_not_used_up_by_the_check(rig):
 
 
 async def test_a_result_may_be_larger_than_a_job(rig, monkeypatch):
-    monkeypatch.setattr("fleetlore.transport.wire.MAX_REQUEST_BYTES", 2000)
+    monkeypatch.setattr("fleetlore.queue.wire.MAX_REQUEST_BYTES", 2000)
     rig.start()
     job = await rig.queue.submit(Memory.batch, [{"operation": "no_such"}] * 20)
     assert len((await job.result(timeout=5)).results) == 20

@@ -13,8 +13,8 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
+from fleetlore.server import tokens
 from fleetlore.store.formats import FORMAT
-from fleetlore.transport import tokens
 from tests.release import fleet, todays_fleet
 from tests.semantic.conftest import Endpoint
 from tests.transfer.helpers import dump

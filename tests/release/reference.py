@@ -6,7 +6,7 @@ from pathlib import Path
 from fleetlore import FleetloreError, errors
 from fleetlore.contract.operations import OPERATIONS
 from fleetlore.contract.policy import Policy
-from fleetlore.transport.tools import TOOLS
+from fleetlore.server.tools.catalog import TOOLS
 
 PAGE = Path(__file__).parents[2] / "docs" / "reference.md"
 HEAD = """# Reference

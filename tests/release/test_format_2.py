@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from fleetlore.server import tokens
 from fleetlore.store.space import Space
-from fleetlore.transport import tokens
 from fleetlore.upkeep.audit import audit
 from tests.behaviour.support import listed, recalled
 from tests.release import pin

@@ -3,7 +3,7 @@
 import pytest
 from huggingface_hub import hf_hub_download
 
-from fleetlore.search.embedding.local import LocalModel
+from fleetlore.search.semantic.embedding.local import LocalModel
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 

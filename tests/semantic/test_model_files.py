@@ -8,9 +8,9 @@ import pytest
 from huggingface_hub import constants, hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError
 
-from fleetlore.search.embedding import network
-from fleetlore.search.embedding.local import LocalModel
-from fleetlore.search.embedding.source import ModelUnavailable
+from fleetlore.search.semantic.embedding import network
+from fleetlore.search.semantic.embedding.local import LocalModel
+from fleetlore.search.semantic.embedding.source import ModelUnavailable
 
 TABLE = np.random.default_rng(0).normal(size=(30522, 4)).astype(np.float32)
 CLS, SEP, RED, CAR, DAYS = 101, 102, 2417, 2482, 2420

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from fleetlore.search.reranking import reranker
+from fleetlore.search.rank import reranker
 
 WORDY, RIGHT = "Refund policy", "Our policy: a refund reaches the card within five days"
 

@@ -4,7 +4,8 @@ from itertools import combinations
 
 import pytest
 
-from fleetlore.search import relevance, semantic
+from fleetlore.search.lexical import relevance
+from fleetlore.search.semantic import nearest
 
 
 async def found(memory, query="automobile", **filters):
@@ -63,8 +64,8 @@ async def test_scopes_and_sensitivity_hold(world, memory):
 
 @pytest.mark.parametrize("pick_limit", [0, 2048])
 async def test_filters_apply_before_the_cut(world, memory, monkeypatch, pick_limit):
-    monkeypatch.setattr(semantic, "_FIRST_COUNT", 2)
-    monkeypatch.setattr(semantic, "_PICK_LIMIT", pick_limit)
+    monkeypatch.setattr(nearest, "_FIRST_COUNT", 2)
+    monkeypatch.setattr(nearest, "_PICK_LIMIT", pick_limit)
     await remember_all(memory, [f"car n{i}" for i in range(20)])
     last = await memory.get((await memory.remember("slow rusty old car", tags=["mine"])).id)
     await world.drain()
@@ -117,8 +118,8 @@ async def test_a_record_is_still_found_after_its_block_is_compacted(real_world, 
 
 
 async def test_a_scan_has_a_limit_and_vector_sets_have_none(world, memory, monkeypatch, has_sets):
-    monkeypatch.setattr(semantic, "SCAN_LIMIT", 2)
-    monkeypatch.setattr(semantic, "SIGNS_LIMIT", 2)
+    monkeypatch.setattr(nearest, "SCAN_LIMIT", 2)
+    monkeypatch.setattr(nearest, "SIGNS_LIMIT", 2)
     await remember_all(memory, ["red car", "tax return"])
     await memory.remember("old doctor", tags=["few"])
     await world.drain()
@@ -131,8 +132,8 @@ async def test_a_scan_has_a_limit_and_vector_sets_have_none(world, memory, monke
 @pytest.mark.parametrize("bias", [0, 2])
 async def test_signs_follow_what_another_client_writes(world, memory, endpoint, monkeypatch, bias):
     for name, value in {"_FEWEST_SIGNED": 0, "_FIRST_COUNT": 2, "_LAST_COUNT": 2, "_PICK_LIMIT": 0}.items():
-        monkeypatch.setattr(semantic, name, value)
-    monkeypatch.setattr(semantic, "_SIGNS_MARGIN", 1)
+        monkeypatch.setattr(nearest, name, value)
+    monkeypatch.setattr(nearest, "_SIGNS_MARGIN", 1)
     endpoint.bias, other = bias, world.connect()
     await remember_all(other, [f"tax n{i}" for i in range(40)])
     cars = [(await other.remember(f"car n{i}")).id for i in range(2)]

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from fleetlore.errors import InvalidArgument
-from fleetlore.search.embedding import embedder
+from fleetlore.search.semantic.embedding import embedder
 from fleetlore.store.space import Space
 from fleetlore.upkeep import embedding, tasks
 

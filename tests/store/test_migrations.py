@@ -7,7 +7,7 @@ import pytest
 
 from fleetlore.memory.migrations import running as migrations
 from fleetlore.memory.migrations import to_format_2
-from fleetlore.search import index
+from fleetlore.search.index import layout
 from fleetlore.store import formats
 from fleetlore.store.records import digest
 from fleetlore.store.scopes import FACTS
@@ -28,9 +28,9 @@ async def put(world, *command):
 @pytest.fixture
 async def outdated(world, memory, monkeypatch):
     """A space whose analyzer knew no word but "fact"."""
-    known, real = set(index.term_hashes("fact")), index.term_hashes
+    known, real = set(layout.term_hashes("fact")), layout.term_hashes
     with monkeypatch.context() as older:
-        older.setattr(index, "term_hashes", lambda *given: [term for term in real(*given) if term in known])
+        older.setattr(layout, "term_hashes", lambda *given: [term for term in real(*given) if term in known])
         await make_it_midday(memory)
         await memory.configure(merge_guard=False, merge_threshold=0.8)
         await write_many(memory, "remember", ({"text": f"Fact about walrus {n}"} for n in range(MANY)))

@@ -8,9 +8,9 @@ import pytest
 
 import fleetlore
 import fleetlore.cli.services
+import fleetlore.console
+import fleetlore.server.tokens
 import fleetlore.transfer.importing
-import fleetlore.transport.console
-import fleetlore.transport.tokens
 import fleetlore.upkeep.doctor
 from fleetlore.contract.caller import Caller
 from fleetlore.contract.operations import OPERATIONS

@@ -4,10 +4,10 @@ import string
 import pytest
 from rapidfuzz import fuzz
 
-from fleetlore.memory.journal import candidates
-from fleetlore.memory.journal.candidates import DayIndex
-from fleetlore.memory.journal.guard import disagree
-from fleetlore.memory.journal.similarity import match
+from fleetlore.text.similarity import candidates
+from fleetlore.text.similarity.candidates import DayIndex
+from fleetlore.text.similarity.folding import match
+from fleetlore.text.similarity.guard import disagree
 
 _letters = random.Random(0)
 WORDS = ["".join(_letters.choices(string.ascii_lowercase, k=_letters.randint(3, 9))) for _ in range(2000)]

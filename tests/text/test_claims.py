@@ -1,6 +1,6 @@
 import pytest
 
-from fleetlore.search.claims import claim_in, contradicts
+from fleetlore.text.claims import claim_in, contradicts
 
 
 def disagree(earlier, later):

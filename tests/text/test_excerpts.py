@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fleetlore.search.excerpts import GAP, excerpt, sought
+from fleetlore.text.excerpts import GAP, excerpt, sought
 
 FILLER = "The queue was checked and noted. "
 

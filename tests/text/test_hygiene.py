@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fleetlore.memory.learnings.hygiene import check
+from fleetlore.text.hygiene.checking import check
 
 TUNING = Path(__file__).parents[2] / "benchmarks" / "data" / "hygiene_tuning.jsonl"
 OPERATIONS = {"fact": "remember", "report": "append_journal", "preference": "append_checkpoint"}

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fleetlore.search.periods import named_in
+from fleetlore.text.periods import named_in
 
 NOW = datetime(2031, 5, 14, 15, 30)  # a Wednesday
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fleetlore.memory.context.quoting import quoted
+from fleetlore.text.quoting import quoted
 
 
 @pytest.mark.parametrize(

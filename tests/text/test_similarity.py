@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rapidfuzz import fuzz
 
-from fleetlore.memory.journal.similarity import adds_wording, match, normalize
+from fleetlore.text.similarity.folding import adds_wording, match, normalize
 
 # Shared context, so that each pair is within the plain rule and only the guard can part it.
 LEAD = "During the nightly maintenance window the operator on duty wrote down the following observation: "

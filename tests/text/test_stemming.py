@@ -3,9 +3,9 @@ import Stemmer
 import stopwordsiso
 
 from fleetlore.contract.languages import STEMMED, UNSTEMMED
-from fleetlore.search.analyzer import query_terms, terms
-from fleetlore.search.stemming import Stemming, script_of
-from fleetlore.search.words import without_accents
+from fleetlore.text.terms.analyzer import query_terms, terms
+from fleetlore.text.terms.stemming import Stemming, script_of
+from fleetlore.text.terms.words import without_accents
 
 
 def test_every_language_with_stop_words_can_be_chosen():

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fleetlore.search import analyzer
-from fleetlore.search.analyzer import query_terms, terms
+from fleetlore.text.terms import analyzer
+from fleetlore.text.terms.analyzer import query_terms, terms
 
 UUID = "3f2b8c1e-9a4d-4e7b-b1c6-52d0e8a7f913"
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from fleetlore.contract.batch import BatchItem
 from fleetlore.contract.operations import OPERATIONS
-from fleetlore.transport.wire import WITHHELD, WITHHELD_NAMES
+from fleetlore.queue.wire import WITHHELD, WITHHELD_NAMES
 
 Envelope = dict[str, Any]
 

@@ -13,10 +13,10 @@ from fleetlore.contract.caller import Caller
 from fleetlore.contract.operations import OPERATIONS
 from fleetlore.errors import FleetloreError, InvalidArgument, NotFound, OutOfMemory, Unavailable
 from fleetlore.memory import run
+from fleetlore.queue.wire import MICROSECONDS, decode, within_limit
+from fleetlore.server.metrics import observe
 from fleetlore.store.connection import Store
 from fleetlore.store.space import Space
-from fleetlore.transport.metrics import observe
-from fleetlore.transport.wire import MICROSECONDS, decode, within_limit
 from fleetlore_workers import envelopes
 from fleetlore_workers.supervision import describe, isolated, log
 

@@ -17,10 +17,10 @@ from arq.utils import timestamp_ms
 
 from fleetlore.contract.arguments import MAX_NAME
 from fleetlore.errors import FleetloreError, NotFound, Unavailable
+from fleetlore.queue.producer import MAX_FAILURES
+from fleetlore.queue.wire import ABORTED, decode, dial, encode
 from fleetlore.store.address import Address
 from fleetlore.store.connection import Store
-from fleetlore.transport.producer import MAX_FAILURES
-from fleetlore.transport.wire import ABORTED, decode, dial, encode
 from fleetlore_workers import envelopes
 from fleetlore_workers.jobs import JOB_SECONDS, Job
 from fleetlore_workers.supervision import log

@@ -9,8 +9,8 @@ from fleetlore.cli.runtime import data_folder
 from fleetlore.cli.terminal import say
 from fleetlore.contract.settings import Settings
 from fleetlore.errors import FleetloreError
+from fleetlore.server import tokens
 from fleetlore.store.connection import Store
-from fleetlore.transport import tokens
 
 
 async def greet(

@@ -15,11 +15,11 @@ from starlette.responses import Response
 from starlette.types import ASGIApp
 
 from fleetlore.errors import FleetloreError, InvalidArgument, Unavailable
+from fleetlore.server.heads import BoundedHeads
+from fleetlore.server.monitor import Monitor
+from fleetlore.server.problems import problem
 from fleetlore.store.address import Address
 from fleetlore.store.connection import Store
-from fleetlore.transport.heads import BoundedHeads
-from fleetlore.transport.monitor import Monitor
-from fleetlore.transport.problems import problem
 
 _DRAIN_SECONDS = 20
 

@@ -81,10 +81,10 @@ async def serve(
 ) -> None:
     """Serve REST, MCP and the console, with a worker."""
     import fleetlore_workers
+    from fleetlore.app import create_app
     from fleetlore.cli import greeting, http
     from fleetlore.cli.runtime import open_store, queue_address
     from fleetlore.memory.changes.handlers import Waiters
-    from fleetlore.transport.app import create_app
 
     with (
         _stop_on_signal() as stop,
@@ -140,7 +140,7 @@ async def mcp(
 ) -> None:
     """Serve MCP over stdio. Needs nothing else running."""
     import fleetlore_workers
-    from fleetlore.transport.mcp import serve_stdio
+    from fleetlore.server.mcp import serve_stdio
 
     with _stop_on_signal() as stop:
         if settings.is_remote:

@@ -33,7 +33,7 @@ async def create(
     as_json: AsJson = False,
 ) -> None:
     """Make a token. Its secret alone goes to standard output, this once."""
-    from fleetlore.transport.tokens import create_token, ever_issued
+    from fleetlore.server.tokens import create_token, ever_issued
 
     async with open_briefly(settings) as store:
         is_first = not await ever_issued(store)
@@ -59,7 +59,7 @@ async def create(
 @command(STORE_FLAGS)
 async def list_(settings: "Settings", as_json: AsJson = False) -> None:
     """Show the tokens that are in force, without their secrets."""
-    from fleetlore.transport.tokens import list_tokens
+    from fleetlore.server.tokens import list_tokens
 
     async with open_briefly(settings) as store:
         found = await list_tokens(store)
@@ -85,7 +85,7 @@ async def revoke(
     as_json: AsJson = False,
 ) -> None:
     """End a token: every server refuses its next request."""
-    from fleetlore.transport.tokens import revoke_token
+    from fleetlore.server.tokens import revoke_token
 
     async with open_briefly(settings) as store:
         info = await revoke_token(store, id)

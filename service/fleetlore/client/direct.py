@@ -8,7 +8,7 @@ from fleetlore import memory
 from fleetlore.contract.caller import Caller
 from fleetlore.contract.operation import Operation, R
 from fleetlore.contract.settings import Settings
-from fleetlore.search.embedding.embedder import Choice
+from fleetlore.search.semantic.embedding.embedder import Choice
 from fleetlore.store.address import Address
 from fleetlore.store.connection import Durability, Store
 from fleetlore.store.space import Space

@@ -6,7 +6,7 @@ from pydantic_ai import FunctionToolset, ModelRetry, Tool
 from pydantic_ai.exceptions import ToolFailed
 
 from fleetlore import Memory, errors
-from fleetlore.transport import tools
+from fleetlore.server.tools import catalog
 
 __all__ = ["memory_toolset"]
 
@@ -29,20 +29,20 @@ def memory_toolset(memory: Memory, *, max_retries: int = 3, own_only: bool = Tru
     """
     memory = memory._confined() if own_only else memory
     return FunctionToolset(
-        [_bound(tool, memory) for tool in tools.TOOLS.values()],
+        [_bound(tool, memory) for tool in catalog.TOOLS.values()],
         id="fleetlore",
-        instructions=tools.INSTRUCTIONS,
+        instructions=catalog.INSTRUCTIONS,
         max_retries=max_retries,
     )
 
 
-def _bound(tool: tools.Tool, memory: Memory) -> Tool[Any]:
+def _bound(tool: catalog.Tool, memory: Memory) -> Tool[Any]:
     async def call(**given: Any) -> dict[str, Any]:
         try:
-            return tools.result_data(await getattr(memory, tool.name)(**tool.mend(given)))
+            return catalog.result_data(await getattr(memory, tool.name)(**tool.mend(given)))
         except _CORRECTABLE as error:
-            raise ModelRetry(tools.refusal_text(error)) from error
+            raise ModelRetry(catalog.refusal_text(error)) from error
         except errors.FleetloreError as error:
-            raise ToolFailed(tools.refusal_text(error)) from error
+            raise ToolFailed(catalog.refusal_text(error)) from error
 
     return Tool.from_schema(call, tool.name, tool.description, tool.input_schema)

@@ -9,8 +9,8 @@ import orjson
 
 from fleetlore.contract.arguments import Value
 from fleetlore.contract.records import Credit, Record
-from fleetlore.search import index
-from fleetlore.search.fields import pack_fields
+from fleetlore.search.index import layout
+from fleetlore.search.index.fields import pack_fields
 from fleetlore.store.conventions import Conventions
 from fleetlore.store.credit import Tally
 from fleetlore.store.keys import escape
@@ -60,10 +60,10 @@ def terms_of(record: Stored) -> Lazy:
 def _terms(
     body: dict[str, Any], tags: Sequence[str], metadata: Mapping[str, Value] | None, conventions: Conventions
 ) -> bytes:
-    terms = index.pack_terms(body["text"], tags, body.get("key"), conventions.languages)
+    terms = layout.pack_terms(body["text"], tags, body.get("key"), conventions.languages)
     length = terms[7:8] or b"\0"
     if "topic" in body:
-        terms += index.tag_hash(index.topic_tag(body["topic"])) + b"\1" + length
+        terms += layout.tag_hash(layout.topic_tag(body["topic"])) + b"\1" + length
     return terms + pack_fields(metadata, length) if metadata else terms
 
 

@@ -1,1 +1,1 @@
-"""Finding records: the analyzer, the index, ranking, vectors and the prompt."""
+"""Finding records. `pipeline.py` takes a query through `index`, `lexical`, `semantic` and `rank`."""

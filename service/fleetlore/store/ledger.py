@@ -28,7 +28,7 @@ class Verdict(NamedTuple):
     counted: bool  # whether it raised `good_warranted`
     warrant: str  # a digest
     user: str  # a digest of the person for whom the query was asked
-    terms: str  # what stands for the query: see `search/stand_ins.py`
+    terms: str  # what stands for the query: see `search/rank/query_fingerprint.py`
     sketch: str
 
     @property

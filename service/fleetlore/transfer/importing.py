@@ -20,12 +20,12 @@ from fleetlore.contract.policy import Timezone
 from fleetlore.errors import InvalidArgument, OutOfMemory, TooLarge, Unavailable
 from fleetlore.memory.call import Call, Once
 from fleetlore.memory.erasure.handlers import read_tombstones
-from fleetlore.memory.learnings import hygiene
 from fleetlore.memory.secrets.enforcing import keep_salt, new_salt
 from fleetlore.memory.spaces.handlers import read_policy
 from fleetlore.memory.spaces.scripts import status
 from fleetlore.store.records import ID_DIGITS, moment, new_id
 from fleetlore.store.space import Space
+from fleetlore.text.hygiene import checking
 from fleetlore.transfer import DateOrder, ImportFormat, Lessons, codec, folder, lines, scripts
 from fleetlore.transfer.readers import formats
 from fleetlore.transfer.readers.entries import Entry, Found, Opening, Reading, Skipped
@@ -262,7 +262,7 @@ class _Import:
 
     def _check_hygiene(self, entry: Entry) -> None:
         mode = self.reading.policy.hygiene
-        if mode != "off" and (finding := hygiene.check(entry.text)):
+        if mode != "off" and (finding := checking.check(entry.text)):
             if mode == "reject":
                 raise InvalidArgument(f"it is not a learning: {finding.why}. Use {finding.use}")
             self.summary.notes.append(f"Line {entry.line} may not be a learning: {finding.why}")

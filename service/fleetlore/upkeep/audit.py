@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fleetlore.memory.indexing import Indexed, analyzed
-from fleetlore.search import index
+from fleetlore.search.index import layout
 from fleetlore.store import keys
 from fleetlore.store.scopes import Scope
 from fleetlore.store.scripts import script
@@ -91,7 +91,7 @@ async def _stray_postings(space: Space, scope: Scope, indexed: set[int], mend: b
                 space.root, "MGET", *(prefix + name.encode() for name in names)
             )
             filled = ((name, string) for name, string in zip(names, strings, strict=True) if string)
-            suspects = [Suspect(name, at) for name, string in filled for at in index.strays(string, alive)]
+            suspects = [Suspect(name, at) for name, string in filled for at in layout.strays(string, alive)]
             for j in range(0, len(suspects), 500):
                 faults += await space.run(_check_postings(mend, scope, block, suspects[j : j + 500]))
     return faults

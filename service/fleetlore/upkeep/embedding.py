@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fleetlore.errors import FleetloreError
-from fleetlore.search.embedding import embedder
-from fleetlore.search.embedding.source import ModelUnavailable, RequestFailed, Throttled, Vectors
+from fleetlore.search.semantic.embedding import embedder
+from fleetlore.search.semantic.embedding.source import ModelUnavailable, RequestFailed, Throttled, Vectors
 from fleetlore.store.connection import Store
 from fleetlore.store.records import Stored, new_id
 from fleetlore.store.scopes import Scope

@@ -13,13 +13,13 @@ from fleetlore.memory.context.person import standing_in
 from fleetlore.memory.learnings import scripts
 from fleetlore.memory.reading.handlers import find, to_recalled
 from fleetlore.memory.records import to_record
-from fleetlore.search.excerpts import sought
-from fleetlore.search.filters import Filters
-from fleetlore.search.newest import newest
-from fleetlore.search.survey import Survey, survey
+from fleetlore.search.index.filters import Filters
+from fleetlore.search.index.newest import newest
+from fleetlore.search.index.searcher import Searcher, open_searcher
 from fleetlore.store.credit import Tally
 from fleetlore.store.records import View, moment
 from fleetlore.store.scopes import Scope
+from fleetlore.text.excerpts import sought
 
 _KINDS: list[Kind] = ["fact", "journal", "checkpoint", "partition"]
 _NO_VERDICTS = Tally()
@@ -71,7 +71,7 @@ async def get_context(
     )
 
 
-async def _rules(call: Call, seen: Survey, agent_id: Owner) -> tuple[int, list[View]]:
+async def _rules(call: Call, seen: Searcher, agent_id: Owner) -> tuple[int, list[View]]:
     """The version of the agent's list, and the rules that it is to follow: its own, and then its teams'."""
     if (agent := call.caller.agent(agent_id)) is None:
         return 0, []
@@ -85,10 +85,10 @@ async def _rules(call: Call, seen: Survey, agent_id: Owner) -> tuple[int, list[V
     return lists[0].version, [*distinct.values()]
 
 
-async def _person(call: Call, seen: Survey) -> list[View]:
-    """No filter applies, not even a partition's tag, which leaves the logbook out of a survey."""
+async def _person(call: Call, seen: Searcher) -> list[View]:
+    """No filter applies, not even a partition's tag, which leaves the logbook out of a searcher."""
     if any(tag.startswith(PARTITION_TAG) for tag in seen.sieve.filters.tags or ()):
-        seen = await survey(
+        seen = await open_searcher(
             call.space, call.caller, Filters(kinds=["checkpoint"], user_id=seen.sieve.filters.user_id)
         )
     return await standing_in(seen.of_kind("checkpoint").unfiltered())

@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 
 from fleetlore.contract.arguments import Value
 from fleetlore.contract.records import Record
-from fleetlore.memory.context.quoting import quoted, word
-from fleetlore.search.excerpts import GAP, excerpt, held
 from fleetlore.store.credit import Tally
+from fleetlore.text.excerpts import GAP, excerpt, held
+from fleetlore.text.quoting import quoted, word
 
 _WORDINGS = 3
 _LONGEST_LABEL = 80

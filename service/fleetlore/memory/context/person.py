@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from fleetlore.search import index, traits
-from fleetlore.search.columns import read_columns
-from fleetlore.search.filtering import with_tags
-from fleetlore.search.newest import newest, position
-from fleetlore.search.survey import Survey
+from fleetlore.search.index import layout, traits
+from fleetlore.search.index.columns import read_columns
+from fleetlore.search.index.masks import with_tags
+from fleetlore.search.index.newest import newest, position
+from fleetlore.search.index.searcher import Searcher
 from fleetlore.store.records import View
 
 _STANDING = {"preferences": 20, "about": 5}  # the most checkpoints of each topic
 _READ_WITHOUT_TOPICS = 1000
 
 
-async def standing_in(logbook: Survey) -> list[View]:
+async def standing_in(logbook: Searcher) -> list[View]:
     if not logbook.scopes:
         return []
     views = await _by_topic(logbook) if logbook.has_topics else await newest(logbook, _READ_WITHOUT_TOPICS)
@@ -21,9 +21,9 @@ async def standing_in(logbook: Survey) -> list[View]:
     return [view for topic, most in _STANDING.items() for view in _of(topic, views)[:most]]
 
 
-async def _by_topic(logbook: Survey) -> list[View]:
+async def _by_topic(logbook: Searcher) -> list[View]:
     reader = await logbook.reader()
-    masks = await with_tags(reader, [*map(index.topic_tag, _STANDING)])
+    masks = await with_tags(reader, [*map(layout.topic_tag, _STANDING)])
     ((blocks,),) = await read_columns(reader.space, reader.sections, [traits.TIMES])
     times, queues = np.concatenate([block.first for block in blocks]), {}
     for topic, mask in zip(_STANDING, masks, strict=True):

@@ -13,13 +13,13 @@ from fleetlore.memory.corrections.images import Aspect, Image, image_of, image_o
 from fleetlore.memory.corrections.rewriting import Rewrite, rewrite_of
 from fleetlore.memory.facts.revising import Revision, by_fact, revision
 from fleetlore.memory.journal.merging import freed
-from fleetlore.memory.learnings import hygiene
 from fleetlore.memory.reading.lookup import locate
 from fleetlore.store.records import Stored, new_id
 from fleetlore.store.scopes import FACTS, Reach
 from fleetlore.store.scripts import write
 from fleetlore.store.space import Refusal
 from fleetlore.store.statements import Statement
+from fleetlore.text.hygiene import checking
 
 MOST_CONTRIBUTIONS = 100
 
@@ -118,7 +118,7 @@ async def _change(
         ],
         [image_of(record, aspect, said) for aspect in undoable if _differs(aspect, said, corrected)],
         [*erased, *["contribution"] * ("text" in erased)],
-        bool(text and record.scope.kind == "learning" and hygiene.check(text)),
+        bool(text and record.scope.kind == "learning" and checking.check(text)),
         fences.of_correction(id, call.asked[1])
         + (fences.of_record(record, agent if others or staying else fences.ANYONE) if text else []),
     )
@@ -165,7 +165,7 @@ def _too_many() -> TooLarge:
 
 
 def _advice(text: str) -> str:
-    found = hygiene.check(text)
+    found = checking.check(text)
     return f"text: {found.why}. Use {found.use}." if found else "text: it is not a reusable rule."
 
 

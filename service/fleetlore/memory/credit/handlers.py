@@ -16,9 +16,9 @@ from fleetlore.memory.call import Call, handles
 from fleetlore.memory.credit import scripts
 from fleetlore.memory.credit.verdicts import Retraction, log_bounds, read_log
 from fleetlore.memory.spaces.handlers import read_policy
-from fleetlore.search import stand_ins
-from fleetlore.search.embedding.embedder import embedder_of
-from fleetlore.search.embedding.source import ModelUnavailable
+from fleetlore.search.rank import query_fingerprint
+from fleetlore.search.semantic.embedding.embedder import embedder_of
+from fleetlore.search.semantic.embedding.source import ModelUnavailable
 from fleetlore.store.conventions import Conventions
 from fleetlore.store.credit import Cited, Tally
 from fleetlore.store.ledger import ONE, Logged
@@ -37,7 +37,7 @@ def _warrant(text: str) -> scripts.Warrant:
 
 
 def _terms(query: str, conventions: Conventions) -> bytes:
-    return b"".join(stand_ins.of_words(query, conventions.languages))
+    return b"".join(query_fingerprint.of_words(query, conventions.languages))
 
 
 @handles(Crediting.credit, pipelined=True)
@@ -52,7 +52,7 @@ async def credit(
         outcome,
         round(weight * ONE),
         _warrant(warrant) if warrant else None,
-        stand_ins.of_user(call.caller.user(user_id)) if query else b"",
+        query_fingerprint.of_user(call.caller.user(user_id)) if query else b"",
         partial(_terms, query) if query else b"",
     )
     replies = await call.write(step)
@@ -78,9 +78,9 @@ async def _add_meaning(call: Call, verdict_id: str, ids: list[str], query: str) 
     with suppress(ModelUnavailable, OutOfMemory):
         vector, _ = await embedder_of(call.space.store).embed_query(query, _EMBEDDING_TIMEOUT)
         if vector.any():
-            sketch = stand_ins.of_meaning(vector)
+            sketch = query_fingerprint.of_meaning(vector)
             await call.space.run(
-                scripts.add_sketch(verdict_id, ids, b"".join(stand_ins.bands(sketch)), sketch)
+                scripts.add_sketch(verdict_id, ids, b"".join(query_fingerprint.bands(sketch)), sketch)
             )
 
 

@@ -21,7 +21,7 @@ from fleetlore.memory.erasure.traces import scripts as traces
 from fleetlore.memory.erasure.traces.finding import selection_for
 from fleetlore.memory.erasure.traces.stages import forget_traces
 from fleetlore.memory.reading.lookup import locate
-from fleetlore.search.stand_ins import of_user
+from fleetlore.search.rank.query_fingerprint import of_user
 from fleetlore.store.records import REPLACED_ID, digest, moment, new_id
 from fleetlore.store.space import Refusal, Space
 

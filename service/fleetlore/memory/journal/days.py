@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo
 
 from fleetlore.contract.arguments import Value
 from fleetlore.contract.policy import Policy
-from fleetlore.memory.journal.candidates import DayIndex
 from fleetlore.store.records import Stored, end_of, moment, start_of
 from fleetlore.store.scopes import JOURNAL
 from fleetlore.store.space import Space, occurred_between
+from fleetlore.text.similarity.candidates import DayIndex
 
 # More than the fewest days are kept only while they are small.
 _FEWEST_DAYS, _MOST_DAYS, _MOST_ENTRIES = 3, 64, 50_000

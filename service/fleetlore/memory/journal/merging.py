@@ -9,13 +9,14 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
-from fleetlore.memory.journal import scripts, similarity
+from fleetlore.memory.journal import scripts
 from fleetlore.memory.journal.days import DayCache, DayCaches, Days
 from fleetlore.memory.records import terms_of
-from fleetlore.search import index
+from fleetlore.search.index import layout
 from fleetlore.store.conventions import Conventions
 from fleetlore.store.records import MILLION, Stored
 from fleetlore.store.space import Space
+from fleetlore.text.similarity import folding
 
 _BATCH = 48
 _SECONDS_A_STEP = 0.1
@@ -74,17 +75,17 @@ def _decide(days: Days, pending: list[Stored]) -> list[scripts.Decision]:
 
 def lent(text: str, tags: Sequence[str], entry_text: str) -> scripts.Lent:
     """What a contribution lends an entry: its tags' terms and, if it adds a wording, its new terms."""
-    adds = similarity.adds_wording(entry_text, text)
+    adds = folding.adds_wording(entry_text, text)
     wording = partial(_wording_terms, text, entry_text) if adds else b""
     return scripts.Lent([partial(_tag_terms, tag) for tag in tags], adds, wording)
 
 
 def _tag_terms(tag: str, conventions: Conventions) -> bytes:
-    return index.pack_tag(tag, conventions.languages)
+    return layout.pack_tag(tag, conventions.languages)
 
 
 def _wording_terms(text: str, entry_text: str, conventions: Conventions) -> bytes:
-    return index.pack_wording(text, entry_text, conventions.languages)
+    return layout.pack_wording(text, entry_text, conventions.languages)
 
 
 def freed(contribution: Stored) -> scripts.Freed:

@@ -16,12 +16,13 @@ from fleetlore.errors import (
 )
 from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
-from fleetlore.memory.learnings import hygiene, scripts
+from fleetlore.memory.learnings import scripts
 from fleetlore.memory.records import Content, draft, to_record
 from fleetlore.memory.spaces.handlers import read_rules
 from fleetlore.store.records import digest, new_id
 from fleetlore.store.scopes import Scope
 from fleetlore.store.space import Refusal
+from fleetlore.text.hygiene import checking
 
 _NO_TEAM = "team: the policy's `teams` has no such team."
 
@@ -50,7 +51,7 @@ async def append_learning(
     if team and call.caller.own_only:
         raise Forbidden("team: writing a team's list needs the admin role.")
     agent = (call.caller.agent(agent_id) or "") if team else call.caller.owner(agent_id)
-    findings = [hygiene.check(text) for text in texts]
+    findings = [checking.check(text) for text in texts]
     rules = [
         scripts.Rule(draft(learning_content(text), agent), bool(finding), sources)
         for text, finding, sources in zip(texts, findings, merged_from or [[]] * len(texts), strict=True)
@@ -109,12 +110,12 @@ def _check_sources(merged_from: list[list[str]], replace_with: list[str] | None)
         raise InvalidArgument("merged_from: an id is named twice. Its credit can go to only one rule.")
 
 
-def _advice(index: int, finding: hygiene.Finding) -> str:
+def _advice(index: int, finding: checking.Finding) -> str:
     condition = ", but only if the person asked for it to be saved" if finding.kind == "preference" else ""
     return f"Entry {index + 1}: {finding.why}. Use {finding.use}{condition}."
 
 
-def _explain(refusal: Refusal, texts: list[str], findings: list[hygiene.Finding | None]) -> FleetloreError:
+def _explain(refusal: Refusal, texts: list[str], findings: list[checking.Finding | None]) -> FleetloreError:
     match refusal.reason:
         case "team":
             return NotFound(_NO_TEAM)
@@ -155,7 +156,7 @@ def _explain(refusal: Refusal, texts: list[str], findings: list[hygiene.Finding 
 
 def _weakest(present: list[Record], excess: int) -> list[dict[str, str]]:
     """The best entries to drop: those that fail hygiene, then the worst credit, then the oldest."""
-    rated = [(hygiene.check(record.text), record) for record in present]
+    rated = [(checking.check(record.text), record) for record in present]
     rated.sort(key=lambda pair: (pair[0] is None, pair[1].credit.mean))
     return [
         {

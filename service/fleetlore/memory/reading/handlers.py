@@ -9,9 +9,10 @@ from fleetlore.errors import MemoryUseDenied, NotFound
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.reading.lookup import locate
 from fleetlore.memory.records import occurred_at, record_fields, to_credit, to_record
-from fleetlore.search import finding, newest
-from fleetlore.search.filters import Filters
-from fleetlore.search.survey import Survey, survey
+from fleetlore.search import pipeline
+from fleetlore.search.index import newest
+from fleetlore.search.index.filters import Filters
+from fleetlore.search.index.searcher import Searcher, open_searcher
 from fleetlore.store.records import Stored, moment
 from fleetlore.store.statements import without_repeats
 
@@ -28,19 +29,19 @@ async def recall(call: Call, query: str, k: int, memory_use: MemoryUse, **filter
 
 async def find(
     call: Call, query: str, k: int, memory_use: MemoryUse, of_each_kind: int = 0, **filters: Any
-) -> tuple[Survey, finding.Found]:
+) -> tuple[Searcher, pipeline.Found]:
     if memory_use == "disabled":
         raise MemoryUseDenied("memory_use is disabled for this request. Go on without memory.")
     for _ in range(_TRIES):
-        seen = await survey(call.space, call.caller, Filters(**filters))
-        found = await finding.best(seen, query, k, of_each_kind)
+        seen = await open_searcher(call.space, call.caller, Filters(**filters))
+        found = await pipeline.best(seen, query, k, of_each_kind)
         if not seen.raced:  # else a record may have been missed at both its old place and its new one
             break
     least = seen.sieve.filters.min_relevance or 0
     return seen, found._replace(matches=[match for match in found.matches if match.relevance >= least])
 
 
-def to_recalled(seen: Survey, found: finding.Found, memory_use: MemoryUse) -> Recalled:
+def to_recalled(seen: Searcher, found: pipeline.Found, memory_use: MemoryUse) -> Recalled:
     return Recalled(
         hits=[
             {
@@ -113,7 +114,7 @@ async def list_records(
     **filters: Any,
 ) -> RecordPage:
     tags = [*(tags or ()), *([PARTITION_TAG + partition] if partition else ())]
-    seen = await survey(
+    seen = await open_searcher(
         call.space, call.caller, Filters(kinds=[kind] if kind else None, tags=tags, **filters)
     )
     at, _, scope = (cursor or "").partition(":")

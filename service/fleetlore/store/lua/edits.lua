@@ -1,4 +1,4 @@
--- A scope's log of edits to its index, by which a process keeps its copy true: see `search/edits.py`.
+-- A scope's log of edits to its index, by which a process keeps its copy true: see `search/index/edit_log.py`.
 -- A new record needs no entry, but for a block's first. An entry is 24 hex digits: the time, which tells
 -- this history from one that a failover or a restore has undone, a record's number, an `Edit` and a level.
 -- include: scopes

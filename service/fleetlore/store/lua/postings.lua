@@ -1,4 +1,4 @@
--- Writing the index; `search/index.py` has the layout of terms and postings.
+-- Writing the index; `search/index/layout.py` has the layout of terms and postings.
 -- A span says where a record's postings went: bucket (2 bytes), first posting (3) and how many (1).
 -- So erasing them needs no search and no tokenizer.
 -- include: records work edits

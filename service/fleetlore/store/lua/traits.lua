@@ -1,4 +1,4 @@
--- Traits let a filter pass over records without reading them: see `search/traits.py`. A record has 18 bytes
+-- Traits let a filter pass over records without reading them: see `search/index/traits.py`. A record has 18 bytes
 -- in its block's string: its first and last time, and a bit in each of six bytes for each of its authors.
 -- They may say more than is so, and never less. Zeros say nothing, and a first time after the last is no record.
 -- include: postings

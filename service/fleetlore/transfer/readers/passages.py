@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from fleetlore.memory.learnings.hygiene_words import COMMANDS
+from fleetlore.text.hygiene.word_lists import COMMANDS
 from fleetlore.transfer.readers.document import Document, Section, is_list, line_of, unwrap
 from fleetlore.transfer.readers.entries import Skipped
 

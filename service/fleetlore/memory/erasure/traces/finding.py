@@ -8,7 +8,7 @@ from fleetlore.memory.erasure.traces import scripts
 from fleetlore.memory.logbook.scripts import Person, people
 from fleetlore.memory.partitions.handlers import read_partitions
 from fleetlore.memory.partitions.scripts import Listed
-from fleetlore.search.stand_ins import of_user
+from fleetlore.search.rank.query_fingerprint import of_user
 from fleetlore.store.keys import escape
 from fleetlore.store.scopes import EVERYWHERE, Reach
 from fleetlore.store.space import Space

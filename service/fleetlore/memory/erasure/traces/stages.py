@@ -16,7 +16,7 @@ from fleetlore.memory.logbook.scripts import people
 from fleetlore.memory.partitions.keeping import keep_some
 from fleetlore.memory.partitions.scripts import closed_sessions
 from fleetlore.memory.spaces.scripts import drop_epochs
-from fleetlore.search.stand_ins import of_user
+from fleetlore.search.rank.query_fingerprint import of_user
 from fleetlore.store.keys import escape
 from fleetlore.store.scopes import EVERYWHERE
 from fleetlore.store.scripts import Step

@@ -1,0 +1,119 @@
+"""Editing a record, reverting a key, and rolling an agent back."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+from starlette.responses import Response
+
+from fleetlore.console import fields, previews, reading
+from fleetlore.console.notices import done, erased
+from fleetlore.console.places import action
+from fleetlore.console.render import redirect
+from fleetlore.console.visit import Visit
+from fleetlore.console.wording import counted
+from fleetlore.contract.arguments import PARTITION_TAG
+from fleetlore.errors import InvalidArgument, NotALearning, SecretFound, TooLarge
+from fleetlore.memory.rollback.handlers import present
+from fleetlore.store.records import REPLACED_ID, digest, moment
+
+_EDITED = ("text", "tags", "metadata")
+
+
+@action
+async def edit(visit: Visit) -> Response:
+    visit.require("update")
+    id = visit.required("id")
+    own_page = visit.url("record", id=id)
+    if visit.form is None:
+        record = await visit.run("get", id=id)
+        if record.id != id:  # a contribution's id has led to its entry
+            return redirect(visit.url("edit", id=record.id))
+        typed = {
+            "text": record.text,
+            "tags": fields.write_tags(tag for tag in record.tags if not tag.startswith(PARTITION_TAG)),
+            "metadata": orjson.dumps(record.metadata).decode() if record.metadata else "",
+        }
+        typed |= {f"{name}_was": _mark(name, typed[name]) for name in _EDITED}
+        return visit.show("edit", record=record, typed=typed, trouble=None)
+    try:
+        if not (changes := _changes(visit.form)):
+            return done(visit, own_page, "Nothing was changed.")
+        updated = await visit.write("update", id=id, **changes, keep_credit="keep_credit" in visit.form)
+    except (InvalidArgument, NotALearning, SecretFound, TooLarge) as error:  # so that nothing typed is lost
+        record = await visit.run("get", id=id)
+        return visit.show("edit", error.status, record=record, typed=visit.form, trouble=error.message)
+    return done(visit, own_page, " ".join(["The record is corrected.", *updated.warnings[:3]]))
+
+
+def _changes(form: Mapping[str, str]) -> dict[str, Any]:
+    """Only what the person changed, so that the rest keeps what others have written meanwhile."""
+    typed = {name: form.get(name, "") for name in _EDITED}
+    changes: dict[str, Any] = {
+        name: text for name, text in typed.items() if _mark(name, text) != form.get(f"{name}_was")
+    }
+    if "text" in changes:
+        changes["text"] = typed["text"].replace("\r\n", "\n")
+    if "tags" in changes:
+        changes["tags"] = fields.read_tags(typed["tags"])
+    if "metadata" in changes:
+        try:
+            changes["metadata"] = orjson.loads(typed["metadata"].strip() or "{}")
+        except orjson.JSONDecodeError:
+            raise InvalidArgument('Metadata: write it as JSON, such as {"plan": "gold"}.') from None
+    return changes
+
+
+def _mark(name: str, text: str) -> str:
+    """A digest that is the same after a browser has changed the line ends of a field, and its NULs."""
+    text = re.sub(r"\r\n?|\n", "\n" if name == "text" else "", text)
+    return digest(text.replace("\0", "\ufffd")).decode()
+
+
+@action
+async def revert(visit: Visit) -> Response:
+    visit.require("revert")
+    id = visit.required("id")
+    own_page = visit.url("record", id=id)
+    if visit.form is None:
+        return redirect(own_page)
+    await visit.write("revert", key=(await visit.run("get", id=id)).key, to=id)
+    return done(visit, visit.back(own_page), "The earlier value is the current one again.")
+
+
+@action
+async def rollback(visit: Visit) -> Response:
+    visit.require("rollback")
+    agent = visit.required("agent")
+    back = visit.url("agent", id=agent)
+    if not visit.query.get("until"):  # fixed now, so that it takes no more than its preview showed
+        now = moment(await visit.space.run(present())).astimezone(visit.zone)
+        return redirect(visit.here(until=now.isoformat()))
+    window = fields.inclusive({name: visit.required(name) for name in ("since", "until")})
+    if visit.form is not None:
+        result = await visit.write("rollback", agent_id=agent, **window)
+        text = (
+            f"The rollback has erased {counted(result.erased, 'record')}, restored {result.restored:,} "
+            f"and retracted {counted(result.retracted, 'verdict')}{' so far' * (result.status == 'pending')}."
+        )
+        return erased(visit, back, "Rolled an agent back", text, result.receipt_id)
+    if (preview := await previews.dry_run(visit, "rollback", agent_id=agent, **window)) is None:
+        return previews.waiting(visit, back)
+    # It lists what returns, then what goes, then what was judged.
+    returning, others = preview.ids[: preview.restored], preview.ids[preview.restored :]
+    going, judged = others[: preview.erased], others[preview.erased :]
+    # Until it returns, a replaced learning lies under another id.
+    either = [each for id in returning[: reading.PAGE] for each in (id, REPLACED_ID + id)]
+    found = await reading.by_id(visit, either)
+    return visit.show(
+        "confirm/rollback",
+        agent=agent,
+        window={name: re.sub(r"\.\d+.*", "", time).replace("T", " ") for name, time in window.items()},
+        preview=preview,
+        returning=[each for id in returning if (each := found.get(REPLACED_ID + id) or found.get(id))],
+        going=await previews.touched(visit, going),
+        judged=await previews.touched(visit, judged),
+        all_judged=len(judged),
+        back=back,
+    )

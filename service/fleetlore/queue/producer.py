@@ -1,0 +1,235 @@
+"""Submits writes as jobs, awaits their results, and lists and retries the ones that failed."""
+
+import asyncio
+import time
+import uuid
+from collections.abc import AsyncIterator, Awaitable, Callable
+from copy import copy
+from datetime import UTC, datetime
+from typing import Any, Generic, Self, TypeVar
+
+from arq.constants import job_key_prefix, result_key_prefix
+from arq.jobs import SerializationError
+from arq.utils import timestamp_ms
+from pydantic import BaseModel
+from redis.exceptions import AuthenticationError, NoPermissionError, OutOfMemoryError, RedisError, WatchError
+
+from fleetlore.client import tracing
+from fleetlore.contract.arguments import checked_name
+from fleetlore.contract.operation import Operation, P, R
+from fleetlore.contract.settings import Settings
+from fleetlore.errors import FleetloreError, InvalidArgument, NotFound, OutOfMemory, Unavailable
+from fleetlore.queue.wire import WITHHELD_NAMES, decode, dial, serialize
+from fleetlore.store.address import Address
+from fleetlore.store.keys import Keys
+from fleetlore.store.values import pairs
+
+T = TypeVar("T")
+
+MAX_FAILURES = 10_000
+
+
+class FailedJob(BaseModel):
+    """A job that was refused or given up on. `operation` and `space` are None if it could not be read."""
+
+    job_id: str
+    operation: str | None
+    space: str | None
+    code: str
+    message: str
+    tries: int
+    failed_at: datetime
+    can_retry: bool
+
+
+class Submitted(Generic[R]):
+    """A job in the queue. Its result is the acknowledgement of the write."""
+
+    def __init__(self, queue: "Queue", id: str, result: type[R], _names: dict[str, str]) -> None:
+        self.id = id
+        self._queue = queue
+        self._result = result
+        self._names = _names  # those that the stored result withholds
+
+    async def result(self, timeout: float = 60) -> R:
+        """Waits for the result, through outages too. Raises what the SDK would, without the text."""
+        async for _ in _attempts(timeout):
+            if outcome := await self._queue._outcome(self.id):
+                if not outcome["ok"]:
+                    raise FleetloreError.from_dict(outcome["error"])
+                return self._result.model_validate(outcome["result"] | self._names)
+        raise Unavailable(f"The job gave no result in {timeout:g} s, and may still run. Is a worker running?")
+
+
+class Queue:
+    """A producer of jobs for one space. Nothing is dialled before the first call."""
+
+    def __init__(self, _address: Address, _keys: Keys, _timeout: float) -> None:
+        self._address = _address
+        self._keys = _keys
+        self._timeout = _timeout
+        self._redis = dial(_address, _keys.jobs, _timeout)
+        self._defaults = {"space": "default"}
+
+    @classmethod
+    def connect(
+        cls,
+        url: str | None = None,
+        *,
+        space: str | None = None,
+        agent_id: int | str | None = None,
+        user_id: int | str | None = None,
+        key_prefix: str | None = None,
+        timeout: float | None = None,
+    ) -> Self:
+        """A producer on the queue's Redis. What is left out comes from `FLEETLORE_*` variables."""
+        settings = Settings.load(
+            queue_url=url,
+            space=space,
+            agent_id=agent_id,
+            user_id=user_id,
+            key_prefix=key_prefix,
+            timeout=timeout,
+        )
+        found = settings.queue_url or settings.url
+        if found is None or found.get_secret_value().startswith(("http://", "https://")):
+            raise InvalidArgument(
+                "url: give the queue's Redis, not a fleetlore server, here or as FLEETLORE_QUEUE_URL. "
+                "`fleetlore serve` prints the address of its private Redis."
+            )
+        queue = cls(Address.parse(found.get_secret_value()), Keys(settings.key_prefix), settings.timeout)
+        return queue.using(space=settings.space, agent_id=settings.agent_id, user_id=settings.user_id)
+
+    def using(
+        self, *, space: str | None = None, agent_id: int | str | None = None, user_id: int | str | None = None
+    ) -> Self:
+        """A producer for another space, agent or user, on the same connections."""
+        given = {"space": space, "agent_id": agent_id, "user_id": user_id}
+        other = copy(self)
+        other._defaults = self._defaults | {k: name for k, v in given.items() if (name := checked_name(k, v))}
+        return other
+
+    async def submit(self, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs) -> Submitted[R]:
+        """Checks a write's arguments and enqueues it: `await queue.submit(Memory.remember, text=...)`."""
+        if not operation.writes:
+            raise InvalidArgument(f"{operation.name} is a read, and only writes are jobs. Use Memory.")
+        # The checked values are sent, since checking uses up an iterator.
+        checked, declared = operation.parse(operation.by_name(args, kwargs)), operation.signature.parameters
+        keywords: dict[str, Any] = dict(self._defaults)
+        if operation.name == "forget":  # its agent_id says what to erase, not who asks
+            keywords.pop("agent_id", None)
+        keywords |= {name: value for name, value in checked.items() if value != declared[name].default}
+        keywords = decode(serialize(keywords))  # a batch may hold iterators too, and tries must agree
+        id = uuid.uuid4().hex  # the same on each try, so a lost reply cannot double the job
+        try:
+            with tracing.span(operation.name, "queue", "PRODUCER"):
+                await self._patiently(lambda: self._enqueue(id, operation.name, keywords))
+        except SerializationError as error:
+            raise error.__cause__ or error from None
+        names = {name: str(keywords[name]) for name in WITHHELD_NAMES if name in keywords}
+        return Submitted(self, id, operation.result, names)
+
+    async def failed(self, limit: int = 100) -> list[FailedJob]:
+        """The last day's failed jobs, in every space, newest first."""
+        if not 1 <= limit <= MAX_FAILURES:
+            raise InvalidArgument(f"limit: give 1 to {MAX_FAILURES}.")
+        return await self._patiently(lambda: self._read_failures(limit))
+
+    async def retry(self, job_id: str) -> None:
+        """Puts a failed job whose `can_retry` is true back in the queue."""
+        if not await self._patiently(lambda: self._requeue(job_id)):
+            raise NotFound(
+                "job_id: no such job is waiting for a retry. A refused or expired job keeps no arguments: "
+                "submit it again."
+            )
+
+    async def close(self) -> None:
+        """Closes the connections, for the producers from `using` too."""
+        await self._redis.aclose(close_connection_pool=True)
+        await self._address.release()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    async def _enqueue(self, id: str, name: str, keywords: dict[str, Any]) -> None:
+        # arq gives None for a job that is there already, and also when the connection was cut.
+        queued = await self._redis.enqueue_job(name, _job_id=id, **keywords)
+        if not (queued or await self._redis.exists(job_key_prefix + id, result_key_prefix + id)):
+            raise WatchError
+
+    async def _outcome(self, job_id: str) -> dict[str, Any] | None:
+        """A job's envelope; None while it has none, or Redis does not answer."""
+        try:
+            # In this order, a job that ends between the two reads is not taken for lost.
+            async with self._redis.pipeline(transaction=False) as pipeline:
+                pipeline.zscore(self._keys.jobs, job_id)
+                pipeline.get(result_key_prefix + job_id)
+                queued, raw = await pipeline.execute()
+        except (RedisError, OSError):
+            return None
+        if raw is None and queued is None:
+            raise NotFound(
+                "The job is not in the queue and has no result: it was lost, or its result has expired."
+            )
+        return decode(raw)["r"] if raw else None
+
+    async def _read_failures(self, limit: int) -> list[FailedJob]:
+        async with self._redis.pipeline(transaction=False) as pipeline:
+            for id in await self._redis.zrevrange(self._keys.failed_jobs, 0, limit - 1):
+                pipeline.get(result_key_prefix.encode() + id)
+                pipeline.exists(job_key_prefix.encode() + id)
+            replies = await pipeline.execute()
+        found = [(decode(raw), kept) for raw, kept in pairs(replies) if raw]
+        return [_describe(result, bool(kept)) for result, kept in found if not result["r"]["ok"]]
+
+    async def _requeue(self, job_id: str) -> bool:
+        payload, result = job_key_prefix + job_id, result_key_prefix + job_id
+        async with self._redis.pipeline() as step:
+            await step.watch(payload, result)
+            if not await step.zscore(self._keys.jobs, job_id) or await step.exists(payload, result) < 2:
+                return False
+            step.multi()
+            step.delete(result)
+            step.zrem(self._keys.failed_jobs, job_id)
+            step.zadd(self._keys.jobs, {job_id: timestamp_ms()})
+            await step.execute()
+        return True
+
+    async def _patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Tries until the timeout, as the SDK does, to ride out a restart or a failover."""
+        async for _ in _attempts(self._timeout):
+            try:
+                return await attempt()
+            except OutOfMemoryError:
+                raise OutOfMemory("The queue's Redis is full, and nothing was queued.") from None
+            except (RedisError, OSError) as error:
+                cause = type(error).__name__  # redis-py's own message may quote the job
+                if isinstance(error, AuthenticationError | NoPermissionError):
+                    break
+        raise Unavailable(f"The queue at {self._address.label} is unavailable: {cause}.")
+
+
+async def _attempts(seconds: float) -> AsyncIterator[None]:
+    """Paces attempts until a deadline. Not `asyncio.timeout`: redis-py can swallow its cancellation."""
+    deadline, pause = time.monotonic() + seconds, 0.005
+    yield
+    while (left := deadline - time.monotonic()) > 0:
+        await asyncio.sleep(min(pause, left))
+        pause = min(pause * 1.5, 0.5)
+        yield
+
+
+def _describe(result: dict[str, Any], can_retry: bool) -> FailedJob:
+    return FailedJob(
+        job_id=result["id"],
+        operation=result["f"] or None,
+        space=result["k"].get("space"),
+        code=result["r"]["error"]["code"],
+        message=result["r"]["error"]["message"],
+        tries=result["t"],
+        failed_at=datetime.fromtimestamp(result["ft"] / 1000, UTC),
+        can_retry=can_retry,
+    )

@@ -1,0 +1,1 @@
+"""What a query may see: the inverted index, a process's cache of it, and the filters."""

@@ -1,0 +1,128 @@
+"""Narrows a read to the places that its filters may leave. `Searcher.fetch` checks each record again."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from fleetlore.contract.arguments import PARTITION_TAG
+from fleetlore.search.index import fields, layout, traits
+from fleetlore.search.index.columns import Column, read_columns
+from fleetlore.search.index.postings import Mask
+from fleetlore.search.index.reader import IndexReader
+from fleetlore.search.index.searcher import Searcher
+from fleetlore.search.index.section import Section
+from fleetlore.store.records import MILLION
+from fleetlore.store.scopes import JOURNAL, Edit
+from fleetlore.store.space import occurred_between
+from fleetlore.store.windows import EARLIEST, LATEST
+
+T = TypeVar("T")
+
+# A merged entry is placed by its first time, and its contributions occurred on the same day.
+_LONGEST_DAY = 26 * 3600 * MILLION
+_READS_BEFORE_TIMES = 2  # a process that reads no more than this asks Redis for a narrow range instead
+
+
+async def mask_for(searcher: Searcher, reader: IndexReader) -> Mask | None:
+    filters, wanted = searcher.sieve.filters, searcher.sieve.wanted
+    masks = await with_tags(reader, searcher.sieve.tags)
+    if filters.any_tags:
+        masks.append(await _with_any(reader, filters.any_tags))
+    if filters.not_tags:
+        masks.append(~await _with_any(reader, filters.not_tags) | await _shared(reader))
+    if filters.where:
+        masks += await _satisfying(reader, filters.where)
+    if (wanted.since, wanted.latest) != (EARLIEST, LATEST):
+        masks.append(await in_time(searcher, reader, wanted.since, wanted.latest))
+    if (as_of := wanted.as_of) is not None:
+        masks.append(await _by(reader, reader.sections, traits.TIMES, lambda t: t.within(EARLIEST, as_of)))
+    if wanted.author:
+        signature = traits.signature_of(wanted.author)
+        masks.append(await _by(reader, reader.sections, traits.AUTHORS, lambda a: a.including(signature)))
+    if not masks:
+        return None
+    for other in masks[1:]:
+        masks[0] &= other
+    for section in reader.sections:  # a record that moves during the read comes here
+        masks[0][section.spare : section.stop] = True
+    return masks[0]
+
+
+async def with_tags(reader: IndexReader, tags: Sequence[str]) -> list[Mask]:
+    """For each tag, the places that have it."""
+    columns = await read_columns(reader.space, reader.sections, [*map(_tag_column, tags)])
+    packed = (b"".join([block for blocks in column for block in blocks]) for column in columns)
+    return [np.unpackbits(np.frombuffer(bits, np.uint8)).view(np.bool_) for bits in packed]
+
+
+def _tag_column(tag: str) -> Column[bytes]:
+    term = layout.tag_hash(tag)
+
+    def decode(string: bytes, size: int) -> bytes:
+        return np.packbits(layout.having(term, string, size)).tobytes()
+
+    return Column(("tag", term), term[:2], (Edit.gained, Edit.lost), decode, len)
+
+
+async def _with_any(reader: IndexReader, tags: Sequence[str]) -> Mask:
+    mask, *others = await with_tags(reader, tags)
+    for other in others:
+        mask |= other
+    for section in reader.sections:
+        if section.seen.name and PARTITION_TAG + section.seen.name in tags:
+            mask[section.start : section.stop] = True
+    return mask
+
+
+async def _satisfying(reader: IndexReader, where: Mapping[str, Any]) -> list[Mask]:
+    columns = await read_columns(reader.space, reader.sections, [*map(fields.column_of, where)])
+    tests = map(fields.test_for, where.values())
+    masks = [
+        _mask(reader, reader.sections, column, test) for column, test in zip(columns, tests, strict=True)
+    ]
+    for mask, condition in zip(masks, where.values(), strict=True):
+        if isinstance(condition, dict) and "ne" in condition:
+            mask |= await _shared(reader)
+    return masks
+
+
+async def _shared(reader: IndexReader) -> Mask:
+    """The index has the labels of all a record's statements, and one of these may lack some."""
+    return await _by(reader, reader.sections, traits.TIMES, traits.Times.may_be_shared)
+
+
+async def in_time(searcher: Searcher, reader: IndexReader, since: int, until: int) -> Mask:
+    listed, others = [], []
+    for section in reader.sections:
+        is_costly = len(section.blocks) > 2 and section.history.reads < _READS_BEFORE_TIMES
+        if is_costly:
+            scope = section.seen.id
+            step = occurred_between(scope, since, until, _LONGEST_DAY * (scope == JOURNAL), 0, True)
+            numbers, is_wide = await searcher.space.run(step)
+            if not is_wide:
+                listed += [place for n in numbers if (place := reader.place_of(scope, n)) is not None]
+                continue
+        others.append(section)
+    mask = await _by(reader, others, traits.TIMES, lambda t: t.within(since, until))
+    mask[listed] = True
+    return mask
+
+
+async def _by(
+    reader: IndexReader, sections: Sequence[Section], column: Column[T], test: Callable[[T], Mask | bool]
+) -> Mask:
+    (values,) = await read_columns(reader.space, sections, [column])
+    return _mask(reader, sections, values, test)
+
+
+def _mask(
+    reader: IndexReader, sections: Sequence[Section], values: list[list[T]], test: Callable[[T], Mask | bool]
+) -> Mask:
+    mask = np.zeros(reader.size, np.bool_)
+    for section, blocks in zip(sections, values, strict=True):
+        rows = mask[section.start : section.stop].reshape(-1, section.block_size)
+        for i, block in enumerate(blocks):
+            if (passes := test(block)) is not False:
+                rows[i] = passes
+    return mask

@@ -1,0 +1,91 @@
+"""Lists records by time."""
+
+import heapq
+from collections.abc import AsyncIterator
+
+import numpy as np
+
+from fleetlore.search.index.masks import mask_for
+from fleetlore.search.index.postings import Mask
+from fleetlore.search.index.searcher import FETCH_LIMIT, Searcher
+from fleetlore.search.index.section import Section
+from fleetlore.store.records import View
+from fleetlore.store.scopes import Place, Scope
+from fleetlore.store.scripts import script
+from fleetlore.store.space import Listed, order
+from fleetlore.store.windows import LATEST
+
+_PAGE, _A_STEP, _FEW = 2048, 250, 16
+
+Position = tuple[int, str]  # a record's time and scope; times are unique within a scope
+
+
+@script
+def _order_of(scope_id: Scope, numbers: list[int]) -> list[Listed]:
+    """The times of those that are listed. A key's new value stands in for one that has just gone."""
+
+
+def position(view: View) -> Position:
+    return view.record.at, view.record.scope
+
+
+async def newest(searcher: Searcher, k: int, after: Position | None = None) -> list[View]:
+    """The `k` newest records, or the next `k` after a position."""
+    if not searcher.scopes:
+        return []
+    after = after or (LATEST, "")
+    reader = await searcher.reader()
+    mask = await mask_for(searcher, reader)
+    if mask is not None and (places := reader.places_in(mask, min(2 * k + _FEW, _PAGE))) is not None:
+        return await _newest_of(searcher, reader.records_at(places), k, after)
+
+    found: list[View] = []
+    for section in reader.sections:
+        scope, wanted, step = section.seen.id, len(found) + k, min(k, FETCH_LIMIT)
+        async for numbers in _pages(searcher, section, mask, after[0] - (scope >= after[1]), k):
+            while numbers and len(found) < wanted:
+                found += await _newest_of(searcher, [Place(scope, n) for n in numbers[:step]], k, after)
+                numbers, step = numbers[step:], min(2 * step, FETCH_LIMIT)
+            if len(found) >= wanted:
+                break
+    return _distinct_newest(found, k)
+
+
+async def _pages(
+    searcher: Searcher, section: Section, mask: Mask | None, until: int, k: int
+) -> AsyncIterator[list[int]]:
+    """The numbers that a mask leaves, newest first. It follows the order while that is the shorter way."""
+    scope, since, count, kept = section.seen, 0, k, 0
+    if not scope.is_dated:
+        since, until = searcher.sieve.wanted.since, min(until, searcher.sieve.wanted.latest + searcher.skew)
+    if mask is not None:
+        kept = int(np.count_nonzero(mask[section.start : section.spare]))
+        count = min(2 * k * scope.records // max(kept, 1), _PAGE) + 1
+    passed = 0
+    while mask is None or passed + count < kept:
+        page = await searcher.space.run(order(scope.id, since, until, count))
+        numbers = np.array([number for _, number in page], np.int64)
+        if mask is not None:
+            places, known = section.places_of(numbers)
+            numbers = numbers[known][mask[places]]
+        yield numbers.tolist()
+        if len(page) < count:
+            return
+        until, passed, count = page[-1].at - 1, passed + count, min(2 * count, _PAGE)
+    left = section.numbers_at(
+        mask[section.start : section.spare].nonzero()[0].astype(np.int32) + section.start
+    )
+    steps = (_order_of(scope.id, left[i : i + _A_STEP]) for i in range(0, len(left), _A_STEP))
+    listed = {each for step in steps for each in await searcher.space.run(step)}
+    yield [number for at, number in sorted(listed, reverse=True) if at <= until]
+
+
+async def _newest_of(searcher: Searcher, places: list[Place], k: int, after: Position) -> list[View]:
+    return _distinct_newest(
+        [view for view in await searcher.fetch(places) if view and position(view) < after], k
+    )
+
+
+def _distinct_newest(found: list[View], k: int) -> list[View]:
+    # A record that was merged or moved during the read can be found twice.
+    return heapq.nlargest(k, {view.record.id: view for view in found}.values(), key=position)

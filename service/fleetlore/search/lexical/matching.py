@@ -1,0 +1,125 @@
+"""Looks a query's terms up in the index, with guesses at their spellings."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from fleetlore.search.index.postings import ONCE, Mask, Postings, Run, among, postings_of
+from fleetlore.search.index.reader import IndexReader
+from fleetlore.search.index.searcher import Searcher
+from fleetlore.search.lexical import typos
+from fleetlore.search.lexical.relevance import WORTH_PRUNING, Evidence
+from fleetlore.search.lexical.typos import Guess
+from fleetlore.store.records import View
+from fleetlore.text.terms import words
+from fleetlore.text.terms.query import Term
+
+_MAX_TERMS, _AT_EACH_END = 256, 32
+_LONG_QUERY_KEYS = 32_768
+_MOST_CHECKED = 64
+
+
+class Matching:
+    """What the index holds for one query."""
+
+    def __init__(self, searcher: Searcher, reader: IndexReader) -> None:
+        self._open_searcher, self._reader = searcher, reader
+        self._analyses = tuple(searcher.analyses)
+
+    async def read(self, terms: list[Term]) -> None:
+        self._terms = terms if len(terms) <= _MAX_TERMS else await self._most_telling(terms)
+        self._rows = [Guess(number, form) for number, term in enumerate(self._terms) for form in term.forms]
+        self._exact = len(self._rows)
+        self._rows += typos.cheap(self._terms, self._analyses)
+        forms = self._open_searcher.terms = [row.form for row in self._rows]
+        self._postings = await self._reader.read(forms)
+
+    async def evidence(self, mask: Mask | None, spelt_right: Collection[str]) -> Evidence:
+        """Only a word that no record has is worth the many look-ups that a typo takes."""
+        if not all(self._postings.counts[: self._exact]):
+            await self._guess_at_unknown(spelt_right)
+        if guessed := sum(self._postings.counts[self._exact :]):
+            self._postings.codes[-guessed:] &= ONCE - 1
+            await self._check(mask)
+        minor = [term.is_minor for term in self._terms]
+        return Evidence(self._by_term(), [False] * len(minor) if all(minor) else minor)
+
+    def forms_at(self, places: list[int], terms: list[list[int]]) -> list[list[str]]:
+        """The forms in which the record at each place has these terms."""
+        rows = self._rows
+        if self._is_plain():
+            return [[rows[term].form for term in some] for some in terms]
+        wanted = np.array(places, np.int32)
+        forms: list[dict[int, str]] = [{} for _ in places]
+        for row, run in zip(rows, self._postings.runs(), strict=True):
+            for i in among(run.places, wanted)[1].nonzero()[0].tolist() if len(run.places) else ():
+                forms[i].setdefault(row.term, row.form)  # an exact form wins
+        return [
+            list(dict.fromkeys(map(has.__getitem__, some))) for has, some in zip(forms, terms, strict=True)
+        ]
+
+    def _is_plain(self) -> bool:
+        """Whether each term is found in one form."""
+        return len(self._terms) == self._exact and not any(self._postings.counts[self._exact :])
+
+    def _by_term(self) -> Postings:
+        if self._is_plain():
+            return self._postings._replace(counts=self._postings.counts[: self._exact])
+        owners = [row.term for row in self._rows]
+        if len(self._postings.places) < WORTH_PRUNING:
+            return self._postings.in_order(owners, len(self._terms))
+        forms: list[list[Run]] = [[] for _ in self._terms]
+        for term, run in zip(owners, self._postings.runs(), strict=True):
+            forms[term] += [run] * bool(len(run.places))
+        return postings_of(
+            [runs if len(runs) < 2 else postings_of([runs]).in_order().runs() for runs in forms]
+        )
+
+    async def _most_telling(self, terms: list[Term]) -> list[Term]:
+        """Of a long query: its ends, where people put the question, and the rarest terms that are known."""
+        half = max(self._reader.affords(_LONG_QUERY_KEYS), _MAX_TERMS) // 2
+        terms = terms[:half] + terms[half:][-half:]
+        counts = iter(await self._reader.count([form for term in terms for form in term.forms]))
+        known = [(count, term) for term in terms if (count := max([next(counts) for _ in term.forms]))]
+        ends = {*terms[:_AT_EACH_END], *terms[-_AT_EACH_END:]}
+        between = [term for _, term in sorted(known) if term not in ends]
+        kept = ends.union(between[: _MAX_TERMS - len(ends)])
+        return [term for term in terms if term in kept]
+
+    async def _guess_at_unknown(self, spelt_right: Collection[str]) -> None:
+        known = {row.term for row, count in zip(self._rows, self._postings.counts, strict=True) if count}
+        unknown = {
+            number: term
+            for number, term in enumerate(self._terms)
+            if not (number in known or term.is_minor or term.part in spelt_right)
+        }
+        if guesses := await typos.for_unknown(self._reader, unknown, self._analyses):
+            await self._add(guesses[:_MAX_TERMS])
+
+    async def _add(self, guesses: list[Guess]) -> None:
+        more = await self._reader.read([guess.form for guess in guesses])
+        self._postings = self._postings.joined(more)
+        self._rows += guesses
+        self._open_searcher.terms = [row.form for row in self._rows]
+
+    async def _check(self, mask: Mask | None) -> None:
+        """Drops the guesses that their records' own words do not bear out, and those too many to check."""
+        postings = self._postings
+        if not any(count and row.check for row, count in zip(self._rows, postings.counts, strict=True)):
+            return
+        rows = postings.owners()
+        kept = np.array([row.check is None for row in self._rows])[rows]
+        doubtful = np.flatnonzero(~kept if mask is None else ~kept & mask[postings.places])
+        rarest_first = np.lexsort((-postings.places[doubtful], np.take(postings.counts, rows[doubtful])))
+        doubtful = doubtful[rarest_first[:_MOST_CHECKED]]
+        views = await self._open_searcher.fetch(self._reader.records_at(postings.places[doubtful]))
+        for i, view in zip(doubtful.tolist(), views, strict=True):
+            check = self._rows[rows[i]].check
+            kept[i] = bool(view and check and check(_words_of(view)))
+        self._postings = postings.only(kept)
+
+
+def _words_of(view: View) -> str:
+    record, merged = view.record, view.merged
+    texts = [record.text, record.body.get("key") or "", *record.tags, *(merged.wordings if merged else ())]
+    return " ".join(words.split(" ".join(texts))[0]).casefold()

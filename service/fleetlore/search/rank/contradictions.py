@@ -1,0 +1,71 @@
+"""Puts the later of two facts that disagree about one thing first."""
+
+from collections.abc import Collection, Iterator
+from itertools import combinations
+
+from fleetlore.search.rank.candidates import Candidates
+from fleetlore.search.rank.top_k import Match
+from fleetlore.store.records import Stored
+from fleetlore.store.scopes import EARLIER, FACTS
+from fleetlore.text.claims import Claim, claim_in, contradicts
+
+# The later fact's lead. It is small, so that one verdict decides otherwise.
+_LEAD = 1.05
+_RUNNERS_UP = 20
+
+
+class Rivalry:
+    """The facts among one query's matches, by their subjects."""
+
+    def __init__(self) -> None:
+        self._claims: dict[str, Claim | None] = {}
+
+    async def draw_rivals(self, candidates: Candidates) -> None:
+        """A hit's successor is often wordier, and just below the cut. It has the subject's words too."""
+        subjects = set()
+        best = candidates.best(candidates.size)
+        for match, claim in self._claims_of(best) if len(best) == candidates.size or candidates.least else ():
+            asked = claim.subject.intersection(match.terms)
+            if 2 * len(asked) >= len(claim.subject):
+                subjects.add(asked)
+        if subjects:
+            places, scores = candidates.runners_up(_RUNNERS_UP)
+            terms = enumerate(candidates.terms_at(places.tolist()))
+            rivals = [i for i, has in terms if any(subject.issubset(has) for subject in subjects)]
+            await candidates.draw_all(places[rivals], scores[rivals])
+
+    def prefer_later(self, matches: list[Match], of_named_time: Collection[str]) -> None:
+        """The fact that held at a time which the query names keeps its place."""
+        by_subject: dict[frozenset[str], list[tuple[Match, Claim]]] = {}
+        for match, claim in self._claims_of(matches):
+            by_subject.setdefault(claim.subject, []).append((match, claim))
+        for rivals in by_subject.values():
+            rivals.sort(key=lambda rival: _said_at(rival[0].view.record))
+            for (earlier, older_claim), (later, claim) in combinations(rivals, 2):
+                new, old = later.view.record, earlier.view.record
+                if _may_be_one_thing(new, old) and contradicts(claim, older_claim):
+                    later.replaces = old.id
+                    if new.id in of_named_time or old.id not in of_named_time:
+                        later.relevance = max(later.relevance, earlier.relevance * _LEAD)
+
+    def _claims_of(self, matches: list[Match]) -> Iterator[tuple[Match, Claim]]:
+        for match in matches:
+            record = match.view.record
+            if record.id not in self._claims:
+                self._claims[record.id] = claim_in(record.text) if record.scope in (FACTS, EARLIER) else None
+            if claim := self._claims[record.id]:
+                yield match, claim
+
+
+def _said_at(record: Stored) -> tuple[int, int]:
+    return record.times.get("restated", record.occurred), record.at
+
+
+def _may_be_one_thing(one: Stored, other: Stored) -> bool:
+    """Labels tell apart what the words do not, such as two customers' terms."""
+    if len({one.body.get("key"), other.body.get("key")} - {None}) > 1:
+        return False
+    if any(other.metadata.get(name, value) != value for name, value in one.metadata.items()):
+        return False
+    tags, others = set(one.tags), set(other.tags)
+    return tags <= others or others <= tags

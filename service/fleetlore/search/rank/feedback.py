@@ -1,0 +1,135 @@
+"""What verdicts on like queries say of the records that a recall may give."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from fleetlore.search.index.postings import NOWHERE, Mask, Places, among, numbered
+from fleetlore.search.index.reader import IndexReader
+from fleetlore.search.index.searcher import Searcher
+from fleetlore.search.lexical import bm25
+from fleetlore.search.lexical.bm25 import Scores
+from fleetlore.search.lexical.relevance import Relevance
+from fleetlore.search.rank import query_fingerprint, verdict_weights
+from fleetlore.search.rank.verdict_weights import Lesson, Meaning, Table
+from fleetlore.search.semantic.nearest import Nearness
+from fleetlore.store.ledger import Ledger, read_asked
+from fleetlore.store.scopes import Place, Scope
+from fleetlore.store.scripts import script
+
+_CANDIDATES = 12  # by their own text, and as many by their verdicts
+_MORE_IF_SELECTIVE = 8  # since the index also holds verdicts that do not count
+
+
+class Suggested(NamedTuple):
+    postings: list[bytes | None]  # for each term
+    numbers: list[int]  # all that have verdicts, where they are few and meaning counts
+
+
+@script
+def _suggest(scope_ids: list[Scope], terms: list[bytes], by_meaning: bool) -> list[Suggested]: ...
+
+
+@script
+def _read_ledgers(places: list[Place]) -> list[Ledger]:
+    """For the first of the places."""
+
+
+class Feedback:
+    """It reads the verdicts of a few candidates, so its cost does not grow with all that were ever given."""
+
+    def __init__(self, searcher: Searcher, reader: IndexReader, near: Nearness) -> None:
+        self.known: dict[int, Lesson] = {}  # by place
+        self._open_searcher, self._reader = searcher, reader
+        self._scopes = [scope.id for scope in searcher.scopes if scope.has_queries]
+        self._tables: dict[int, Table] = {}
+        self._ledgers: dict[int, Ledger] = {}
+        self._direct = 0.0
+        if self._scopes:
+            each = (query_fingerprint.of_words(searcher.query, languages) for languages in searcher.analyses)
+            self._terms = list(dict.fromkeys(term for terms in each for term in terms))
+            self._meaning = near.asked and Meaning(query_fingerprint.of_meaning(near.asked[0]), near.asked[1])
+
+    async def widen(self, ranked: Relevance, mask: Mask | None) -> Places:
+        """Learns of the best matches and of what verdicts suggest, and gives the places that they lift."""
+        if not self._scopes:
+            return NOWHERE
+        places, scores = ranked.leaders(3 * _CANDIDATES, mask)  # enough for the draw that follows, too
+        if len(best := bm25.best_of(scores, _CANDIDATES)):
+            self._direct = min(1, float(scores[best[0]]) / (1 + bm25.MEANING_WEIGHT * bool(self._meaning)))
+        await self.read([*places[best].tolist(), *await self._suggested(mask)])
+        return np.array(sorted(place for place, each in self.known.items() if each.learned), np.int32)
+
+    async def read(self, places: Iterable[int]) -> None:
+        """Learns of more records, beside those that it knows."""
+        if not (self._scopes and (new := [each for each in dict.fromkeys(places) if each not in self.known])):
+            return
+        spots = self._reader.records_at(np.array(new, np.int32))
+        for place, ledger in zip(
+            new, await self._open_searcher.space.run_for_all(_read_ledgers, spots), strict=True
+        ):
+            self.known[place] = Lesson()
+            if ledger:
+                self._ledgers[place] = ledger
+                self._tables[place] = verdict_weights.table_of(ledger, self._open_searcher.rules)
+        if not self._tables.keys().isdisjoint(new):
+            feedback = verdict_weights.weigh(
+                [*self._tables.values()], self._terms, self._meaning, self._direct
+            )
+            weighed = dict(zip(self._tables, feedback, strict=True))
+            self.known.update({place: weighed[place] for place in new if place in weighed})
+
+    def judged(self) -> list[int]:
+        """The places that are known to have verdicts."""
+        return [*self._tables]
+
+    def without_praise(self, place: int | None, authors: set[str | None]) -> Lesson:
+        """What a record's verdicts say, less its authors' good ones that have no warrant."""
+        if place not in self._ledgers:
+            return Lesson()
+        kept = (
+            v for v in self._ledgers[place].listed() if v.grader not in authors or v.counted or not v.good
+        )
+        others = [table for other, table in self._tables.items() if other != place]
+        own = verdict_weights.table_of(Ledger.of(kept), self._open_searcher.rules)
+        return verdict_weights.weigh([own, *others], self._terms, self._meaning, self._direct)[0]
+
+    async def _suggested(self, mask: Mask | None) -> list[int]:
+        """The places of the records that most often proved right for the query's rarer terms."""
+        terms = [*self._terms, *(query_fingerprint.bands(self._meaning.sketch) if self._meaning else ())]
+        found = await self._open_searcher.space.run(_suggest(self._scopes, terms, bool(self._meaning)))
+        most = _CANDIDATES * (_MORE_IF_SELECTIVE if self._open_searcher.rules.is_selective else 1)
+        ranked: list[tuple[float, int]] = []
+        few: list[int | None] = []
+        for scope, (postings, numbers) in zip(self._scopes, found, strict=True):
+            few += [self._reader.place_of(scope, number) for number in numbers]
+            ranked += self._best_in(scope, [each for each in postings if each], mask, most)
+        best = [place for _, place in sorted(ranked, reverse=True)[:most]]
+        return best + [place for place in few if place is not None and (mask is None or mask[place])]
+
+    def _best_in(
+        self, scope: Scope, postings: list[bytes], mask: Mask | None, most: int
+    ) -> list[tuple[float, int]]:
+        numbers, counts = read_asked(b"".join(postings))
+        sizes = np.array([len(each) // 6 for each in postings], np.int64)
+        numbers, positions = numbered(numbers)
+        gains = np.bincount(positions, np.log1p(256 / sizes).repeat(sizes) * counts / (counts + 1.0))
+        places, known = self._reader.section_of(scope).places_of(numbers)
+        gains = gains[known]
+        if mask is not None:
+            places, gains = places[mask[places]], gains[mask[places]]
+        best = bm25.best_of(gains, most)
+        return [*zip(gains[best].tolist(), places[best].tolist(), strict=True)]
+
+
+def applied(known: dict[int, Lesson], places: Places, scores: Scores) -> tuple[Scores, Scores | float]:
+    """For rising places: their relevance with what is known to be learned, and their factors."""
+    if not known:
+        return scores, 1.0
+    positions, found = among(places, np.array([*known], np.int32))
+    learned, factors, _ = np.array([*known.values()], np.float32)[found].T
+    relevance, all_factors = scores.copy(), np.ones_like(scores)
+    relevance[positions[found]] += learned
+    all_factors[positions[found]] = factors
+    return relevance, all_factors

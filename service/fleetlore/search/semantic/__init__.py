@@ -1,0 +1,1 @@
+"""Relevance by meaning: embedding models, vectors and cross-encoders."""

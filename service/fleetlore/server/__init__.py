@@ -1,0 +1,1 @@
+"""REST and MCP, with their tokens, limits and metrics."""

@@ -1,0 +1,1 @@
+"""The operations as tools for a model, and what goes in and out of them."""

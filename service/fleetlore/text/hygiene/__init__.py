@@ -1,0 +1,1 @@
+"""Whether a text is a reusable rule."""

@@ -1,0 +1,1 @@
+"""Whether two journal entries say the same thing."""

@@ -1,1 +1,0 @@
-"""The ways in: REST, MCP, the console, tokens and the queue."""
