@@ -43,17 +43,24 @@ async def one_in_ten(memory: Memory, n: int) -> None:
     await memory.remember(TEXTS[n // 10])
 
 
+async def corrected(memory: Memory, n: int) -> None:
+    await memory.using(agent_id="editor").update((await stated_by("scout")(memory, n)).id, TEXTS[n] + " too")
+
+
 # What is there already, and the write whose memory is measured.
 THINGS: dict[str, tuple[Write, Write]] = {
     "an idempotency key": (nothing, lambda memory, n: memory.remember("The same", idempotency_key=str(n))),
     "a fact's second statement": (stated_by("scout"), stated_by("planner")),
     "a further statement": (stated_twice, stated_by("reviewer")),
+    "a repeat of a fact's only statement": (stated_by("scout"), stated_by("scout")),
+    "a correction of another's text, with its fences": (stated_by("scout"), corrected),
     "a merged contribution": (nothing, lambda memory, n: memory.append_journal(TEXTS[0])),
     "a verdict, as one of a record's ten": (one_in_ten, judged(False)),
     "the same, with a query of eight words": (one_in_ten, judged(True)),
     "an open partition": (nothing, lambda memory, n: memory.open_partition(f"task-{n}")),
     "a closed session of one partition, with its receipt": (nothing, session),
     "a receipt": (nothing, lambda memory, n: memory.forget(["unknown"])),
+    "a receipt and a fence": (nothing, lambda memory, n: memory.forget(tag=str(n))),
 }
 
 

@@ -1,6 +1,7 @@
 """Taking back what one agent did."""
 
 import asyncio
+import itertools
 from datetime import UTC, datetime
 
 import pytest
@@ -325,3 +326,71 @@ async def test_a_replaced_learning_returns_in_the_spaces_new_language(world, mem
     await world.drain()
     await memory.rollback("bot", since)
     assert await recalled(memory, "Rechnung") == ["Immer die Rechnungen prüfen"]
+
+
+@pytest.mark.parametrize("length", [1, 2, 3])
+async def test_no_sequence_of_values_and_reverts_leaves_a_mark(real_world, length):
+    for n, acts in enumerate(
+        itertools.product(["remember", "repeat", "revert", "revert to first", "update"], repeat=length)
+    ):
+        memory = real_world.connect(space=f"run {n}", agent_id="bot")
+        eve, first = memory.using(agent_id="eve"), (await memory.remember("first", "plan")).id
+        await memory.remember("second", "plan")
+        before, since = await memory.history("plan"), await now()
+        for step, act in enumerate(acts):
+            current = (await memory.history("plan")).records[0]
+            if act == "update":
+                await eve.update(current.id, f"bad {step}")
+            elif act.startswith("revert"):
+                await eve.revert("plan", first if "first" in act else None)
+            else:
+                await eve.remember(f"bad {step}" if act == "remember" else current.text, "plan", ["bad"])
+        await roll_back(memory, since)
+        assert await memory.history("plan") == before, acts
+
+
+async def test_a_lifetime_that_it_shortened_returns(memory, eve):
+    id = (await eve.remember("A fact")).id
+    since = await now()
+    await eve.remember("A fact", ttl_seconds=600)
+    assert (await memory.get(id)).expires_at
+    await roll_back(memory, since)
+    assert (await memory.get(id)).expires_at is None
+
+
+async def test_many_corrections_cannot_push_out_the_original(real_world):
+    memory = real_world.connect(agent_id="bot")
+    before, since = await memory.get((await memory.remember("A fact", tags=["good"])).id), await now()
+    for n in range(220):
+        await memory.using(agent_id="eve").update(before.id, f"Bad {n}", [f"bad {n}"])
+    assert await roll_back(memory, since) == (0, 1, 0, 0)
+    assert await memory.get(before.id) == before
+
+
+async def test_each_of_two_correctors_is_rolled_back_in_either_order(memory):
+    for order in (["eve", "max"], ["max", "eve"]):
+        before, since = await memory.get((await memory.remember(f"First by {order}")).id), await now()
+        for agent in ("eve", "max"):
+            await memory.using(agent_id=agent).update(before.id, f"{agent} in {order}", [agent])
+        await memory.rollback(order[0], since)
+        between = await memory.get(before.id)
+        assert (between.text, between.tags) == (f"{order[1]} in {order}", [order[1]])
+        await memory.rollback(order[1], since)
+        assert await memory.get(before.id) == before
+
+
+async def test_a_backfill_stays_in_the_history_unless_the_agent_had_made_it_late(memory, eve):
+    await memory.remember("2021", "plan", occurred_at="2021-01-01")
+    await memory.remember("2019", "plan", occurred_at="2019-01-01")
+    since = await now()
+    await eve.remember("bad", "plan")
+    await memory.remember("2023", "plan", occurred_at="2023-01-01")
+    await roll_back(memory, since)
+    assert await values(memory) == [("2023", None), ("2021", "superseded"), ("2019", "superseded")]
+
+
+async def test_what_a_closed_partition_held_is_listed_as_lost(world, memory, eve):
+    note, since = await memory.remember_in_partition("task", "good"), await now()
+    await eve.close_partition("task")
+    await world.drain()
+    assert (await memory.rollback("eve", since)).lost == [note.id]

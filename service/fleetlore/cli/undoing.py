@@ -136,6 +136,8 @@ async def rollback(
         if dry_run:
             await show_touched(memory, result.ids)
         say(_summary(result))
+        if result.lost:
+            say(f"Gone for good: {' '.join(result.lost[:20])}" + " and more" * (len(result.lost) > 20))
         if result.status == "pending":
             say("Workers do the rest. To see it complete:")
             say(f"""fleetlore call get_receipt '{{"receipt_id": "{result.receipt_id}"}}'""", indent=2)

@@ -63,12 +63,17 @@ async def plan(scope: Scope, rollback: Rollback, first: str) -> Step:
         current = next((value.id for value in values if not value.scope.is_past), None)
         if changes := [*_changes(selection, values)]:
             step.writes.append(_set_tenures(rollback.receipt, values[0].lookup, current, changes))
-            returning = (each for each in changes if each.tenures.ended is None and each.read.id != current)
+            returning = (
+                each
+                for each in changes
+                if each.tenures.ended is None and (each.read.id != current or each.rewordings)
+            )
             step.restored += [[each.read.id, *each.rewordings][-1] for each in returning]
             by_id = {value.id: value for value in values}
             for each in changes:
                 for last in each.rewordings[-1:]:  # the two swap their ids
                     rollback.rewritten[last] = replace(by_id[last], id=each.read.id)
+                    rollback.rewritten[each.read.id] = replace(by_id[each.read.id], id=last)
     return step
 
 
@@ -151,6 +156,7 @@ def _rewordings(value: Stored, going: Sequence[Stored]) -> Iterator[str]:
     """`update` gives a value's id to its new words, and ends its tenure at that moment."""
     ends = {value.times.get("ended"), *(absence.ended for absence in value.away)}
     later = [each for each in going if each.at == value.at and each.worded > value.worded]
+    later.sort(key=lambda each: each.worded)  # the first correction got the id that it began with
     if following := next((each for each in later if each.times.get("edited", 0) in ends), None):
         yield following.id
         yield from _rewordings(following, going)

@@ -18,13 +18,15 @@ _VERDICTS_A_STEP = 200
 
 
 async def read_step(rollback: Rollback, cursor: str) -> Step:
-    """A cursor is a stage's number and a place in it. It begins at '', and there is none after the last."""
-    stage, _, place = (cursor or "0").partition(" ")
-    step = await _STAGES[int(stage)](rollback, place)
+    """A cursor is a stage's name and a place in it. Any other begins the first. All are safe to repeat."""
+    stage, _, place = cursor.partition(" ")
+    names = [*_STAGES]
+    stage, place = (stage, place) if stage in _STAGES else (names[0], "")
+    step = await _STAGES[stage](rollback, place)
     if step.following is not None:
         step.following = f"{stage} {step.following}"
-    elif int(stage) + 1 < len(_STAGES):
-        step.following = str(int(stage) + 1)
+    elif stage != names[-1]:
+        step.following = names[names.index(stage) + 1]
     return step
 
 
@@ -65,14 +67,14 @@ async def _erased(rollback: Rollback, _: str) -> Step:
 
 # Erasing comes after these, since it would hide who replaced what. A rule must have its words back before it
 # can return to a list, and be in a team's list before it can leave that.
-_STAGES: list[Callable[[Rollback, str], Awaitable[Step]]] = [
-    _migration,
-    _folded_verdicts,
-    _listed_verdicts,
-    partial(keys.plan, EARLIER),
-    partial(keys.plan, FACTS),
-    partial(corrections.plan, ("text", "tags", "metadata")),
-    lists.plan,
-    partial(corrections.plan, ("list",)),
-    _erased,
-]
+_STAGES: dict[str, Callable[[Rollback, str], Awaitable[Step]]] = {
+    "migration": _migration,
+    "folded": _folded_verdicts,
+    "verdicts": _listed_verdicts,
+    "earlier": partial(keys.plan, EARLIER),
+    "current": partial(keys.plan, FACTS),
+    "corrections": partial(corrections.plan, ("text", "tags", "metadata")),
+    "lists": lists.plan,
+    "shares": partial(corrections.plan, ("list",)),
+    "erased": _erased,
+}

@@ -32,8 +32,8 @@ local function take_id_back(record, rewordings)
 end
 
 for _, value in ipairs(values) do
-  if value.read.id == current and value.tenures.ended then
-    supersede(present, value.tenures.ended, value.tenures.ender)
+  if value.read.id == current and (value.tenures.ended or #value.rewordings > 0) then
+    supersede(present, value.tenures.ended or now, value.tenures.ender)
   end
 end
 for _, value in ipairs(values) do
@@ -50,10 +50,10 @@ for _, value in ipairs(values) do
 end
 for _, value in ipairs(values) do
   local record = find(value.read.id)
-  if #value.rewordings > 0 and record.scope.kind == Kind.earlier then
+  if #value.rewordings > 0 then
     record = take_id_back(record, value.rewordings)
   end
-  if not value.tenures.ended and value.read.id ~= current then
+  if not value.tenures.ended and record.scope.kind == Kind.earlier then
     note('restored', reinstate(record, value.terms, {}))
     note_undone(receipt, record.id, 'restored', 1)
   end

@@ -16,7 +16,6 @@ for _, setting in ipairs(settings) do
   if setting.names then
     call('HSET', base .. Key.lists, name, value, '=' .. name, setting.names)
     call('HSET', root, 'lists', int(at))
-    call('HDEL', root, name, name == 'trusted_graders' and 'graders' or name) -- where format 1 had them
   else
     call('HSET', root, name, value)
   end

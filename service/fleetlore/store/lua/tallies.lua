@@ -12,7 +12,7 @@ local function may_name(credit, who)
     return true
   elseif not listed_graders then
     local names = call('HMGET', base .. Key.lists, '=trusted_graders', '=distrusted_graders')
-    listed_graders = (names[1] or meta.graders or '') .. (names[2] or '')
+    listed_graders = (names[1] or '') .. (names[2] or '')
   end
   return listed_graders:find(' ' .. grader .. ' ', 1, true)
 end
