@@ -23,7 +23,7 @@ class Matching:
     """What the index holds for one query."""
 
     def __init__(self, searcher: Searcher, reader: IndexReader) -> None:
-        self._open_searcher, self._reader = searcher, reader
+        self._searcher, self._reader = searcher, reader
         self._analyses = tuple(searcher.analyses)
 
     async def read(self, terms: list[Term]) -> None:
@@ -31,7 +31,7 @@ class Matching:
         self._rows = [Guess(number, form) for number, term in enumerate(self._terms) for form in term.forms]
         self._exact = len(self._rows)
         self._rows += typos.cheap(self._terms, self._analyses)
-        forms = self._open_searcher.terms = [row.form for row in self._rows]
+        forms = self._searcher.terms = [row.form for row in self._rows]
         self._postings = await self._reader.read(forms)
 
     async def evidence(self, mask: Mask | None, spelt_right: Collection[str]) -> Evidence:
@@ -100,7 +100,7 @@ class Matching:
         more = await self._reader.read([guess.form for guess in guesses])
         self._postings = self._postings.joined(more)
         self._rows += guesses
-        self._open_searcher.terms = [row.form for row in self._rows]
+        self._searcher.terms = [row.form for row in self._rows]
 
     async def _check(self, mask: Mask | None) -> None:
         """Drops the guesses that their records' own words do not bear out, and those too many to check."""
@@ -112,7 +112,7 @@ class Matching:
         doubtful = np.flatnonzero(~kept if mask is None else ~kept & mask[postings.places])
         rarest_first = np.lexsort((-postings.places[doubtful], np.take(postings.counts, rows[doubtful])))
         doubtful = doubtful[rarest_first[:_MOST_CHECKED]]
-        views = await self._open_searcher.fetch(self._reader.records_at(postings.places[doubtful]))
+        views = await self._searcher.fetch(self._reader.records_at(postings.places[doubtful]))
         for i, view in zip(doubtful.tolist(), views, strict=True):
             check = self._rows[rows[i]].check
             kept[i] = bool(view and check and check(_words_of(view)))

@@ -41,7 +41,7 @@ class Feedback:
 
     def __init__(self, searcher: Searcher, reader: IndexReader, near: Nearness) -> None:
         self.known: dict[int, Lesson] = {}  # by place
-        self._open_searcher, self._reader = searcher, reader
+        self._searcher, self._reader = searcher, reader
         self._scopes = [scope.id for scope in searcher.scopes if scope.has_queries]
         self._tables: dict[int, Table] = {}
         self._ledgers: dict[int, Ledger] = {}
@@ -67,12 +67,12 @@ class Feedback:
             return
         spots = self._reader.records_at(np.array(new, np.int32))
         for place, ledger in zip(
-            new, await self._open_searcher.space.run_for_all(_read_ledgers, spots), strict=True
+            new, await self._searcher.space.run_for_all(_read_ledgers, spots), strict=True
         ):
             self.known[place] = Lesson()
             if ledger:
                 self._ledgers[place] = ledger
-                self._tables[place] = verdict_weights.table_of(ledger, self._open_searcher.rules)
+                self._tables[place] = verdict_weights.table_of(ledger, self._searcher.rules)
         if not self._tables.keys().isdisjoint(new):
             feedback = verdict_weights.weigh(
                 [*self._tables.values()], self._terms, self._meaning, self._direct
@@ -92,14 +92,14 @@ class Feedback:
             v for v in self._ledgers[place].listed() if v.grader not in authors or v.counted or not v.good
         )
         others = [table for other, table in self._tables.items() if other != place]
-        own = verdict_weights.table_of(Ledger.of(kept), self._open_searcher.rules)
+        own = verdict_weights.table_of(Ledger.of(kept), self._searcher.rules)
         return verdict_weights.weigh([own, *others], self._terms, self._meaning, self._direct)[0]
 
     async def _suggested(self, mask: Mask | None) -> list[int]:
         """The places of the records that most often proved right for the query's rarer terms."""
         terms = [*self._terms, *(query_fingerprint.bands(self._meaning.sketch) if self._meaning else ())]
-        found = await self._open_searcher.space.run(_suggest(self._scopes, terms, bool(self._meaning)))
-        most = _CANDIDATES * (_MORE_IF_SELECTIVE if self._open_searcher.rules.is_selective else 1)
+        found = await self._searcher.space.run(_suggest(self._scopes, terms, bool(self._meaning)))
+        most = _CANDIDATES * (_MORE_IF_SELECTIVE if self._searcher.rules.is_selective else 1)
         ranked: list[tuple[float, int]] = []
         few: list[int | None] = []
         for scope, (postings, numbers) in zip(self._scopes, found, strict=True):

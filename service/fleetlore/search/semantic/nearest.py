@@ -78,12 +78,12 @@ class Nearness:
         self.closeness: bm25.Scores | None = None  # at every place
         self.horizon = 0.0  # the most closeness that a record beyond the search so far can have
         self.asked: tuple[NDArray[np.float32], float] | None = None  # the vector, and an unrelated cosine
-        self._open_searcher, self._reader, self._mask = searcher, reader, mask
+        self._searcher, self._reader, self._mask = searcher, reader, mask
         self._count = _FIRST_COUNT
 
     async def search(self, query: str, by_words: Relevance) -> None:
         self._by_words = by_words
-        space, scopes = self._open_searcher.space, self._open_searcher.scopes
+        space, scopes = self._searcher.space, self._searcher.scopes
         try:
             self._vector, signature = await embedder_of(space.store).embed_query(query, _TIMEOUT)
         except ModelUnavailable:
@@ -108,7 +108,7 @@ class Nearness:
 
     async def _measure(self) -> None:
         sections, mask = self._reader.sections, self._mask
-        records = sum(scope.records for scope in self._open_searcher.scopes)
+        records = sum(scope.records for scope in self._searcher.scopes)
         self.why_lexical, self.horizon = None, 0.0
         self.closeness = np.zeros(self._reader.size, np.float32)
         can_sign = (
@@ -135,7 +135,7 @@ class Nearness:
 
     async def _nearest(self, scope: Scope) -> None:
         step = _nearest(self._adopted, scope, self._vector.astype("<f4").tobytes(), self._count)
-        numbers, similarities = await self._open_searcher.space.run(step)
+        numbers, similarities = await self._searcher.space.run(step)
         closeness = self._note(scope, numbers, 2 * np.array(similarities, np.float32) - 1)
         if len(closeness) == self._count < _LAST_COUNT:
             self.horizon = max(self.horizon, float(closeness.min()))
@@ -195,7 +195,7 @@ class Nearness:
                 _read_vectors(self._adopted, scope, cursor, left[:_PICKS_A_SCRIPT]),
                 left[_PICKS_A_SCRIPT:],
             )
-            cursor, (numbers, found) = await self._open_searcher.space.run(step)
+            cursor, (numbers, found) = await self._searcher.space.run(step)
             cursor = None if cursor == b"0" else cursor
             if numbers:
                 yield (
