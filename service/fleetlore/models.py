@@ -14,6 +14,7 @@ from fleetlore.contract.partitions import ListedPartition, PartitionList, Partit
 from fleetlore.contract.policy import Policy
 from fleetlore.contract.recall import Hit, Recalled
 from fleetlore.contract.records import Credit, Provenance, Receipt, Record
+from fleetlore.contract.runs import Day, Impact, Lift, Pinned, RecordEffect, Reported, Run
 from fleetlore.contract.spaces import Backlog, Configured, Migration, SpaceList, Stats
 from fleetlore.contract.undoing import RolledBack, Updated
 
@@ -31,13 +32,16 @@ __all__ = [
     "Contribution",
     "Credit",
     "Credited",
+    "Day",
     "Forgotten",
     "History",
     "Hit",
+    "Impact",
     "JournalSaved",
     "LearningList",
     "LearningShared",
     "LearningsSaved",
+    "Lift",
     "ListedPartition",
     "ListedPerson",
     "MemoryReset",
@@ -45,6 +49,7 @@ __all__ = [
     "PartitionList",
     "PartitionOpened",
     "PartitionSaved",
+    "Pinned",
     "Policy",
     "Provenance",
     "Recalled",
@@ -52,11 +57,14 @@ __all__ = [
     "Record",
     "RecordCredit",
     "RecordDetail",
+    "RecordEffect",
     "RecordPage",
     "Remembered",
+    "Reported",
     "Retracted",
     "Reverted",
     "RolledBack",
+    "Run",
     "SpaceList",
     "Statement",
     "Stats",

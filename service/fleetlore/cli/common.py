@@ -218,5 +218,10 @@ def _caller(settings: "Settings", interface: str, own_only: bool) -> "Caller":
     from fleetlore.contract.caller import Caller
 
     # The private Redis is one person's.
-    caller = Caller(settings.agent_id, settings.user_id or (None if settings.url else "default"), interface)
+    caller = Caller(
+        settings.agent_id,
+        settings.user_id or (None if settings.url else "default"),
+        interface,
+        run=settings.run,
+    )
     return caller.confined() if own_only else caller

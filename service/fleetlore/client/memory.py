@@ -58,16 +58,26 @@ class Memory(Operations):
         """A client for Redis or a fleetlore server. What is left out comes from `FLEETLORE_*` variables."""
         given = {name: value for name, value in locals().items() if name != "cls"}
         settings = Settings.load(**given)
-        return cls(_backend_for(settings), settings.space, Caller(settings.agent_id, settings.user_id))
+        return cls(
+            _backend_for(settings),
+            settings.space,
+            Caller(settings.agent_id, settings.user_id, run=settings.run),
+        )
 
     def using(
-        self, *, space: str | None = None, agent_id: int | str | None = None, user_id: int | str | None = None
+        self,
+        *,
+        space: str | None = None,
+        agent_id: int | str | None = None,
+        user_id: int | str | None = None,
+        run: int | str | None = None,
     ) -> Self:
-        """A client for another space, agent or user, on the same connection."""
+        """A client for another space, agent, user or run, on the same connection."""
         caller = replace(
             self._caller,
             agent_id=checked_name("agent_id", agent_id) or self._caller.agent_id,
             user_id=checked_name("user_id", user_id) or self._caller.user_id,
+            run=checked_name("run", run) or self._caller.run,
         )
         return type(self)(
             self._backend, checked_name("space", space) or self._space, caller, self._session_id

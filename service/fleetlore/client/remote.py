@@ -68,6 +68,7 @@ class Remote:
         names = {
             "fleetlore-agent-id": caller.agent_id,
             "fleetlore-user-id": caller.user_id,
+            "fleetlore-run": caller.run,
             "fleetlore-own-only": "true" if caller.is_confined else None,
             "fleetlore-call-id": token_hex(10) if operation.writes else None,
         }

@@ -79,10 +79,17 @@ class SyncMemory(Operations):
     connect = staticmethod(_blocking(Memory.connect))
 
     def using(
-        self, *, space: str | None = None, agent_id: int | str | None = None, user_id: int | str | None = None
+        self,
+        *,
+        space: str | None = None,
+        agent_id: int | str | None = None,
+        user_id: int | str | None = None,
+        run: int | str | None = None,
     ) -> Self:
         """A client for another space, agent or user, on the same connection."""
-        return type(self)(self._memory.using(space=space, agent_id=agent_id, user_id=user_id), self._loop)
+        return type(self)(
+            self._memory.using(space=space, agent_id=agent_id, user_id=user_id, run=run), self._loop
+        )
 
     @contextmanager
     def session(self, session_id: str | None = None) -> Iterator[Self]:

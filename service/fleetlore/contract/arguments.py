@@ -158,3 +158,4 @@ MemoryUse = Annotated[
     Literal["enabled", "read_only", "disabled"], Field(description="What the person allows for this request.")
 ]
 IdempotencyKey = Annotated[Id | None, Field(description="Sending it again repeats nothing.")]
+NamedRun = Annotated[Identity | None, Field(description="A name for this run, for report_outcome.")]

@@ -34,6 +34,7 @@ class Caller:
     call_id: str | None = None  # the same on each retry of a remote call that has no key of its own
     queued_at: int | None = None  # for a job: when it was submitted, in microseconds
     is_confined: bool = False
+    run: str | None = None  # of the reads that name none
 
     def confined(self) -> "Caller":
         """As an agent's token that is bound to whom they say they are, or to nobody if they name none."""

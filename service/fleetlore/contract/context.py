@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from fleetlore.contract import filters
-from fleetlore.contract.arguments import MemoryUse, Owner, PartitionNames, Query, TagFilter, User
+from fleetlore.contract.arguments import MemoryUse, NamedRun, Owner, PartitionNames, Query, TagFilter, User
 from fleetlore.contract.checkpoints import Consent
 from fleetlore.contract.operation import operation
 from fleetlore.contract.recall import Hit, WhyLexical
@@ -25,6 +25,7 @@ class Context(BaseModel):
     why_lexical: WhyLexical | None = None
     automatic_saving: Consent
     memory_generation: int
+    held_out: bool = False
     omitted: int
     prompt: str
 
@@ -50,5 +51,6 @@ class Contexts:
             int, Field(ge=50, le=1_000_000, description="The prompt's size, roughly.")
         ] = 2000,
         memory_use: MemoryUse = "enabled",
+        run: NamedRun = None,
     ) -> Context:
         """Call this first in a run, with the task as the query: your learnings and the best memories."""

@@ -20,15 +20,15 @@ from fleetlore.contract.records import Credit
 
 _GOOD = ("good", "right", "correct", "true", "success", "succeeded", "pass", "passed")
 _BAD = ("bad", "wrong", "failed", "false", "fail", "failure")
-_WORDS = dict.fromkeys(_GOOD, True) | dict.fromkeys(_BAD, False)
+OUTCOME_WORDS = dict.fromkeys(_GOOD, True) | dict.fromkeys(_BAD, False)
 
 
 def _verdict(value: Any) -> bool:
     if isinstance(value, bool):
         return value
     if isinstance(value, str):
-        if (word := value.strip().lower()) in _WORDS:
-            return _WORDS[word]
+        if (word := value.strip().lower()) in OUTCOME_WORDS:
+            return OUTCOME_WORDS[word]
         try:
             value = float(word)
         except ValueError:
@@ -45,6 +45,11 @@ Outcome = Annotated[
     BeforeValidator(_verdict),
     WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "boolean"}, {"type": "number"}]}),
     Field(description='"good" or "bad".'),
+]
+
+
+Warrant = Annotated[
+    str, StringConstraints(max_length=1000), Field(description="Outside evidence, such as a CI run's URL.")
 ]
 
 
@@ -103,11 +108,7 @@ class Crediting:
         ids: Annotated[Ids, Field(min_length=1, description="The records that you acted on.")],
         outcome: Outcome,
         weight: Annotated[float, Field(ge=0, le=1000, description="How much it counts.")] = 1,
-        warrant: Annotated[
-            str,
-            StringConstraints(max_length=1000),
-            Field(description="Outside evidence, such as a CI run's URL."),
-        ] = "",
+        warrant: Warrant = "",
         # None, not "", so that the digests of idempotency keys without it stay as they were.
         query: Annotated[
             Annotated[str, StringConstraints(max_length=MAX_TEXT_BYTES)] | None,

@@ -13,6 +13,7 @@ from fleetlore.contract.listing import Listing
 from fleetlore.contract.operation import OPERATIONS, Operation, find_operation
 from fleetlore.contract.partitions import Partitions
 from fleetlore.contract.recall import Recall
+from fleetlore.contract.runs import Runs
 from fleetlore.contract.spaces import Spaces
 from fleetlore.contract.undoing import Undoing
 
@@ -26,6 +27,7 @@ class Operations(
     Partitions,
     Checkpoints,
     Crediting,
+    Runs,
     Recall,
     Contexts,
     Listing,

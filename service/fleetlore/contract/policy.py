@@ -64,6 +64,15 @@ HistoryLimit = Annotated[int, Field(ge=0, le=1000, description="Earlier values k
 UndoDays = Annotated[
     float, Field(ge=0, le=366, description="Days that what an agent overwrote is kept for a rollback.")
 ]
+RunRetention = Annotated[float, Field(ge=1e-6, le=366, description="Days that a run is kept.")]
+RunLimit = Annotated[int, Field(ge=1, le=10_000_000, description="Runs kept, newest first.")]
+Holdout = Annotated[
+    float,
+    Field(ge=0, le=1, description="The share of named runs that get no facts, entries or unpinned rules."),
+]
+RuleTrials = Annotated[
+    float, Field(ge=0, le=0.5, description="The share of named runs that each unpinned rule is left out of.")
+]
 TombstoneLimit = Annotated[int, Field(ge=1, le=100_000, description="Tombstones kept, newest first.")]
 ChangeLimit = Annotated[int, Field(ge=0, le=100_000, description="Changes kept in the feed; 0 turns it off.")]
 RecordQuota = Annotated[
@@ -99,6 +108,10 @@ class Policy(BaseModel, frozen=True):
     trusted_graders: Annotated[list[str], GRADERS] = []
     distrusted_graders: Annotated[list[str], DISTRUSTED] = []
     exploration: Exploration = 0
+    run_retention_days: RunRetention = 30
+    run_limit: RunLimit = 100_000
+    holdout: Holdout = 0
+    rule_trials: RuleTrials = 0
     teams: Teams = {}
     partition_max_records: MaxRecords = 1000
     partition_records_ceiling: RecordsCeiling = 1_000_000

@@ -8,6 +8,7 @@ from fleetlore.contract import filters
 from fleetlore.contract.arguments import (
     Kind,
     MemoryUse,
+    NamedRun,
     Owner,
     PartitionNames,
     Query,
@@ -31,7 +32,7 @@ class Hit(Record):
     credit_factor: float
     matched_terms: list[str]
     closeness: float | None = Field(None, description="The part of `relevance` that is due to meaning.")
-    learned: float = Field(0, description="The part of `relevance` that is due to verdicts on like queries.")
+    learned: float = Field(0, description="The part of `relevance` that is due to outcomes on like queries.")
     explored: bool = Field(False, description="Whether policy `exploration` put it first.")
     replaces: str | None = Field(
         None, description="The id of an earlier fact that this one seems to replace."
@@ -48,6 +49,7 @@ class Recalled(BaseModel):
     reranked: bool = Field(False, description="Whether a cross-encoder ordered the hits.")
     automatic_saving: Consent
     memory_generation: int
+    held_out: bool = Field(False, description="Whether policy `holdout` keeps memory from this run.")
 
 
 class Recall:
@@ -74,6 +76,7 @@ class Recall:
         as_of: filters.AsOf = None,
         include_sensitive: Annotated[bool, Field(description="Also sensitive checkpoints.")] = False,
         memory_use: MemoryUse = "enabled",
+        run: NamedRun = None,
     ) -> Recalled:
         """Search facts, the journal, your learnings, the logbook and named partitions.
 

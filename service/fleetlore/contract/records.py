@@ -53,6 +53,7 @@ class Record(BaseModel):
     agents: list[str] | None = Field(None, description="A journal entry's authors; the first 256.")
     variants: list[str] | None = Field(None, description="Merged wordings that add something; the first 32.")
     team: str | None = Field(None, description="Whose learning it is, if not one agent's.")
+    pinned: bool | None = Field(None, description="Of a learning: whether it is in every prompt.")
     partition: str | None = None
     expires_at: datetime | None = None
     user_id: str | None = None

@@ -69,6 +69,7 @@ class Settings(ProcessSettings, frozen=True):
     space: Name = Field("default", description="The space to use.")
     agent_id: Name | None = Field(None, description="The calling agent.")
     user_id: Name | None = Field(None, description="The person whose logbook calls reach.")
+    run: Name | None = Field(None, description="The run that reads belong to, unless they name one.")
     token: SecretStr | None = Field(None, description="The token for a fleetlore server.")
     data_dir: Path | None = Field(None, description="Where the private Redis keeps its data.")
     key_prefix: str = Field("fleetlore", description="The start of every data key.")

@@ -103,7 +103,7 @@ def record_fields(view: View) -> dict[str, Any]:
     if stored.scope == JOURNAL:
         fields |= _journal_fields(view)
     elif kind == "learning":
-        fields["team"] = stored.scope.team
+        fields.update(team=stored.scope.team, pinned=stored.is_pinned)
     elif kind == "checkpoint":
         fields["user_id"] = stored.scope.owner
         fields["body"] = stored.text[len(fields["title"]) + 1 :]

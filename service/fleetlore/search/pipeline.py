@@ -14,6 +14,7 @@ from fleetlore.search.lexical.relevance import Relevance
 from fleetlore.search.rank import exploration, reranker, self_praise, time_boost
 from fleetlore.search.rank.candidates import Candidates
 from fleetlore.search.rank.contradictions import Rivalry
+from fleetlore.search.rank.outcomes import Outcomes
 from fleetlore.search.rank.top_k import Match, credit_factor
 from fleetlore.search.semantic.nearest import Nearness
 from fleetlore.text.terms.query import terms_of
@@ -24,6 +25,7 @@ class Found(NamedTuple):
     why_lexical: WhyLexical | None
     unembedded: int = 0
     reranked: bool = False
+    outcomes: Outcomes | None = None
 
 
 async def best(searcher: Searcher, query: str, k: int, of_each_kind: int = 0) -> Found:
@@ -78,7 +80,7 @@ async def best(searcher: Searcher, query: str, k: int, of_each_kind: int = 0) ->
             await time_boost.favour(part, named)
             searcher.raced |= part.searcher.raced
         matches = _joined(matches, part.best(of_each_kind))
-    return Found(matches, near.why_lexical, near.unembedded, reranked)
+    return Found(matches, near.why_lexical, near.unembedded, reranked, candidates.outcomes)
 
 
 async def latest(searcher: Searcher, k: int, of_each_kind: int = 0) -> Found:

@@ -48,6 +48,7 @@ class Gate:
                 grant=await self._grant(headers),
                 agent_id=header_name(headers, "fleetlore-agent-id"),
                 user_id=header_name(headers, "fleetlore-user-id"),
+                run=header_name(headers, "fleetlore-run"),
                 call_id=header_name(headers, "fleetlore-call-id"),
                 interface=interface,
             )

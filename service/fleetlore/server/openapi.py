@@ -18,6 +18,7 @@ _NAME = {"type": "string", "minLength": 1, "maxLength": MAX_NAME}
 _ENCODED_NAME = {"type": "string", "pattern": "^[!-~]([ -~]*[!-~])?$"}
 _HEADERS = {
     "Fleetlore-Agent-Id": "The calling agent, percent-encoded.",
+    "Fleetlore-Run": "The run that a read belongs to, unless it names one, percent-encoded.",
     "Fleetlore-User-Id": "The person whose logbook the call reaches, percent-encoded.",
 }
 _WRITE_HEADERS = {

@@ -29,6 +29,7 @@ FLAGS = {
     "sealed": "s",  # it takes no more contributions
     "gone": "g",  # it is erased, and waits for a worker
     "restated": "r",  # its statements lie apart, since it has had several
+    "pinned": "p",  # it is a learning that every prompt has
     "normal": "o",  # it is a checkpoint that was saved again as normal
     "sensitive": "v",  # or as sensitive
 }
@@ -178,6 +179,10 @@ class Stored(Decoded):
             return self.statements
         times = self.at, self.occurred, self.times.get("expires"), self.times.get("skew", 0), self.asserted
         return [Statement(self.author, None, self.tags, self.metadata, self.text, *times)]
+
+    @property
+    def is_pinned(self) -> bool:
+        return self.has("pinned") or bool(self.scope.team)
 
     @property
     def as_read(self) -> AsRead:

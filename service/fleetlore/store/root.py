@@ -35,6 +35,7 @@ class Root(Decoded):
     skew: int  # how far the space's time is ahead of Redis's clock
     is_used: bool
     is_restoring: bool
+    has_outcomes: bool  # some run has been reported
     steps: int  # of migration, that are done
     analyzer: int
     migrating: str | None  # the cursor of the step that is under way
@@ -53,6 +54,7 @@ class Root(Decoded):
             records=int(found.get(b"records", 0)),
             skew=int(found.get(b"skew", 0)),
             is_used=b"clock" in found,
+            has_outcomes=b"outcomes" in found,
             is_restoring=b"restoring" in found,
             steps=int(found.get(b"steps", 0)),
             analyzer=int(found.get(b"analyzer", formats.ANALYZER)),

@@ -74,7 +74,11 @@ def to_line(exported: Exported, *, follows: bool, late: bool) -> lines.RecordLin
         if field := _PAST.get(name):
             fields[field] = moment(stored.times[name]) if field.endswith("_at") else value
     if kind == "learning":
-        fields.update({"heirs": stored.heirs} if stored.heirs else {}, team=stored.scope.team)
+        fields.update(
+            {"heirs": stored.heirs} if stored.heirs else {},
+            team=stored.scope.team,
+            pinned=stored.has("pinned"),
+        )
     elif kind == "image":
         fields["of"] = stored.lookup
     elif kind == "checkpoint":

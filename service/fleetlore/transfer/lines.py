@@ -8,6 +8,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, StringCons
 from fleetlore.contract.arguments import MAX_ITEMS, Id, Metadata, Name, Value
 from fleetlore.contract.checkpoints import Consent, Topic
 from fleetlore.contract.policy import Lifetime, MaxRecords
+from fleetlore.contract.runs import MAX_SHOWN
 from fleetlore.memory.corrections.images import Aspect
 from fleetlore.store.records import microseconds
 from fleetlore.store.scopes import Scope
@@ -177,6 +178,7 @@ class Listed(Part):
 
 class Learning(Stated, Listed):
     type = "learning"
+    pinned: bool = False
 
 
 class ReplacedLearning(Stated, Listed):
@@ -185,6 +187,7 @@ class ReplacedLearning(Stated, Listed):
     ended_by: Name | None = None
     round: Count
     position: Count
+    pinned: bool = False
     heirs: Annotated[list[Word], Field(max_length=MAX_ITEMS)] = []
 
     @property
@@ -297,6 +300,40 @@ class Fences(Line):
         list[Annotated[str, StringConstraints(pattern=r"^[\w:-]{1,20}$")]], Field(max_length=MAX_ITEMS)
     ]
     at: Time
+
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Shown = Annotated[list[Word], Field(max_length=MAX_SHOWN)]
+
+
+class Report(Part):
+    outcome: Share
+    at: Time
+    grader: Name | None = None
+    marks: Literal["", "w", "t", "wt"] = ""
+    used: Shown = []
+
+
+class Run(Line):
+    type = "run"
+    name_digest: Word
+    at: Time
+    agent_id: Name | None = None
+    user_digest: Word | None = None
+    query_hashes: Annotated[str, StringConstraints(pattern=r"^([A-Za-z0-9_-]{4}){0,32}$")] = ""
+    shown: Shown = []
+    left_out: Shown = []
+    marks: Literal["", "h", "t", "ht", "th"] = ""
+    expected: Share | None = None
+    predicted: Annotated[float, Field(ge=-1000, le=1000)] = 0
+    reports: Annotated[list[Report], Field(max_length=2)] = []
+
+
+class Withheld(Line):
+    type = "withheld"
+    agent_id: Name
+    at: Time
+    ids: Annotated[list[Word], Field(min_length=1, max_length=MAX_ITEMS)]
 
 
 class Imported(Line):

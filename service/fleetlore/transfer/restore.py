@@ -19,7 +19,7 @@ from fleetlore.memory.partitions.handlers import rules_of
 from fleetlore.memory.reading.lookup import locate
 from fleetlore.store.records import microseconds, new_id
 from fleetlore.store.space import Refusal, Space
-from fleetlore.transfer import backup, codec, lines, scripts
+from fleetlore.transfer import backup, codec, lines, runs, scripts
 from fleetlore.transfer.source import Progress, Source, no_progress
 
 _NOT_FRESH = {
@@ -96,7 +96,14 @@ def _packed(position: int, line: lines.Line) -> scripts.Line:
     match line:
         case lines.RecordLine():
             pending, entry = getattr(line, "pending", False), getattr(line, "merged_into", None)
-            record = scripts.RecordLine(codec.arrival(line), line.follows, pending, entry, NOTHING_LENT)
+            record = scripts.RecordLine(
+                codec.arrival(line),
+                line.follows,
+                getattr(line, "pinned", False),
+                pending,
+                entry,
+                NOTHING_LENT,
+            )
             return scripts.Line(position, record=record)
         case lines.Person():
             person = scripts.PersonLine(line.user_id, line.automatic_saving, line.memory_generation)
@@ -125,6 +132,12 @@ def _packed(position: int, line: lines.Line) -> scripts.Line:
             return scripts.Line(position, erased=scripts.ErasedLine(line.partition, reasons))
         case lines.Fences():
             return scripts.Line(position, fences=scripts.FencesLine(line.digests, microseconds(line.at)))
+        case lines.Run():
+            return scripts.Line(position, run=runs.packed(line))
+        case lines.Withheld():
+            return scripts.Line(
+                position, withheld=scripts.WithheldLine(line.agent_id, microseconds(line.at), line.ids)
+            )
         case lines.Imported():
             return scripts.Line(position, imported=line.ids or None)
     return scripts.Line(position, is_last=True)

@@ -82,6 +82,7 @@ class Arrival(NamedTuple):
 class RecordLine(NamedTuple):
     arrival: Arrival
     follows: bool
+    pinned: bool
     pending: bool
     entry: str | None
     lent: Lent
@@ -141,6 +142,12 @@ class FencesLine(NamedTuple):
     at: int
 
 
+class WithheldLine(NamedTuple):
+    agent: Escaped
+    at: int
+    ids: list[str]
+
+
 class Line(NamedTuple):
     """A backup's line, which is of one of these sorts."""
 
@@ -157,6 +164,8 @@ class Line(NamedTuple):
     erased: ErasedLine | None = None
     imported: list[str] | None = None
     fences: FencesLine | None = None
+    run: str | None = None
+    withheld: WithheldLine | None = None
 
 
 @script

@@ -39,6 +39,7 @@ from fleetlore.store.scopes import (
 )
 from fleetlore.store.space import Space
 from fleetlore.transfer import codec, lines, scripts
+from fleetlore.transfer.runs import run_lines
 
 
 @dataclass
@@ -104,7 +105,14 @@ class Snapshot:
             own_since = moment(left.own_since) if left.own_since else None
             yield lines.Tombstone(**vars(shown_tombstone(left)), own_since=own_since)
         lists = self._replaced(), self._learnings(of_teams=False), self._teams()
-        for part in (self._people(), self._partitions(), *lists, self.journal(), self._facts()):
+        for part in (
+            self._people(),
+            self._partitions(),
+            *lists,
+            self.journal(),
+            self._facts(),
+            run_lines(self._space),
+        ):
             async for line in part:
                 yield line
         for ids in _in_lines(sorted({id async for id in self._space.rows(scripts.imported_ids)})):

@@ -21,6 +21,7 @@ from fleetlore.memory.partitions.handlers import close_some
 from fleetlore.memory.partitions.keeping import keep_some
 from fleetlore.memory.partitions.scripts import retire_session
 from fleetlore.memory.rollback.handlers import undo_some
+from fleetlore.memory.runs.scripts import expire_runs
 from fleetlore.memory.spaces.scripts import drop_epochs, expire_replies
 from fleetlore.store.connection import Store
 from fleetlore.store.records import new_id
@@ -68,6 +69,7 @@ _STEPS: dict[str, Callable[..., Awaitable[Any]]] = {
     "purge": _scripted(erasure.purge),
     "expire": _scripted(erasure.expire),
     "expire_entry": _scripted(erasure.expire_entry),
+    "expire_runs": _scripted(expire_runs),
     "free_replies": _scripted(expire_replies),
     "erase": _scripted(erasure.erase_scope),
     "drop_block": _scripted(erasure.drop_block),

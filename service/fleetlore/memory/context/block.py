@@ -6,7 +6,6 @@ from typing import NamedTuple
 from fleetlore.contract.recall import Recalled
 from fleetlore.memory.context.budget import Section, share
 from fleetlore.memory.context.lines import Line, tokens
-from fleetlore.store.ledger import ONE
 from fleetlore.text.excerpts import held
 from fleetlore.text.quoting import word
 
@@ -25,35 +24,31 @@ class Frame(NamedTuple):
     query: str
     may_credit: bool
     recalled: Recalled
-
-
-def has_failed(rule: Line) -> bool:
-    return not rule.record.team and rule.verdicts.bad >= 3 * ONE and rule.verdicts.mean < 1 / 3
+    withheld: int  # rules
 
 
 def _priority(rule: Line) -> tuple[int, float]:
-    """Where room is short, no verdict pushes a team's rule out."""
-    return -len(held(rule.record.text, rule.terms)), -1 if rule.record.team else -rule.verdicts.mean
+    """Where room is short, no verdict pushes a pinned rule out."""
+    return -len(held(rule.record.text, rule.terms)), -1 if rule.record.pinned else -rule.verdicts.mean
 
 
 def write(
     frame: Frame, rules: list[Line], hits: list[Line], standing: list[Line], max_tokens: int
 ) -> tuple[str, set[str]]:
     """The block, and the ids of the records in it."""
-    sound = [rule for rule in rules if not has_failed(rule)]
-    wanted = sorted(sound, key=_priority)
+    wanted = sorted(rules, key=_priority)
     sections = [Section((_RULES,), wanted, _RULES_WEIGHT), *_data_sections([*hits, *standing])]
     offered = sum(len(section.lines) for section in sections)
 
     def closing(left_out: int) -> list[str]:
-        notes = _notes(frame, offered, left_out, len(rules) - len(sound))
+        notes = _notes(frame, offered, left_out, frame.withheld)
         saving = "automatic_saving={0.automatic_saving} memory_generation={0.memory_generation}"
         return ["", *notes * (max_tokens >= _ROOM_FOR_NOTES), saving.format(frame.recalled), "</memory>"]
 
     block = ["<memory>", f"Today is {frame.now:%A} {frame.now.date()} ({frame.now.tzinfo})."]
     room = max_tokens - tokens("\n".join(block + closing(offered)))
     shown = share(sections, hits[0] if hits else None, room)
-    sections[0] = Section((_RULES,), sound)  # in the order that they were written in
+    sections[0] = Section((_RULES,), rules)  # in the order that they were written in
     for section in sections:
         if lines := [shown[line] for line in section.lines if line in shown]:
             block += [heading for heading in section.headings if heading not in block] + lines

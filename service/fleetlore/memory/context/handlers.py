@@ -3,16 +3,18 @@
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from fleetlore.contract.arguments import PARTITION_TAG, Kind, MemoryUse, Owner
+from fleetlore.contract.arguments import PARTITION_TAG, Kind, MemoryUse, NamedRun, Owner
 from fleetlore.contract.context import Context, Contexts
 from fleetlore.contract.records import Record
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.context import block
 from fleetlore.memory.context.lines import Line
 from fleetlore.memory.context.person import standing_in
+from fleetlore.memory.context.rules import choose_rules
 from fleetlore.memory.learnings import scripts
 from fleetlore.memory.reading.handlers import find, to_recalled
 from fleetlore.memory.records import to_record
+from fleetlore.memory.runs.noting import note_run
 from fleetlore.search.index.filters import Filters
 from fleetlore.search.index.newest import newest
 from fleetlore.search.index.searcher import Searcher, open_searcher
@@ -30,10 +32,17 @@ _SCRATCH = 5  # the newest notes of the named partitions are about this task, wh
 
 @handles(Contexts.get_context)
 async def get_context(
-    call: Call, agent_id: Owner, query: str, max_tokens: int, memory_use: MemoryUse, **filters: Any
+    call: Call,
+    agent_id: Owner,
+    query: str,
+    max_tokens: int,
+    memory_use: MemoryUse,
+    run: NamedRun,
+    **filters: Any,
 ) -> Context:
-    seen, found = await find(call, query, _HITS, memory_use, _HITS_OF_EACH_KIND, kinds=_KINDS, **filters)
-    version, rules = await _rules(call, seen, agent_id)
+    seen, found = await find(call, query, _HITS, memory_use, run, _HITS_OF_EACH_KIND, kinds=_KINDS, **filters)
+    version, listed = await _rules(call, seen, agent_id)
+    rules, withheld, on_trial = await choose_rules(seen, agent := call.caller.agent(agent_id), listed, query)
     standing = await _person(call, seen) + await newest(seen.of_kind("partition"), _SCRATCH)
 
     recalled, zone, terms = (
@@ -55,8 +64,10 @@ async def get_context(
     own = [line(view, to_record(view)) for view in rules]
     others = [line(view, to_record(view)) for view in standing if view.record.id not in hits]
     may_credit = call.caller.grant is None or call.caller.grant.role != "reader"
-    frame = block.Frame(moment(seen.now).astimezone(zone), query.strip(), may_credit, recalled)
+    frame = block.Frame(moment(seen.now).astimezone(zone), query.strip(), may_credit, recalled, withheld)
     prompt, shown = block.write(frame, own, [*hits.values()], others, max_tokens)
+    ids = [each.record.id for each in (*own, *hits.values()) if each.record.id in shown]
+    await note_run(call, seen, agent, query, memory_use, ids, found.outcomes, on_trial)
     return Context(
         learnings=[each.record for each in own if each.record.id in shown],
         learnings_version=version,
@@ -66,7 +77,8 @@ async def get_context(
         why_lexical=recalled.why_lexical,
         automatic_saving=recalled.automatic_saving,
         memory_generation=recalled.memory_generation,
-        omitted=len(own) + len(hits) + len(others) - len(shown),
+        held_out=seen.is_held_out,
+        omitted=withheld + len(own) + len(hits) + len(others) - len(shown),
         prompt=prompt,
     )
 

@@ -49,7 +49,7 @@ local function rewrite(record, change, changes)
   if new.body ~= record.body or record.entry ~= '' then
     leave_entry(record)
     local was_pending = is_pending(record)
-    changes.flags = has(record, Flag.restated) and Flag.restated or ''
+    changes.flags = (has(record, Flag.restated) and Flag.restated or '') .. (has(record, Flag.pinned) and Flag.pinned or '')
     move(record, scope, new, changes)
     end_run(scope)
     if was_pending then

@@ -7,6 +7,7 @@ from functools import partial
 
 from fleetlore.contract.arguments import MAX_ITEMS
 from fleetlore.memory.credit import scripts
+from fleetlore.memory.runs.scripts import retract_outcomes
 from fleetlore.store.ledger import ONE, Logged, verdict_id
 from fleetlore.store.scopes import EVERYWHERE, Reach
 from fleetlore.store.space import Space
@@ -60,8 +61,17 @@ class Retraction:
 
     async def take_by(self, grader: str | None, window: Window, *, with_totals: bool) -> None:
         await self.take_totals(grader, window, with_totals=with_totals)
+        await self.take_outcomes(grader, window)
         async for members in read_log(self.space, *log_bounds(window), scripts.Grader(grader)):
             await self.take(await self.in_reach(members))
+
+    async def take_outcomes(self, grader: str | None, window: Window) -> None:
+        first: int | None = 0
+        while first is not None:
+            count, first = await self.space.run(
+                retract_outcomes(grader, *window, not self.dry_run, self.receipt, first)
+            )
+            self.retracted += count
 
     async def take_totals(self, grader: str | None, window: Window, *, with_totals: bool) -> None:
         """Takes the verdicts that the log no longer lists. Those that are left only in a record's totals have

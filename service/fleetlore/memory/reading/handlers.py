@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from fleetlore.contract.arguments import PARTITION_TAG, Kind, MemoryUse
+from fleetlore.contract.arguments import PARTITION_TAG, Kind, MemoryUse, NamedRun
 from fleetlore.contract.listing import Contribution, Listing, RecordDetail, RecordPage, Statement, Warrant
 from fleetlore.contract.recall import Recall, Recalled
 from fleetlore.errors import MemoryUseDenied, NotFound
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.reading.lookup import locate
 from fleetlore.memory.records import occurred_at, record_fields, to_credit, to_record
+from fleetlore.memory.runs.noting import enter, note_run, run_of
 from fleetlore.search import pipeline
 from fleetlore.search.index import newest
 from fleetlore.search.index.filters import Filters
@@ -22,18 +23,33 @@ _WARRANTS = 32
 
 
 @handles(Recall.recall)
-async def recall(call: Call, query: str, k: int, memory_use: MemoryUse, **filters: Any) -> Recalled:
-    seen, found = await find(call, query, k, memory_use, **filters)
+async def recall(
+    call: Call, query: str, k: int, memory_use: MemoryUse, run: NamedRun, **filters: Any
+) -> Recalled:
+    seen, found = await find(call, query, k, memory_use, run, **filters)
+    if seen.run:
+        agent, shown = (
+            call.caller.agent(filters["agent_id"]),
+            [match.view.record.id for match in found.matches],
+        )
+        await note_run(call, seen, agent, query, memory_use, shown, found.outcomes)
     return to_recalled(seen, found, memory_use)
 
 
 async def find(
-    call: Call, query: str, k: int, memory_use: MemoryUse, of_each_kind: int = 0, **filters: Any
+    call: Call,
+    query: str,
+    k: int,
+    memory_use: MemoryUse,
+    run: NamedRun,
+    of_each_kind: int = 0,
+    **filters: Any,
 ) -> tuple[Searcher, pipeline.Found]:
     if memory_use == "disabled":
         raise MemoryUseDenied("memory_use is disabled for this request. Go on without memory.")
     for _ in range(_TRIES):
         seen = await open_searcher(call.space, call.caller, Filters(**filters))
+        enter(seen, run_of(call, run))
         found = await pipeline.best(seen, query, k, of_each_kind)
         if not seen.raced:  # else a record may have been missed at both its old place and its new one
             break
@@ -63,6 +79,7 @@ def to_recalled(seen: Searcher, found: pipeline.Found, memory_use: MemoryUse) ->
         reranked=found.reranked,
         automatic_saving="off" if memory_use == "read_only" else seen.consent,
         memory_generation=seen.generation,
+        held_out=seen.is_held_out,
     )
 
 

@@ -42,6 +42,11 @@ async def _folded_verdicts(rollback: Rollback, _: str) -> Step:
     return Step(not_restorable=taking.not_retractable)
 
 
+async def _outcomes(rollback: Rollback, _: str) -> Step:
+    await rollback.verdicts.take_outcomes(rollback.selection.author, Window(*rollback.selection.window or ()))
+    return Step()
+
+
 async def _listed_verdicts(rollback: Rollback, below: str) -> Step:
     lowest, top = log_bounds(Window(*rollback.selection.window or ()))
     read = credit.read_log(lowest, below or top, credit.Grader(rollback.selection.author), _VERDICTS_A_STEP)
@@ -71,6 +76,7 @@ _STAGES: dict[str, Callable[[Rollback, str], Awaitable[Step]]] = {
     "migration": _migration,
     "folded": _folded_verdicts,
     "verdicts": _listed_verdicts,
+    "outcomes": _outcomes,
     "earlier": partial(keys.plan, EARLIER),
     "current": partial(keys.plan, FACTS),
     "corrections": partial(corrections.plan, ("text", "tags", "metadata")),

@@ -33,6 +33,8 @@ for _, setting in ipairs(settings) do
     schedule('free_replies')
   elseif name == 'languages' and value ~= (meta.languages or Const.LANGUAGES) and (meta.records or 0) + (meta.replaced or 0) > 0 then
     index_again()
+  elseif name == 'run_retention_days' or name == 'run_limit' then
+    schedule('expire_runs')
   elseif name == 'tombstone_limit' then
     call('LTRIM', base .. Key.tombstones, 0, int(value - 1))
   elseif name == 'change_limit' and value == '0' then

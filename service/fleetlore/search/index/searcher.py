@@ -61,6 +61,9 @@ class Searcher:
     # Each set of languages that records may be indexed by: the policy's, and during a change earlier ones.
     analyses: list[tuple[str, ...]]
     has_topics: bool  # false until workers have indexed the space by this analyzer
+    has_outcomes: bool
+    run: str | None = None  # the digest of its name
+    is_held_out: bool = False
     query: str = ""
     terms: Sequence[str] = ()
     raced: bool = False  # a record left its place while it was being read
@@ -127,6 +130,7 @@ async def open_searcher(space: Space, caller: Caller, filters: Filters) -> Searc
         sieve=Sieve.of(filters, ZoneInfo(root.policy.timezone)),
         skew=root.skew,
         now=now,
+        has_outcomes=root.has_outcomes,
         has_topics=root.analyzer >= formats.ANALYZER,
         analyses=list(dict.fromkeys([tuple(root.policy.languages), *root.earlier_languages])),
     )

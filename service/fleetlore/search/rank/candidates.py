@@ -16,6 +16,7 @@ from fleetlore.search.lexical.bm25 import Scores, best_of
 from fleetlore.search.lexical.matching import Matching
 from fleetlore.search.lexical.relevance import Leaders, Relevance
 from fleetlore.search.rank.feedback import Feedback
+from fleetlore.search.rank.outcomes import Outcomes
 from fleetlore.search.rank.top_k import Lead, Match, choose, factors_for
 from fleetlore.search.rank.verdict_weights import Lesson
 from fleetlore.search.semantic.nearest import Nearness
@@ -89,6 +90,10 @@ class Candidates:
 
         if len(lead(count).places):
             await self._draw(self.searcher, lead, count)
+
+    @property
+    def outcomes(self) -> Outcomes:
+        return self._feedback.outcomes
 
     def lesson_without(self, match: Match, authors: set[str | None]) -> Lesson:
         record = match.view.record

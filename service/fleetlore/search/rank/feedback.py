@@ -1,5 +1,7 @@
-"""What verdicts on like queries say of the records that a recall may give."""
+"""What verdicts and outcomes on like queries say of the records that a recall may give."""
 
+import math
+import random
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ from fleetlore.search.lexical import bm25
 from fleetlore.search.lexical.bm25 import Scores
 from fleetlore.search.lexical.relevance import Relevance
 from fleetlore.search.rank import query_fingerprint, verdict_weights
+from fleetlore.search.rank.outcomes import RIDGE, Outcomes, read_outcomes
 from fleetlore.search.rank.verdict_weights import Lesson, Meaning, Table
 from fleetlore.search.semantic.nearest import Nearness
 from fleetlore.store.ledger import Ledger, read_asked
@@ -19,6 +22,8 @@ from fleetlore.store.scopes import Place, Scope
 from fleetlore.store.scripts import script
 
 _CANDIDATES = 12  # by their own text, and as many by their verdicts
+_EFFECT_WEIGHT = 4  # in units of the best relevance
+_EXPLORATION = 0.3  # of an effect's spread
 _MORE_IF_SELECTIVE = 8  # since the index also holds verdicts that do not count
 
 
@@ -32,7 +37,7 @@ def _suggest(scope_ids: list[Scope], terms: list[bytes], by_meaning: bool) -> li
 
 
 @script
-def _read_ledgers(places: list[Place]) -> list[Ledger]:
+def read_ledgers(places: list[Place]) -> list[Ledger]:
     """For the first of the places."""
 
 
@@ -45,40 +50,64 @@ class Feedback:
         self._scopes = [scope.id for scope in searcher.scopes if scope.has_queries]
         self._tables: dict[int, Table] = {}
         self._ledgers: dict[int, Ledger] = {}
-        self._direct = 0.0
-        if self._scopes:
+        self._direct, self._best = 0.0, 1.0
+        self.outcomes = Outcomes()
+        self._is_active = bool(self._scopes) or searcher.has_outcomes
+        if self._is_active:
             each = (query_fingerprint.of_words(searcher.query, languages) for languages in searcher.analyses)
             self._terms = list(dict.fromkeys(term for terms in each for term in terms))
             self._meaning = near.asked and Meaning(query_fingerprint.of_meaning(near.asked[0]), near.asked[1])
 
     async def widen(self, ranked: Relevance, mask: Mask | None) -> Places:
         """Learns of the best matches and of what verdicts suggest, and gives the places that they lift."""
-        if not self._scopes:
+        if not self._is_active:
             return NOWHERE
         places, scores = ranked.leaders(3 * _CANDIDATES, mask)  # enough for the draw that follows, too
         if len(best := bm25.best_of(scores, _CANDIDATES)):
             self._direct = min(1, float(scores[best[0]]) / (1 + bm25.MEANING_WEIGHT * bool(self._meaning)))
-        await self.read([*places[best].tolist(), *await self._suggested(mask)])
+            self._best = float(scores[best[0]])
+        suggested = await self._suggested(mask) if self._scopes else []
+        if self._searcher.has_outcomes:
+            self.outcomes = outcomes = await read_outcomes(self._searcher, self._reader, self._terms)
+            suggested += [
+                place for place in (*outcomes.effects, *outcomes.cited) if mask is None or mask[place]
+            ]
+            best = bm25.best_of(scores, 2 * _CANDIDATES) if self._searcher.run else best
+        await self.read([*places[best].tolist(), *suggested])
         return np.array(sorted(place for place, each in self.known.items() if each.learned), np.int32)
 
     async def read(self, places: Iterable[int]) -> None:
         """Learns of more records, beside those that it knows."""
-        if not (self._scopes and (new := [each for each in dict.fromkeys(places) if each not in self.known])):
+        if not (
+            self._is_active and (new := [each for each in dict.fromkeys(places) if each not in self.known])
+        ):
             return
         spots = self._reader.records_at(np.array(new, np.int32))
-        for place, ledger in zip(
-            new, await self._searcher.space.run_for_all(_read_ledgers, spots), strict=True
-        ):
-            self.known[place] = Lesson()
+        ledgers = await self._searcher.space.run_for_all(read_ledgers, spots) if self._scopes else []
+        self.known |= dict.fromkeys(new, Lesson())
+        for place, ledger in zip(new, ledgers, strict=False):
             if ledger:
                 self._ledgers[place] = ledger
                 self._tables[place] = verdict_weights.table_of(ledger, self._searcher.rules)
+        for place in self.outcomes.cited.keys() & new:
+            self._tables[place] = verdict_weights.joined(self._tables.get(place), self.outcomes.cited[place])
         if not self._tables.keys().isdisjoint(new):
             feedback = verdict_weights.weigh(
                 [*self._tables.values()], self._terms, self._meaning, self._direct
             )
             weighed = dict(zip(self._tables, feedback, strict=True))
             self.known.update({place: weighed[place] for place in new if place in weighed})
+        if self._searcher.has_outcomes:
+            self.known.update({place: self._with_outcomes(place) for place in new})
+
+    def _with_outcomes(self, place: int) -> Lesson:
+        """A named run also tries records whose effect is in doubt. Its name decides which."""
+        learned, factor, tried = self.known[place]
+        shift = _EFFECT_WEIGHT * self.outcomes.trust * self.outcomes.effects.get(place, 0)
+        if run := self._searcher.run:
+            spread = self.outcomes.spreads.get(place, RIDGE**-0.5)
+            factor *= math.exp(_EXPLORATION * spread * random.Random(f"{run} {place}").gauss())
+        return Lesson(learned + self._best * max(shift, 0), factor * max(1 + min(shift, 0), 0.05), tried)
 
     def judged(self) -> list[int]:
         """The places that are known to have verdicts."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fleetlore.search.index.postings import numbered
 from fleetlore.search.lexical import bm25
 from fleetlore.search.rank import query_fingerprint
-from fleetlore.store.ledger import ONE, Ledger
+from fleetlore.store.ledger import ONE, Ledger, Verdict
 from fleetlore.store.lists import Rules
 
 Floats = NDArray[np.float64]
@@ -45,9 +45,12 @@ class Table(NamedTuple):
 def table_of(ledger: Ledger, rules: Rules) -> Table:
     if not rules.is_selective:
         return _whole_table(ledger)
-    needs_warrant = rules.policy.credit_requires_warrant
-    trusted = (each for each in ledger.listed() if rules.trusts(each.grader))
-    return _table(Ledger.of(each for each in trusted if each.counted or not (needs_warrant and each.good)))
+    return _table(Ledger.of(each for each in ledger.listed() if counts(each, rules)))
+
+
+def counts(verdict: Verdict, rules: Rules) -> bool:
+    lacks_warrant = rules.policy.credit_requires_warrant and verdict.good and not verdict.counted
+    return rules.trusts(verdict.grader) and not lacks_warrant
 
 
 def _table(ledger: Ledger) -> Table:
@@ -62,6 +65,14 @@ def _table(ledger: Ledger) -> Table:
     if _BAND_MARK in b"".join(terms):
         terms = [each.partition(_BAND_MARK)[0] for each in terms]
     return Table(amounts, terms, query_fingerprint.unpacked(sketches) if any(sketches) else None)
+
+
+def joined(table: Table | None, later: Table) -> Table:
+    """`later` has no sketches."""
+    if table is None:
+        return later
+    sketches = None if table.sketches is None else np.pad(table.sketches, ((0, len(later.amounts)), (0, 0)))
+    return Table(table.amounts + later.amounts, table.terms + later.terms, sketches)
 
 
 _whole_table = lru_cache(maxsize=512)(_table)

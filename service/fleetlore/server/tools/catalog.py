@@ -50,6 +50,7 @@ TOOLS = {
         "get",
         "history",
         "credit",
+        "report_outcome",
         "append_learning",
         "get_learnings",
         "remember",

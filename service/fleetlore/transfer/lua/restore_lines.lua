@@ -1,5 +1,5 @@
 -- The space takes no other writes meanwhile, but workers go on merging and erasing what has expired.
--- include: transfer/lua/arrivals fences
+-- include: transfer/lua/arrivals fences runs
 if meta.backup ~= checksum then
   return refuse('dropped')
 elseif not meta.restoring then
@@ -87,7 +87,7 @@ function restore.record(line)
     count_tombstones(scope, 'expired', bit_of(scope.kind ~= Kind.replaced))
     return false
   end
-  record.flags = line.follows and scope.author == record.author and Flag.follows or ''
+  record.flags = (line.follows and scope.author == record.author and Flag.follows or '') .. (line.pinned and Flag.pinned or '')
   if line.entry then
     return contribute(record, scope, line)
   end
@@ -132,6 +132,21 @@ function restore.erased(counts)
   for _, count in ipairs(counts.reasons) do
     call('HINCRBY', base .. Key.tally .. counts.partition, count.reason, int(count.records))
   end
+end
+
+function restore.run(line)
+  local run = is_live(line) and parse_run(line)
+  if run then
+    add_run(run)
+    calibrate(run, 1)
+  end
+  if run and #run.reports > 0 then
+    post_run(run)
+  end
+end
+
+function restore.withheld(rules)
+  call('HSET', base .. Key.withheld, rules.agent, format('%d %s', rules.at, table.concat(rules.ids, ' ')))
 end
 
 function restore.imported(ids)

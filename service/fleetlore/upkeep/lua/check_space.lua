@@ -2,6 +2,7 @@
 mend_if(mend)
 local work, prefix, name = base .. Key.work, shard()
 for task, queued in pairs({
+  expire_runs = call('HLEN', base .. Key.runs),
   merge = call('ZCARD', base .. Key.pending), purge = call('LLEN', base .. Key.to_purge), free_replies = call('LLEN', root .. Key.reply_order),
 }) do
   if fails(queued == 0 or call('ZSCORE', work, task), 'unscheduled work') then
@@ -12,6 +13,8 @@ local first = call('ZRANGE', work, 0, 0, 'WITHSCORES')
 if fails(not first[1] or call('ZSCORE', prefix .. Key.due, name), 'unscheduled work') then
   schedule(first[1], tonumber(first[2]))
 end
+
+fails(call('HLEN', base .. Key.run_names) <= call('HLEN', base .. Key.runs), 'count')
 
 local feed, limit = base .. Key.changes, tonumber(meta.change_limit or Default.change_limit)
 if fails(call('XLEN', feed) <= limit + 100, 'feed') then -- a long one is trimmed by hundreds

@@ -15,6 +15,7 @@ from fleetlore.memory.erasure.traces import scripts
 from fleetlore.memory.logbook.scripts import people
 from fleetlore.memory.partitions.keeping import keep_some
 from fleetlore.memory.partitions.scripts import closed_sessions
+from fleetlore.memory.runs.scripts import forget_run_queries
 from fleetlore.memory.spaces.scripts import drop_epochs
 from fleetlore.search.rank.query_fingerprint import of_user
 from fleetlore.store.keys import escape
@@ -86,6 +87,13 @@ async def _queries(work: Work, cursor: str) -> str | None:
     return following.decode() if following else None
 
 
+async def _runs(work: Work, cursor: str) -> str | None:
+    if work.people is None:
+        return None
+    following = await work.space.run(forget_run_queries(work.people, int(cursor or 0)))
+    return str(following) if following else None
+
+
 async def _hidden(kind: str, step: Callable[[str], Step[Any]], work: Work, cursor: str) -> str | None:
     """No search sees what has expired, or was closed or dropped. This finishes the tasks that remove it."""
     following, tasks = await work.space.run(scripts.due_tasks(cursor.encode() or b"0", kind))
@@ -110,6 +118,7 @@ _STAGES: dict[str, Callable[[Work, str], Awaitable[str | None]]] = {
     "partitions": _partitions,
     "sessions": _sessions,
     "queries": _queries,
+    "runs": _runs,
     "expired": partial(_hidden, "expire", erasure.expire),
     "entries": partial(_hidden, "expire_entry", erasure.expire_entry),
     "closed": partial(_hidden, "erase", erasure.erase_scope),

@@ -1,0 +1,78 @@
+"""Which of an agent's rules a run gets. A rule is withheld only on evidence against it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fleetlore.memory.runs.noting import draw
+from fleetlore.memory.runs.trials import withheld_from
+from fleetlore.search.index.searcher import Searcher
+from fleetlore.search.rank import query_fingerprint, verdict_weights
+from fleetlore.search.rank.feedback import read_ledgers
+from fleetlore.store.ledger import ONE, Verdict
+from fleetlore.store.records import View
+from fleetlore.store.scopes import Place
+
+_FEWEST_FAILURES = 3 * ONE
+_RECENT = 20  # verdicts
+_RETRIED = 0.05  # the least share of named runs that get a withheld rule
+
+
+class Chosen(NamedTuple):
+    shown: list[View]
+    withheld: int
+    on_trial: list[str] | None  # those that were left out, if any could have been
+
+
+async def choose_rules(searcher: Searcher, agent: str | None, rules: Sequence[View], query: str) -> Chosen:
+    free = [view for view in rules if not view.record.is_pinned]
+    failing = await _singled_out(searcher, rules, query)
+    if agent and free and searcher.has_outcomes:
+        judged_at, ids = await withheld_from(searcher.space, agent)
+        failing |= {
+            view.record.id for view in free if view.record.id in ids and view.record.worded <= judged_at
+        }
+    run, trials = searcher.run, searcher.policy.rule_trials
+
+    def is_left_out(id: str) -> bool:
+        if searcher.is_held_out or not run:
+            return searcher.is_held_out or id in failing
+        return draw(run, id) >= max(trials, _RETRIED) if id in failing else draw(run, id) < trials
+
+    left_out = [view.record.id for view in free if is_left_out(view.record.id)]
+    is_tried = bool(free and (trials or failing or searcher.is_held_out))
+    shown = [view for view in rules if view.record.id not in left_out]
+    return Chosen(shown, len(failing.intersection(left_out)), left_out if is_tried else None)
+
+
+async def _singled_out(searcher: Searcher, rules: Sequence[View], query: str) -> set[str]:
+    """By recent verdicts on like queries, or on none. One that all the rules got is the task's."""
+    counted = searcher.rules.counted
+    if not any(counted(view.credit).both.bad >= _FEWEST_FAILURES for view in rules if view.credit):
+        return set()
+    places = [Place(view.record.scope, view.record.number) for view in rules]
+    ledgers = [each.listed() for each in await searcher.space.run_for_all(read_ledgers, places)]
+    shared = set.intersection(*({v.id for v in each} for each in ledgers)) if len(rules) > 1 else set()
+    asked = set(query_fingerprint.of_words(query, searcher.analyses[0]))
+    failing = set()
+    for view, ledger in zip(rules, ledgers, strict=True):
+        its = [
+            v
+            for v in ledger
+            if v.id not in shared and _is_like(v, asked) and verdict_weights.counts(v, searcher.rules)
+        ]
+        good, bad = (sum(v.amount for v in its[-_RECENT:] if v.good == sort) for sort in (True, False))
+        if not ledger and view.credit:  # imported credit has only its totals
+            good, bad, _ = counted(view.credit).plain
+        if (
+            not view.record.is_pinned
+            and bad >= _FEWEST_FAILURES
+            and (good + ONE) / (good + bad + 2 * ONE) < 1 / 3
+        ):
+            failing.add(view.record.id)
+    return failing
+
+
+def _is_like(verdict: Verdict, asked: set[bytes]) -> bool:
+    words = verdict.terms.partition(query_fingerprint.BAND_MARK)[0].encode()
+    terms = {words[i : i + 4] for i in range(0, len(words), 4)}
+    return not terms or 2 * len(terms & asked) >= len(terms)

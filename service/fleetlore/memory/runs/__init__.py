@@ -1,0 +1,1 @@
+"""Named runs and their outcomes, trials of rules, and what memory adds to success."""

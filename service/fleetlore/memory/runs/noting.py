@@ -1,0 +1,71 @@
+"""A read's part in a run: which run it is, what that may see, and the note of what it was shown."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from hashlib import sha256
+
+from fleetlore.contract.arguments import MemoryUse
+from fleetlore.errors import Forbidden, OutOfMemory
+from fleetlore.memory.call import Call
+from fleetlore.search.index.searcher import Searcher
+from fleetlore.search.rank import query_fingerprint
+from fleetlore.search.rank.outcomes import Outcomes
+from fleetlore.store.records import digest
+from fleetlore.store.runs import Run
+from fleetlore.store.scripts import script
+
+
+@script
+def _note_run(line: str) -> None:
+    """Begins a run, or adds to it."""
+
+
+def key_of(name: int | str) -> str:
+    return digest(f"run {name}").decode()
+
+
+def run_of(call: Call, named: int | str | None) -> str | None:
+    if (name := call.caller.run if named is None else named) is None:
+        return None
+    if call.caller.grant and call.caller.grant.role == "reader":
+        raise Forbidden("run: a named read is noted, which needs the agent role. Leave run out.")
+    return key_of(name)
+
+
+def draw(run: str, purpose: str) -> float:
+    """A number from 0 to 1 that is the same for all of a run's reads."""
+    return int.from_bytes(sha256(f"{run} {purpose}".encode()).digest()[:6]) / 2**48
+
+
+def enter(searcher: Searcher, run: str | None) -> None:
+    searcher.run = run
+    if run and draw(run, "holdout") < searcher.policy.holdout:
+        searcher.is_held_out = True
+        searcher.scopes = [
+            s for s in searcher.scopes if s.id.kind in ("checkpoint", "partition") or s.id.team
+        ]
+
+
+async def note_run(
+    call: Call,
+    searcher: Searcher,
+    agent: str | None,
+    query: str,
+    memory_use: MemoryUse,
+    shown: Sequence[str],
+    outcomes: Outcomes | None,
+    on_trial: Sequence[str] | None = None,
+) -> None:
+    """`on_trial` are the rules that were left out, if any could have been."""
+    if not searcher.run:
+        return
+    terms, user = b"", b""
+    if query.strip() and memory_use != "read_only":
+        terms = b"".join(query_fingerprint.of_words(query, searcher.analyses[0]))
+        user = query_fingerprint.of_user(call.caller.user(searcher.sieve.filters.user_id))
+    marks = "h" if searcher.is_held_out else "t" * (on_trial is not None)
+    known = outcomes if outcomes and not searcher.is_held_out else Outcomes()
+    head = searcher.run, 0, agent, user.decode(), terms.decode()
+    run = Run(*head, [*shown], [*(on_trial or ())], marks, known.expected, known.predicted(shown), [])
+    with suppress(OutOfMemory):  # a full Redis must still answer reads
+        await call.space.run(_note_run(run.packed()), durable=True)

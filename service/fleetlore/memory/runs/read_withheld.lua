@@ -1,0 +1,1 @@
+return call('HGET', base .. Key.withheld, agent)

@@ -1,0 +1,21 @@
+-- include: runs
+local run = find_run(name)
+if not run then
+  return refuse('missing')
+end
+local lists = call('HMGET', base .. Key.lists, '=trusted_graders', '=distrusted_graders')
+local own = ' ' .. actor .. ' '
+local is_trusted = (#(lists[1] or '') <= 2 or lists[1]:find(own, 1, true)) and not (lists[2] or ''):find(own, 1, true)
+local marks = (has_warrant and 'w' or '') .. (is_trusted and 't' or '')
+local last = run.reports[1]
+local old_outcome, old_at, old_grader, old_rest = (last or ''):match('^(%d+):(%d+):([^:]*):(.*)$')
+local at, rest = stamp() - skew, marks .. ':' .. table.concat(used, ',')
+if last and (old_outcome == int(outcome) and old_rest == rest or (queued or at) < tonumber(old_at)) then
+  return done(format('unchanged %s ', old_outcome))
+end
+calibrate(run, -1)
+run.reports = { format('%d:%d:%s:%s', outcome, queued or at, actor, rest), old_grader == actor and run.reports[2] or old_grader ~= actor and last or nil }
+calibrate(run, 1)
+save_run(run)
+post_run(run)
+return done(format('%s %d %s', last and 'replaced' or 'added', outcome, run.marks:find('t') and run.agent or ''))

@@ -1,0 +1,2 @@
+local state = call('HMGET', base .. Key.run_state, 'first', 'stop', 'agreement', 'spread')
+return { state[1] or 0, state[2] or 0, state[3] or 0, state[4] or 0, #terms > 0 and call('HMGET', base .. Key.run_terms, unpack(terms)) or {} }

@@ -1,0 +1,131 @@
+"""Runs: what each was shown, and its reports. `lua/runs.lua` has the layout."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+from urllib.parse import unquote
+
+from fleetlore.store.keys import escape
+from fleetlore.store.lists import Rules
+from fleetlore.store.scopes import Scope
+from fleetlore.store.scripts import script
+from fleetlore.store.space import Space
+from fleetlore.store.values import Decoded
+
+WHOLE = 1000  # shares are stored in thousandths
+
+
+class Report(NamedTuple):
+    outcome: float
+    at: int
+    grader: str | None
+    marks: str  # 'w' if it came with a warrant, and 't' if its grader was trusted then
+    used: list[str]
+
+    def packed(self) -> str:
+        grader, used = escape(self.grader or ""), ",".join(self.used)
+        return f"{round(self.outcome * WHOLE)}:{self.at}:{grader}:{self.marks}:{used}"
+
+
+@dataclass(slots=True)
+class Run(Decoded):
+    name: str  # a digest
+    at: int
+    agent: str | None
+    user: str  # this and `terms` stand for the query, as a verdict's do
+    terms: str
+    shown: list[str]
+    left_out: list[str]
+    marks: str  # 'h' if it was held out, and 't' if rules were on trial in it
+    expected: float | None  # the success of like runs before it
+    predicted: float  # what its records were then thought to add to that
+    reports: list[Report]  # the latest, and the one before it if another grader gave that
+
+    @classmethod
+    def from_reply(cls, raw: bytes) -> Self:
+        name, at, agent, user, terms, shown, left_out, marks, expected, predicted, *reports = (
+            raw.decode().split(" ")
+        )
+        forecast = int(expected) / WHOLE if expected else None, int(predicted) / WHOLE
+        ids = _ids(shown), _ids(left_out)
+        return cls(
+            name,
+            int(at),
+            unquote(agent) or None,
+            user,
+            terms,
+            *ids,
+            marks,
+            *forecast,
+            [*map(_report, reports)],
+        )
+
+    def packed(self) -> str:
+        forecast = (
+            "" if self.expected is None else round(self.expected * WHOLE),
+            round(self.predicted * WHOLE),
+        )
+        head = self.name, self.at, escape(self.agent or ""), self.user, self.terms
+        fields = *head, ",".join(self.shown), ",".join(self.left_out), self.marks, *forecast
+        return " ".join([*map(str, fields), *(report.packed() for report in self.reports)])
+
+    @property
+    def is_held_out(self) -> bool:
+        return "h" in self.marks
+
+    def counted(self, rules: Rules) -> Report | None:
+        """The latest report that the policy lets count."""
+        if not rules.is_selective:
+            return self.reports[0] if self.reports else None
+        needs_warrant = rules.policy.credit_requires_warrant
+        trusted = (each for each in self.reports if rules.trusts(each.grader))
+        return next((r for r in trusted if "w" in r.marks or not (needs_warrant and r.outcome > 0.5)), None)
+
+
+def _ids(packed: str) -> list[str]:
+    return packed.split(",") if packed else []
+
+
+def _report(packed: str) -> Report:
+    outcome, at, grader, marks, used = packed.split(":")
+    return Report(int(outcome) / WHOLE, int(at), unquote(grader) or None, marks, _ids(used))
+
+
+class Postings(NamedTuple):
+    """For each term, the numbers of the latest reported runs that have it, between spaces."""
+
+    first: int
+    stop: int
+    agreement: int  # the sum of predictions times outcomes, in millionths
+    spread: int  # and of predictions squared
+    numbers: list[bytes | None]
+
+
+class Successor(NamedTuple):
+    """The record that an id leads to now."""
+
+    id: str
+    scope: Scope
+    number: int
+    reworded: int  # when it last got other words
+
+
+@script
+def read_run_postings(terms: list[bytes]) -> Postings: ...
+
+
+@script
+def read_runs(numbers: list[int]) -> list[Run | None]: ...
+
+
+@script
+def find_successors(ids: list[str]) -> list[Successor | None]:
+    """It follows merges, `keep`, and the heirs of replaced learnings."""
+
+
+async def all_runs(space: Space) -> AsyncIterator[Run]:
+    """Oldest first."""
+    first, stop, *_ = await space.run(read_run_postings([]))
+    for start in range(first, stop, 250):
+        for run in filter(None, await space.run(read_runs([*range(start, min(start + 250, stop))]))):
+            yield run
