@@ -165,12 +165,12 @@ class Model:
         old = self.records[history_id] = replace(record, id=history_id, is_past=True)
         tags, metadata = labels(said)
         one = replace(said[0], tags=tags, metadata=tuple(sorted(metadata)), corrector=agent)
-        record.said = [replace(one, occurred=old.said[0].occurred, ends=self.end_of(old))]
+        record.said = [replace(one, occurred=old.said[0].occurred, ends=self.end_of(said))]
         record.text, record.worded, record.was_reverted_to = text, serial, False
         record.verdicts, old.verdicts = (old.verdicts, []) if keep_credit else ([], old.verdicts)
 
-    def end_of(self, record):
-        ends = {said.row: said.ends for said in record.said}.values()
+    def end_of(self, statements):
+        ends = {said.row: said.ends for said in statements}.values()
         return None if None in ends else max(ends)
 
     def withdraw(self, matches):

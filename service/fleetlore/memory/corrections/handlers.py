@@ -11,6 +11,8 @@ from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.corrections.images import Aspect, Image, image_of, image_of_contribution
 from fleetlore.memory.corrections.rewriting import Rewrite, rewrite_of
+from fleetlore.memory.erasure.copies import images_without
+from fleetlore.memory.erasure.scripts import Target
 from fleetlore.memory.facts.revising import Revision, by_fact, revision
 from fleetlore.memory.journal.merging import freed
 from fleetlore.memory.reading.lookup import locate
@@ -18,7 +20,7 @@ from fleetlore.store.records import Stored, new_id
 from fleetlore.store.scopes import FACTS, Reach
 from fleetlore.store.scripts import write
 from fleetlore.store.space import Refusal
-from fleetlore.store.statements import Statement
+from fleetlore.store.statements import Statement, without_repeats
 from fleetlore.text.hygiene import checking
 
 MOST_CONTRIBUTIONS = 100
@@ -36,7 +38,9 @@ class Change(NamedTuple):
     revision: Revision | None  # in its place, where others' statements stay as they are
     is_reworded: bool
     history_id: str | None  # for a key's old text
+    expires: int | None  # of a key's new text
     dropped: list[Dropped]
+    trimmed: list[Target]  # earlier images, which lose the statements that leave the record
     images: list[Image]
     erased_aspects: list[str]  # those whose earlier images go, since nobody can take this change back
     fails_hygiene: bool
@@ -107,15 +111,19 @@ async def _change(
     changed = [aspect for aspect, is_given in given.items() if is_given and not to_history]
     undoable = [aspect for aspect in changed if agent is not None and not (aspect == "text" and is_stater)]
     erased = [aspect for aspect in changed if aspect not in undoable and not others]
+    ends = [each.expires for each in without_repeats(said)]
+    is_leaving = others and not to_history and (leaving or text)
     return Change(
         rewrite_of(record, corrected, count, [*map(freed, staying)]),
         revision(record, kept, leaving) if others and not to_history else None,
         bool(text),
         new_id() if to_history else None,
+        None if None in ends else max(filter(None, ends)),
         [
             Dropped(each.id, image_of_contribution(record, each) if "text" in undoable else None)
             for each in going
         ],
+        await images_without(call.space, record, said) if is_leaving else [],
         [image_of(record, aspect, said) for aspect in undoable if _differs(aspect, said, corrected)],
         [*erased, *["contribution"] * ("text" in erased)],
         bool(text and record.scope.kind == "learning" and checking.check(text)),

@@ -57,3 +57,9 @@ def image_of_contribution(entry: Stored, part: Stored) -> Image:
     return Image(
         "contribution", draft(content, part.author, part.tags, part.metadata, id=REPLACED_ID + part.id), []
     )
+
+
+def is_image_of(old: Statement, image: Stored, said: Statement) -> bool:
+    """A statement is known by its author and its time, or by being the only one that there was."""
+    is_same = (old.author, old.created) == (said.author, said.created) or not image.statements
+    return is_same and said.created <= image.times["ended"]

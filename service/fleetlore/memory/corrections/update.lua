@@ -21,6 +21,14 @@ elseif over_quota(bit_of(part or to_history and call('LLEN', history_key(record)
   return refuse('quota')
 end
 local time, kept = stamp() - skew, {}
+for _, target in ipairs(change.trimmed) do
+  local image = visible(find(target.id))
+  if image and target.revision and (image.version or 0) == target.version then
+    revise(image, target.revision)
+  elseif image then
+    erase(image, 'replaced')
+  end
+end
 for _, aspect in ipairs(change.erased_aspects) do
   drop_images(record.id, aspect)
 end
@@ -48,7 +56,7 @@ end
 -- The old text takes its statements along, and its credit unless that is kept.
 local function rewrite_keyed()
   new.id, new.at, new.skew, new.flags = record.id, record.at, record.skew, ''
-  new.occurred, new.expires, new.asserted, new.edited, new.editor = record.occurred, record.expires, record.asserted, time, actor
+  new.occurred, new.expires, new.asserted, new.edited, new.editor = record.occurred, change.expires, record.asserted, time, actor
   local earlier = supersede(record, time, actor, to_history)
   note_move(earlier) -- a search that has read it knows it by its old id
   place(scope, new)

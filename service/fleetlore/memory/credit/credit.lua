@@ -34,7 +34,7 @@ local results, judged = {}, {}
 for i, id in ipairs(ids) do
   local record = find(id)
   local entry = visible(record)
-  if not entry or not in_reach(entry.scope, reach) then
+  if not entry or not in_reach(entry.scope, reach) or entry.scope.id == Const.UNDO then
     results[i] = ''
   elseif judged[entry.id] then
     results[i] = '-'

@@ -1,30 +1,55 @@
 """Where a record's text lies besides, from which a rollback or a revert could bring it back."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
-from fleetlore.memory.corrections.images import images_of
+from fleetlore.memory.corrections.images import images_of, is_image_of
+from fleetlore.memory.erasure.scripts import Target
 from fleetlore.memory.facts.handlers import values_of
+from fleetlore.memory.facts.revising import revision
 from fleetlore.store.records import Stored
-from fleetlore.store.scopes import Scope
+from fleetlore.store.scopes import UNDO, Scope
 from fleetlore.store.space import Space
+from fleetlore.store.statements import Statement
 
 
 async def copies_of(space: Space, records: Iterable[Stored]) -> list[Stored]:
-    """The wordings that `update` moved to a key's history, a rule's replaced twins, and before-images."""
+    """The wordings that `update` moved to a key's history, and a rule's twins among replaced rules."""
     found: list[Stored] = []
     rules: dict[Scope, set[str]] = {}
     for record in records:
-        if record.scope.kind == "learning":
+        if record.scope.kind == "learning" and record.scope != UNDO:
             for scope in {record.scope, Scope.of_learnings(record.author or "")}:  # it may have been shared
                 rules.setdefault(scope.of_kind("replaced"), set()).add(record.lookup)
         elif record.scope.kind == "fact" and "key" in record.body and "edited" in record.times:
             values = [view.record for view in await values_of(space, record.body["key"])]
             found += [value for value in values if _is_old_wording(value, record)]
-        if record.has("restated") and record.scope.kind == "fact":  # it may outlast some of its statements
-            found += await images_of(space, record.id)
     for scope, lookups in rules.items():
         found += [rule async for page in space.scan(scope) for rule in page if rule.lookup in lookups]
     return found
+
+
+async def images_without(
+    space: Space,
+    record: Stored,
+    leaving: Sequence[Statement],
+    also: Callable[[Stored], Sequence[Statement]] = lambda _: (),
+) -> list[Target]:
+    """Takes out of a record's before-images what they hold of statements that leave it, and any `also`."""
+    staying, targets = [said for said in record.said if said not in leaving], []
+    for image in await images_of(space, record.id) if record.scope != UNDO else ():
+        if image.body["aspect"] in ("text", "tags", "metadata"):
+            taken = also(image)
+            kept = [
+                old
+                for old in image.said
+                if old not in taken and any(is_image_of(old, image, said) for said in staying)
+            ]
+            if len(kept) < len(image.said):
+                version = image.times.get("version", 0)
+                targets.append(
+                    Target(image.id, version=version, revision=revision(image, kept) if kept else None)
+                )
+    return targets
 
 
 def _is_old_wording(value: Stored, corrected: Stored) -> bool:

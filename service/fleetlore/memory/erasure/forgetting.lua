@@ -1,7 +1,7 @@
 -- Erasing records that a caller chose.
 -- include: memory/erasure/erase fences
 local function may_erase(record, author)
-  return not is_teams(record.scope) and (record.author == author or has_stater(record, author))
+  return not is_teams(record.scope) and has_stater(record, author)
 end
 
 -- Gives the number of records and contributions that went. A replaced learning was counted when it was replaced.

@@ -1,9 +1,11 @@
 """Forgetting what one script cannot: a search of the whole space, or of many ids, a page at a time."""
 
+from functools import partial
+
 from fleetlore.contract.caller import Caller
 from fleetlore.memory.call import Call, Once
 from fleetlore.memory.erasure import scripts
-from fleetlore.memory.erasure.copies import copies_of
+from fleetlore.memory.erasure.copies import copies_of, images_without
 from fleetlore.memory.erasure.scripts import SearchState, Target
 from fleetlore.memory.erasure.selection import Selection
 from fleetlore.memory.erasure.warrants import forget_warrants
@@ -35,16 +37,25 @@ async def _next_page(space: Space, receipt: str, state: SearchState) -> scripts.
     selection, targets, room = Selection.load(state.search), list[Target](), _REVISED_CHARACTERS_A_STEP
     found, following, is_last = await _read_page(space, selection, state.cursor)
     had_warrants = await forget_warrants(space, receipt, selection.phrases, [record for _, record in found])
+    planned = set[str]()
     for cursor, record in found:
         if len(targets) >= _ERASURES_A_STEP or room <= 0:
             return scripts.Page(state.cursor, cursor, targets)
-        if target := selection.target(record, state.before, state.queued):
+        if record.id not in planned and (target := selection.target(record, state.before, state.queued)):
             targets.append(target)
-            if (
-                selection.tag and record.scope.kind == "learning"
-            ):  # its copies may be from before it had the tag
-                targets += [Target(copy.id) for copy in await copies_of(space, [record])]
-            room -= len(record.text) + len(target.revision.statements) * 8 if target.revision else 0
+            if target.revision:
+                taken = selection.statements_in(record, state.before, state.queued)
+                trimmed = await images_without(
+                    space,
+                    record,
+                    taken,
+                    partial(selection.statements_in, before=state.before, queued=state.queued),
+                )
+                targets += trimmed
+                planned |= {each.id for each in trimmed}
+                room -= len(record.text) + len(target.revision.statements) * 8 * (1 + len(trimmed))
+            elif selection.tag and record.scope.kind == "learning":  # its copies may not have had the tag
+                targets += [Target(copy.id, whole=True) for copy in await copies_of(space, [record])]
     # What is taken from the list of moves may move again first, which makes the list longer.
     may_grow = selection.ids is None and (targets or had_warrants)
     return scripts.Page(state.cursor, END if is_last and not may_grow else following, targets)

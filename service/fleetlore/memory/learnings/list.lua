@@ -11,7 +11,7 @@ end
 
 -- A team's rule that a second agent has written too must outlive the erasure of the first.
 local function second(rule, author)
-  if is_teams(rule.scope) and rule.author ~= author and not has_stater(rule, author) then
+  if is_teams(rule.scope) and not has_stater(rule, author) then
     local said = { author = author, labels = '', body = unfold(rule).body, terms = '' }
     date(said, stamp())
     return may_restate(rule, said) and restate(rule, said)

@@ -15,6 +15,7 @@ from fleetlore.search.index import newest
 from fleetlore.search.index.filters import Filters
 from fleetlore.search.index.searcher import Searcher, open_searcher
 from fleetlore.store.records import Stored, moment
+from fleetlore.store.scopes import UNDO
 from fleetlore.store.statements import without_repeats
 
 _TRIES = 3
@@ -86,7 +87,7 @@ def to_recalled(seen: Searcher, found: pipeline.Found, memory_use: MemoryUse) ->
 @handles(Listing.get)
 async def get(call: Call, id: str) -> RecordDetail:
     (found,) = await locate(call.space, [id], call.reach, _CONTRIBUTIONS)
-    if not found:
+    if not found or found.named.scope == UNDO:
         raise NotFound("id: there is no such record. It may have been erased.")
     warrants = sorted((w for _, credit in found.parts for w in credit.warrants.listed()), key=lambda w: w.at)
     contributions = [

@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from fleetlore.memory.corrections.handlers import MOST_CONTRIBUTIONS
-from fleetlore.memory.corrections.images import Aspect, images_of
+from fleetlore.memory.corrections.images import Aspect, images_of, is_image_of
 from fleetlore.memory.corrections.rewriting import Rewrite, rewrite_of
 from fleetlore.memory.facts.revising import Part, by_fact, part_of
 from fleetlore.memory.journal.handlers import journal_content
@@ -132,6 +132,15 @@ def _as_it_was(
         said = [each for each in said if each not in later]
     for aspect, image in images.items():
         said = [_with_aspect(each, aspect, image) for each in said]
+    if record.scope == FACTS and "key" not in record.body:
+        # The agent's own statements stay for now, since they are about to be erased.
+        apart = [
+            each
+            for group in by_fact(said)[1:]
+            for each in group
+            if not rollback.selection.covers(each.author, each.created)
+        ]
+        said, later = [each for each in said if each not in apart], [*later, *apart]
     if text:
         times = {name: time for name, time in record.times.items() if name != "edited"}
         times |= {"edited": text.worded} if "edited" in text.times else {}
@@ -142,10 +151,8 @@ def _as_it_was(
 
 
 def _with_aspect(said: Statement, aspect: Aspect, image: Stored) -> Statement:
-    """A statement is known by its author and its time. One that was made since keeps its labels."""
-    same = (s for s in image.statements if (s.author, s.created) == (said.author, said.created))
-    old = next(same, None) if image.statements else image.said[0]
-    if old and said.created <= image.times["ended"]:
+    """A statement that was made since keeps its labels."""
+    if old := next((each for each in image.said if is_image_of(each, image, said)), None):
         return said._replace(**{aspect: getattr(old, aspect)})
     return said._replace(text=image.text) if aspect == "text" else said
 

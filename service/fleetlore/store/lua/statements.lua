@@ -6,8 +6,11 @@
 local REPEATS_KEPT, MOST_ROWS, MOST_BYTES, MOST_LABEL_BYTES = 8, 1000, 2 ^ 19, 2 ^ 15
 
 local function has_stater(fact, author)
-  for _, field in ipairs(has(fact, Flag.restated) and call('HKEYS', statements_of(fact)) or {}) do
-    if field:match('^(%S*) ') == author then
+  if not has(fact, Flag.restated) then
+    return fact.author == author
+  end
+  for _, field in ipairs(live_statements(fact)) do
+    if field:match('^(%S*) %S*\n') == author then
       return true
     end
   end
