@@ -247,8 +247,8 @@ FROM_SETTINGS = {
 }
 LEFT_TO_CALL = {
     "append_learning": {"merged_from"},
-    "recall": {"memory_use"},
-    "get_context": {"memory_use", *FILTERS, "min_relevance"},
+    "recall": {"memory_use", "run"},
+    "get_context": {"memory_use", "run", *FILTERS, "min_relevance"},
     "list_partitions": {"cursor", "limit"},
     "remember_in_partition": {"metadata", "occurred_at"},
     "open_partition": {"max_age_days"},

@@ -132,6 +132,10 @@ TABLE = {
         {"since": "2020-01-01", **BOB},
         forbidden({"since": "2020-01-01", **BOB}, {"since": "2020-01-01", "agent_id": "ann"}),
     ),
+    "report_outcome": Row("agent", {"run": "ann's", "outcome": True}),
+    "get_run": Row("reader", {"run": "ann's"}, unseen({"run": "bob's"})),
+    "impact": Row("reader", {}, blind=({}, BOB)),
+    "pin_learning": Row("admin", {"id": "$team_learning"}, unseen({"id": "$bob_learning"})),
     "changes": Row("admin", {}, forbidden({})),
     "stats": Row("reader", {}),
     "get_policy": Row("reader", {}),
@@ -164,6 +168,9 @@ async def populate(memory):
     (ids["team_learning"],) = (await memory.append_learning(learnings=["Never guess."], team="all")).ids
     ids["vic_checkpoint"] = (await bob.append_checkpoint("Diary", "A private matter.", "normal", "k")).id
     ids["receipt"] = (await ann.forget([(await ann.remember("Short-lived")).id])).receipt_id
+    for name, agent in (("ann's", ann), ("bob's", bob)):
+        await agent.get_context(query="private", run=name)
+        await agent.report_outcome(name, False)
     await memory.using(space="private").remember("A private space's fact")
     return ids
 

@@ -79,6 +79,10 @@ async def scenario(do):
         "history_limit": 5,
         "tombstone_limit": 500,
         "undo_days": 3,
+        "run_retention_days": 9,
+        "run_limit": 50,
+        "holdout": 0,
+        "rule_trials": 0,
         "change_limit": 900,
         "record_quota": 1000,
         "semantic": False,
@@ -159,13 +163,20 @@ async def scenario(do):
     await do(
         "recall", kinds=["fact"], tags=["a,b"], since="2020-01-01T00:00:00Z", until="2200-01-01T00:00:00Z"
     )
-    await do("get_context", max_tokens=1500, **reader)
+    await do("get_context", max_tokens=1500, run="ticket 7", **reader)
+    await do("recall", run="ticket 7", **reader)
     assert (await do("recall", as_of="2199-01-01", min_relevance=0.01, **FILTERS, **reader))["hits"]
     assert (await do("get_context", tags=["note"], min_relevance=0.01, **FILTERS, **reader))["hits"]
     assert (await do("list_records", partition="run", **FILTERS))["records"]
     page = await do("list_records", partition="run", tags=["note"], limit=1)
     await do("list_records", partition="run", tags=["note"], cursor=page["next_cursor"])
     await do("list_records", kind="checkpoint", include_sensitive=True, **ann, **person)
+
+    await do("report_outcome", run="ticket 7", outcome=0.5, used=[current], warrant="CI run 8", **once)
+    await do("get_run", run="ticket 7")
+    await do("impact", agent_id="ann", order="harm", limit=0, **window)
+    await do("pin_learning", id=own, **once)
+    await do("pin_learning", id=own, pinned=False, refused="invalid_argument")
 
     receipt = (await do("close_partition", name="run", keep=[kept], **once))["receipt_id"]
     await do("get_receipt", receipt_id=receipt)

@@ -44,7 +44,7 @@ async def test_the_list_is_small_plain_and_complete(connect):
         assert "get_context" in client.instructions
     listing = json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])
     assert len(tools) <= 18
-    assert len(listing) < 24_000
+    assert len(listing) < 25_000
     assert "$ref" not in listing
     for tool in tools:
         operation = OPERATIONS[tool.name]
@@ -100,7 +100,8 @@ async def test_every_tool_gives_what_its_schema_says(connect, transport, mode):
         assert (await call("list_partitions"))["partitions"][0]["count"] == 1
         hits = (await call("recall", query="acme", partitions="job"))["hits"]
         assert sorted(hit["kind"] for hit in hits) == ["fact", "journal", "partition"]
-        assert "Always page" in (await call("get_context", query="acme"))["prompt"]
+        assert "Always page" in (await call("get_context", query="acme", run="7"))["prompt"]
+        assert (await call("report_outcome", run=7, outcome="0.5"))["outcome"] == 0.5
 
         assert (await call("close_partition", name="job"))["erased"] == 1
         assert (await call("close_session", session_id="s"))["erased"] == 0

@@ -58,9 +58,9 @@ async def read_outcomes(searcher: Searcher, reader: IndexReader, terms: list[byt
         for id in report.used or run.shown:
             (used if report.used else seen)[id] += weight
     ids = list({id: None for id, _ in (*seen.most_common(_RECORDS), *used.most_common(_CITED))})
-    places: dict[str, tuple[int, int]] = {}
+    places, scopes = dict[str, tuple[int, int]](), {scope.id for scope in searcher.scopes}
     for id, now in zip(ids, await searcher.space.run(find_successors(ids)), strict=True):
-        if now and (place := reader.place_of(now.scope, now.number)) is not None:
+        if now and now.scope in scopes and (place := reader.place_of(now.scope, now.number)) is not None:
             places[id] = place, now.reworded
             found.places[now.id] = place
     _cite(found, [(run, report) for _, run, report in counted if report.used], places)

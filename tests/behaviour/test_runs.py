@@ -1,0 +1,206 @@
+"""Named runs: what is noted, what outcomes teach, trials, the holdout, and erasing it all."""
+
+import random
+
+import pytest
+
+from fleetlore.errors import Forbidden, InvalidArgument, NotFound
+from fleetlore.memory.runs.intervals import contrast
+from fleetlore.search.rank.query_fingerprint import of_words
+from fleetlore.store.space import Space
+from fleetlore.upkeep.audit import audit
+from tests.behaviour.support import DAY, checkpoint, ids, make_it_midday
+from tests.transfer.helpers import content, dump, load
+
+RULES = ["Always greet the caller", "Never promise a date", "Always quote the ticket"]
+TIPS = [f"For a stuck export try the {thing}" for thing in ("lock", "restart", "cache", "queue")]
+QUERY = "the export is stuck"
+
+
+async def write_tips(memory):
+    return [(await memory.remember(tip, agent_id=tip)).id for tip in TIPS]
+
+
+async def top(memory, k=1, **options):
+    return ids((await memory.recall(QUERY, k, **options)).hits)
+
+
+async def test_a_runs_reads_add_up_and_its_last_report_stands(world, memory):
+    tips, (rule,) = await write_tips(memory), (await memory.append_learning(learnings=RULES[:1])).ids
+    await memory.recall("lock", 1, run="zebrafinch 7")
+    await memory.using(run="zebrafinch 7").get_context(query="quokka cache")
+    judge = world.connect(agent_id="judge")
+    reports = [
+        await judge.report_outcome("zebrafinch 7", each, [tips[0], "quokka"])
+        for each in ("passed", True, 0.25)
+    ]
+    assert [(each.status, each.outcome) for each in reports] == [
+        ("added", 1),
+        ("unchanged", 1),
+        ("replaced", 0.25),
+    ]
+    run = await memory.get_run("zebrafinch 7")
+    assert (run.shown, run.used, run.outcome) == ([tips[0], rule, tips[2]], tips[:1], 0.25)
+    assert (run.agent_id, run.grader, run.held_out) == ("bot", "judge", False)
+    assert (await memory.get(tips[0])).credit.bad == 0
+    assert not world.holds("zebrafinch")
+    assert not world.holds("quokka")
+    assert (await judge.get_context(query="quokka cache")).hits  # it may not see all that the run did
+
+
+async def test_what_cannot_be_a_report_is_refused(world, memory):
+    with pytest.raises(NotFound, match="run"):
+        await memory.report_outcome("unknown", True)
+    for outcome in (-1, 2, "maybe", float("nan")):
+        with pytest.raises(InvalidArgument, match="outcome"):
+            await memory.report_outcome("unknown", outcome)
+    with pytest.raises(Forbidden, match="run"):
+        await world.with_token("reader").recall(run="mine")
+
+
+@pytest.mark.parametrize("matters", [True, False])
+async def test_outcomes_teach_only_if_they_depend_on_what_was_shown(real_world, matters):
+    memory, chance = real_world.connect(agent_id="bot"), random.Random(1)
+    await write_tips(memory)
+    *_, last = before = await top(memory, 4)
+    for n in range(200):
+        shown = await top(memory, 2, run=n)
+        await memory.report_outcome(n, last in shown if matters else chance.random() < 0.5)
+    if matters:
+        (hit,) = (await memory.recall(QUERY, 1)).hits
+        assert (hit.id, hit.learned > 0) == (last, True)
+        await memory.configure(distrusted_graders=["bot"])
+    assert await top(memory, 4) == before
+
+
+async def test_what_a_run_used_counts_at_once_until_it_is_reworded_or_taken_back(memory):
+    await write_tips(memory)
+    *_, last = before = await top(memory, 4, run="a")
+    for undo in ("retract", "rollback", "update"):
+        await memory.using(agent_id="judge").report_outcome("a", "good", [last])
+        assert await top(memory) == [last]
+        if undo == "retract":
+            assert (await memory.retract(grader="judge")).retracted == 1
+        elif undo == "rollback":
+            counts = [
+                (await memory.rollback("judge", "2020-01-01", dry_run=dry)).retracted for dry in (True, False)
+            ]
+            assert counts == [1, 1]
+        else:
+            await memory.update(last, "For a stuck export try the lock and the restart and the rest")
+        assert await top(memory) == before[:1]
+
+
+async def test_a_rollback_brings_back_the_report_that_the_agent_replaced(memory):
+    await memory.recall(run="a")
+    await memory.report_outcome("a", "good")
+    for outcome in (0, 0.1):
+        await memory.using(agent_id="eve").report_outcome("a", outcome)
+    await memory.rollback("eve", "2020-01-01")
+    assert (await memory.get_run("a")).outcome == 1
+
+
+async def test_an_outcome_follows_a_rule_to_its_heir(memory):
+    old = (await memory.append_learning(learnings=["Always clear a stuck export"])).ids
+    await memory.recall(QUERY, run="a")
+    (heir,) = (await memory.append_learning(replace_with=["Always unlock things"], merged_from=[old])).ids
+    await memory.report_outcome("a", "good", old)
+    assert await top(memory) == [heir]
+
+
+async def test_a_held_out_run_gets_only_the_persons_notes_and_pinned_rules(memory):
+    await write_tips(memory)
+    rules, note = (
+        (await memory.append_learning(learnings=RULES)).ids,
+        await checkpoint(memory, "Exports a lot."),
+    )
+    await memory.pin_learning(rules[1])
+    await memory.configure(holdout=1)
+    context = await memory.get_context(query=QUERY, run="a", user_id="default")
+    assert (context.held_out, ids(context.learnings), ids(context.hits)) == (True, rules[1:2], [note.id])
+    assert (await memory.get_run("a")).left_out == [rules[0], rules[2]]
+    assert (await top(memory, run="b", kinds=["fact"]), len(await top(memory, kinds=["fact"]))) == ([], 1)
+
+
+async def test_impact_finds_the_lift_and_keeps_its_past_when_a_record_goes(real_world):
+    memory = real_world.connect(agent_id="bot")
+    await make_it_midday(memory)
+    await memory.configure(holdout=0.5)
+    tip = (await memory.remember(TIPS[0])).id
+    for n in range(200):
+        await memory.report_outcome(n, 0.9 if await top(memory, run=n) else 0.2)
+    await memory.recall(run="unreported")
+    found = await memory.impact()
+    assert (found.runs, found.reported, [day.runs for day in found.by_day]) == (201, 200, [201])
+    assert 0.4 < found.lift.low < found.lift.value == pytest.approx(0.7)
+    assert [(each.id, each.shown) for each in found.records] == [(tip, 200 - found.lift.held_out)]
+    await memory.forget([tip])
+    assert await memory.impact() == found.model_copy(update={"records": []})
+    assert (await memory.impact(agent_id="other")).runs == (await memory.impact(until="2020-01-01")).runs == 0
+
+
+def test_the_interval_holds_at_every_look():
+    chance, held = random.Random(7), 0
+    for _ in range(40):
+        treated = [chance.random() < 0.8 for _ in range(1000)]
+        outcomes = [chance.random() < 0.4 for _ in treated]
+        looks = (contrast(outcomes[:n], treated[:n]).bounds for n in range(50, 1001, 50))
+        held += all(low <= 0 <= high for low, high in looks)
+    assert held >= 38
+
+
+async def test_trials_withhold_the_rule_that_harms_and_a_backup_keeps_that(real_world, tmp_path):
+    memory = real_world.connect(agent_id="bot")
+    await memory.configure(rule_trials=0.3)
+    bad, *good = (await memory.append_learning(learnings=RULES)).ids
+    for n in range(200):
+        await memory.report_outcome(
+            n, bad not in ids((await memory.get_context(query=QUERY, run=n)).learnings)
+        )
+    await memory.pin_learning(good[0])
+    path = await dump(real_world, tmp_path / "a")
+    await load(real_world, path, "copy")
+    assert content(await dump(real_world, tmp_path / "b", "copy")) == content(path)
+    for each in (memory, memory.using(space="copy")):
+        assert ids((await each.get_context()).learnings) == good
+        (worst,) = (await each.impact(order="harm", limit=1)).records
+        assert (worst.id, worst.high < 0) == (bad, True)
+        await each.pin_learning(bad)
+        assert ids((await each.get_context()).learnings) == [bad, *good]
+    assert not await audit(Space(real_world.store, "copy"))
+
+
+async def test_verdicts_withhold_only_a_rule_that_they_single_out_for_like_queries(memory):
+    rules = (await memory.append_learning(learnings=RULES)).ids
+    for _ in range(5):
+        await memory.credit(rules, "bad", query=QUERY)
+    assert ids((await memory.get_context(query=QUERY)).learnings) == rules
+    for outcome in ["good"] * 30 + ["bad"] * 15:
+        await memory.credit(rules[:1], outcome, query=QUERY)
+    assert ids((await memory.get_context(query=QUERY)).learnings) == rules[1:]
+    assert ids((await memory.get_context(query="reset a password")).learnings) == rules
+
+
+async def test_a_persons_erasure_takes_their_runs_queries(world, memory):
+    (term,) = of_words("zebrafinch", ("en",))
+    await memory.recall("zebrafinch", run="a", user_id="ann-7")
+    await memory.report_outcome("a", True)
+    assert world.holds(term.decode())
+    await memory.forget_user("ann-7")
+    await world.drain()
+    assert not world.holds(term.decode())
+    assert (await memory.get_run("a")).outcome == 1
+
+
+async def test_runs_go_by_number_and_by_age_and_leave_no_key(fake_world):
+    memory = fake_world.connect()
+    await memory.configure(run_limit=3, run_retention_days=2)
+    for n in range(5):
+        await memory.recall(f"query {n}", run=n)
+        await memory.report_outcome(n, True)
+    assert (await memory.impact()).runs == 3
+    await fake_world.advance(2 * DAY)
+    with pytest.raises(NotFound):
+        await memory.report_outcome(4, False)
+    await fake_world.drain()
+    assert not [key for key in fake_world.contents() if b":run" in key]
