@@ -47,6 +47,16 @@ async def corrected(memory: Memory, n: int) -> None:
     await memory.using(agent_id="editor").update((await stated_by("scout")(memory, n)).id, TEXTS[n] + " too")
 
 
+async def ten_facts(memory: Memory, n: int) -> None:
+    await memory.remember(f"Zebra {TEXTS[n % 10]}")
+
+
+async def reported_run(memory: Memory, n: int) -> None:
+    """Each is shown all ten facts, since they have a word in common."""
+    await memory.recall(" ".join([*TEXTS[n % 200].split()[:7], "zebra"]), run=n)
+    await memory.report_outcome(n, n % 2)
+
+
 # What is there already, and the write whose memory is measured.
 THINGS: dict[str, tuple[Write, Write]] = {
     "an idempotency key": (nothing, lambda memory, n: memory.remember("The same", idempotency_key=str(n))),
@@ -57,6 +67,7 @@ THINGS: dict[str, tuple[Write, Write]] = {
     "a merged contribution": (nothing, lambda memory, n: memory.append_journal(TEXTS[0])),
     "a verdict, as one of a record's ten": (one_in_ten, judged(False)),
     "the same, with a query of eight words": (one_in_ten, judged(True)),
+    "a run that was shown ten records": (ten_facts, reported_run),
     "an open partition": (nothing, lambda memory, n: memory.open_partition(f"task-{n}")),
     "a closed session of one partition, with its receipt": (nothing, session),
     "a receipt": (nothing, lambda memory, n: memory.forget(["unknown"])),

@@ -33,6 +33,7 @@ from tests.world import FakeWorld
 
 LEARNINGS_CAP, PARTITION_CAP = 3, 2
 AGENTS, USERS, PARTITIONS, KEYS, TEAM = ["ann", "bo", "eve"], ["cyd", "dia"], ["p", "q"], ["k", "l"], "crew"
+RUNS = ["first", "second"]
 WORDS = ["apple", "violin", "harbour"]
 
 agents, users, partitions, words = map(st.sampled_from, ([*AGENTS, "eve"], USERS, PARTITIONS, WORDS))
@@ -427,9 +428,24 @@ class Fleet(RuleBasedStateMachine):
     def retract(self, grader):
         preview = self.run(self.memory.retract(grader=grader, dry_run=True))
         given = sum(who == grader for record in self.model.records.values() for who, _ in record.verdicts)
+        for run, reports in self.model.runs.items():
+            given += grader in dict(reports)
+            self.model.runs[run] = [report for report in reports if report[0] != grader]
         assert self.write("retract", grader=grader).retracted == preview.retracted == given
         for record in self.model.records.values():
             record.verdicts = [verdict for verdict in record.verdicts if verdict[0] != grader]
+
+    @rule(agent=agents, run=st.sampled_from(RUNS), word=words, outcome=st.sampled_from([None, 0, 0.5, 1]))
+    def take_part_in_a_run(self, agent, run, word, outcome):
+        self.run(self.memory.recall(word, agent_id=agent, run=run))
+        reports = self.model.runs.get(run, [])
+        # A run keeps the reports of two graders, and the same report again is not noted.
+        is_kept = not self.clean or (len(reports) < 2 and not (agent == "eve" and "eve" in dict(reports)))
+        if outcome is None or not is_kept or (reports and reports[0][1] == outcome):
+            return
+        self.write("report_outcome", run, outcome, agent=agent)
+        for model in self.models(agent):
+            model.runs[run] = [(agent, outcome), *(r for r in model.runs.get(run, []) if r[0] != agent)][:2]
 
     # Erasing
 
@@ -578,6 +594,8 @@ class Fleet(RuleBasedStateMachine):
             ]
             if passing and word in record.text and record.owner in (None, agent, user, TEAM):
                 expected[record.id] = labels(passing)
+        # Outcomes may lead a query to a record that has none of its words.
+        hits = [hit for hit in hits if word in hit.text or not hit.learned]
         assert {hit.id: (set(hit.tags), set(hit.metadata.items())) for hit in hits} == expected
 
     async def read(self):
@@ -613,6 +631,8 @@ class Fleet(RuleBasedStateMachine):
         held = {(id, content) for id, (content, _) in stored.items()}
         expected = {(id, model.content(record)) for id, record in model.records.items()}
         assert held == expected, f"stored: {held - expected}\nexpected: {expected - held}"
+        for run, reports in model.runs.items():
+            assert self.run(self.memory.get_run(run)).outcome == (reports[0][1] if reports else None)
         for id, (_, entry) in stored.items():
             record = model.records[id]
             record.entry = entry

@@ -80,6 +80,7 @@ class Model:
         self.closed = set()
         self.generation = Counter()
         self.consent = {}
+        self.runs = {}  # each one's graders and their outcomes, the latest first
         self.day = 0
 
     def where(self, **fields):

@@ -204,3 +204,10 @@ async def test_runs_go_by_number_and_by_age_and_leave_no_key(fake_world):
         await memory.report_outcome(4, False)
     await fake_world.drain()
     assert not [key for key in fake_world.contents() if b":run" in key]
+
+
+async def test_a_token_cannot_cite_what_it_cannot_reach(world, memory):
+    rules = (await memory.append_learning(learnings=RULES)).ids
+    await memory.recall(run="a")
+    await world.with_token("agent", agent_id="eve").report_outcome("a", "bad", rules)
+    assert (await memory.get_run("a")).used == []

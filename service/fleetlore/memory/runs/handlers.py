@@ -44,7 +44,8 @@ async def report_outcome(
 ) -> Reported:
     # Only ids that were found are stored, since any other may be anyone's text.
     ids = list(dict.fromkeys(used or ()))
-    ids = [id for id, now in zip(ids, await call.space.run_for_all(find_successors, ids), strict=True) if now]
+    found = await call.space.run_for_all(find_successors, ids)
+    ids = [id for id, now in zip(ids, found, strict=True) if now and call.reach.holds(now.scope)]
     try:
         state, stands, agent = await call.write(
             _report_outcome(key_of(run), round(outcome * WHOLE), ids, bool(warrant.strip()))

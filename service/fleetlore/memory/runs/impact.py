@@ -55,7 +55,7 @@ async def effects_of(space: Space, reported: Outcomes, reach: Reach) -> list[Rec
         runs = [(run, outcome) for run, outcome in naming[id] if run.at >= now.reworded]
         if now.scope.kind != "learning":
             merged[f"{now.scope.kind} {now.id}"] += runs
-        elif now.id == id and (now.scope.team or reach.agent in ("", now.scope[1:])):
+        elif now.id == id and reach.holds(now.scope):
             trials = [each for each in runs if "t" in each[0].marks]
             found.append(
                 _effect(

@@ -22,8 +22,8 @@ from fleetlore.store.scopes import Place, Scope
 from fleetlore.store.scripts import script
 
 _CANDIDATES = 12  # by their own text, and as many by their verdicts
-_EFFECT_WEIGHT = 4  # in units of the best relevance
-_EXPLORATION = 0.3  # of an effect's spread
+_EFFECT_WEIGHT = 14  # in units of the best relevance
+_EXPLORATION = 0.5  # of an effect's spread
 _MORE_IF_SELECTIVE = 8  # since the index also holds verdicts that do not count
 
 

@@ -14,7 +14,7 @@ from fleetlore.search.rank.verdict_weights import Floats, Table
 from fleetlore.store.ledger import ONE
 from fleetlore.store.runs import Postings, Report, Run, find_successors, read_run_postings, read_runs
 
-RIDGE = 2.0
+RIDGE = 4.0
 _NEAREST, _RECORDS, _CITED = 300, 64, 16
 _CITATIONS = 128  # of one record, as a ledger keeps
 _FULL_SLOPE = 0.4  # predictions that hold this well are trusted whole
