@@ -65,3 +65,15 @@ async def test_a_folder_is_one_command(run, tmp_path):
     data = json.loads(again.stdout)
     assert (again.exit_code, data["files"]["MEMORY.md"]["known"]) == (2, 1)
     assert "--agent-id" in data["refused"]["lessons.md"]
+
+
+async def test_an_export_that_is_cut_short_is_no_success(run):
+    shown = await run("import", "-", input='{"count": 9, "next": "?page=2", "results": [{"memory": "Tea"}]}')
+    assert (shown.exit_code, "it holds 1 of 9 records" in shown.stdout) == (2, True)
+
+
+async def test_each_linked_file_has_its_summary(run, tmp_path):
+    saved(tmp_path, "The kiln is hot.\n", "kiln.md")
+    index = saved(tmp_path, "- [Kiln](kiln.md)\n", "MEMORY.md")
+    assert "kiln.md: Read as notes. Added 1 fact" in (await run("import", index)).stdout
+    assert json.loads((await run("import", index, "--json")).stdout)["linked"]["kiln.md"]["known"] == 1

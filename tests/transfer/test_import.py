@@ -215,10 +215,10 @@ async def test_bullets_become_learnings_or_facts(world, memory, tmp_path):
         "Always rebase before a merge\n- even a small one",
         "Never force-push to main",
         "Run the linter first",
-        "Check the lock file",
+        "Check the lock file\n```\n- not a lesson\n```",
     ]
     assert [record.text for record in (await memory.get_learnings()).learnings] == rules
-    assert reasons(summary) == {6: "it is not a bullet", 17: "it is not a bullet"}
+    assert reasons(summary) == {6: "it is not a bullet"}
     assert (await load(world, path, agent_id="bot")).known == 4
 
     await memory.remember(rules[1])

@@ -7,6 +7,7 @@ import pytest
 
 from fleetlore import errors
 from fleetlore.store.space import Space
+from fleetlore.transfer import Lessons
 from fleetlore.upkeep.audit import audit
 from tests.transfer.helpers import listed, load, reasons, saved, texts, write_lines
 
@@ -150,3 +151,51 @@ async def test_a_graph_is_by_the_importing_agent(real_world, tmp_path):
     path, memory = write_lines(tmp_path / "memory.jsonl", DOCK, RUNS), real_world.connect()
     await load(real_world, path, agent_id="bot")
     assert [fact.agent_id for fact in await listed(memory)] == ["bot", "bot"]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("wrap", [list, lambda all: {"memories": all}])
+async def test_each_string_of_a_list_is_a_fact(real_world, tmp_path, wrap, indent):
+    path = saved(tmp_path, json.dumps(wrap(["Has a crane", 4, "Floods"]), indent=indent), "memories.json")
+    summary = await load(real_world, path)
+    assert (summary.format, reasons(summary)) == ("strings", {2: "it is not a string"})
+    assert await texts(real_world.connect(), "fact") == ["Has a crane", "Floods"]
+    assert (await load(real_world, path)).known == 2
+
+
+@pytest.mark.parametrize(("name", "lessons"), [("lessons.json", None), ("file", Lessons.LEARNINGS)])
+async def test_strings_may_be_learnings(real_world, tmp_path, name, lessons):
+    summary = await load(
+        real_world, saved(tmp_path, '["Always knock"]', name), agent_id="bot", lessons=lessons
+    )
+    assert summary.added == {"learning": 1}
+
+
+async def test_a_mem0_memory_lasts_through_the_day_of_its_expiry(real_world, tmp_path):
+    ends = [f"{datetime.now(UTC):%Y-%m-%d}", "2150-01-01", "2150-01-01T00:00:00", "9999-12-31"]
+    memories = [{"memory": f"Pass {n}", "expiration_date": end} for n, end in enumerate(ends)]
+    await load(real_world, saved(tmp_path, json.dumps(memories)))
+    _, day, moment, endless = [fact.expires_at for fact in await listed(real_world.connect())]
+    assert (day, moment, endless) == (
+        datetime(2150, 1, 2, tzinfo=UTC),
+        datetime(2150, 1, 1, tzinfo=UTC),
+        None,
+    )
+
+
+@pytest.mark.parametrize(
+    ("pages", "incomplete"),
+    [
+        ([{"count": 2, "next": "?page=2"}], True),
+        ([{"count": 2, "next": None}], True),
+        ([{"next": "?page=2"}, {"next": "?page=3"}], True),
+        ([{"count": 2, "next": "?page=2"}, {"count": 2, "next": None}], False),
+        ([{"count": 1, "next": None}], False),
+    ],
+)
+async def test_a_paged_export_must_have_all_its_pages(real_world, tmp_path, pages, incomplete):
+    pages = [page | {"results": [{"memory": f"Pass {n}"}]} for n, page in enumerate(pages)]
+    for path in (write_lines(tmp_path / "lines", *pages), saved(tmp_path, json.dumps(pages, indent=1))):
+        summary = await load(real_world, path)
+        assert (summary.incomplete, "cut short" in str(summary.notes)) == (incomplete, incomplete)
+    assert len(await texts(real_world.connect())) == len(pages)

@@ -70,7 +70,7 @@ async def import_(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would happen.")] = False,
     lessons: Annotated[
-        Lessons | None, typer.Option("--as", help="What Markdown becomes. Default: by its format.")
+        Lessons | None, typer.Option("--as", help="What Markdown or strings become. Default: by the format.")
     ] = None,
     timezone: Annotated[
         str | None, typer.Option(help="For times that name no zone. Default: the space's.")
@@ -101,7 +101,7 @@ async def import_(
     with open_source(file, encoding) as source:
         async with _open_space(settings) as space:
             with _progress_bar() as progress:
-                result = await import_file(space, source, options, progress)
+                result = await import_file(space, source, options, progress, encoding)
             if as_json:
                 print_json(_as_data(result) if isinstance(result, Summary) else vars(result))
             elif isinstance(result, Summary):
@@ -109,18 +109,21 @@ async def import_(
             else:
                 _show_restored(result, space.name)
     if isinstance(result, Summary):
-        raise typer.Exit(_exit_code([result]))
+        raise typer.Exit(_exit_code([result, *result.linked.values()]))
 
 
 def _exit_code(summaries: list["Summary"]) -> int:
     if any(summary.limited for summary in summaries):
         return _LIMITED
+    if any(summary.incomplete for summary in summaries):
+        return _UNREADABLE
     is_read = any(summary.added or summary.known for summary in summaries)
     return _UNREADABLE if not is_read and any(summary.skipped for summary in summaries) else 0
 
 
 def _as_data(summary: "Summary") -> dict[str, Any]:
-    return vars(summary) | {"skipped": [skipped._asdict() for skipped in summary.skipped]}
+    linked = {name: _as_data(each) for name, each in summary.linked.items()}
+    return vars(summary) | {"skipped": [skipped._asdict() for skipped in summary.skipped], "linked": linked}
 
 
 @asynccontextmanager
@@ -167,6 +170,8 @@ def _show_summary(summary: "Summary", prefix: str = "") -> None:
         say(f"Skipped {summary.unit} {line}: {why}.", indent=2, fg="yellow")
     for note in summary.notes:
         say(f"{note}.", indent=2)
+    for name, linked in summary.linked.items():
+        _show_summary(linked, f"{name}: ")
 
 
 def _show_restored(result: "Restored", space: str) -> None:

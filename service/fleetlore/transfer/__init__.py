@@ -14,15 +14,17 @@ class ImportFormat(StrEnum):
     JOURNAL = "journal"
     BULLETS = "bullets"
     HEADINGS = "headings"
+    RULES = "rules"
     NOTES = "notes"
     DAILY = "daily"
+    STRINGS = "strings"
     MCP = "mcp"
     MEM0 = "mem0"
     INSPEXIMUS = "inspeximus"
 
 
 class Lessons(StrEnum):
-    """What Markdown becomes, where its format should not decide."""
+    """What Markdown or a list of strings becomes, where its format should not decide."""
 
     LEARNINGS = "learnings"
     FACTS = "facts"

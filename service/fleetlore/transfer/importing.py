@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from itertools import islice
 from pathlib import Path
@@ -75,6 +75,8 @@ class Summary:
     notes: list[str] = field(default_factory=list)
     limited: bool = False  # whether a cap or the quota kept a line out
     unit: str = "line"  # what `Skipped.line` counts
+    incomplete: bool = False  # whether the file is only a part of an export, or a linked file was refused
+    linked: dict[str, "Summary"] = field(default_factory=dict)  # of the files that an index links to
 
 
 @dataclass
@@ -87,13 +89,50 @@ class FolderSummary:
 
 
 async def import_file(
-    space: Space, source: Source, options: Options, progress: Progress = no_progress
+    space: Space,
+    source: Source,
+    options: Options,
+    progress: Progress = no_progress,
+    encoding: str | None = None,
 ) -> Summary | Restored:
+    """`encoding` is that of the files that an index links to."""
     with _resumable():
         reading = await _reading(space, source, options)
         if options.format is ImportFormat.BACKUP or (options.format is None and formats.is_backup(reading)):
+            _check_kind(ImportFormat.BACKUP, options)
             return await restore(space, source, dry_run=options.dry_run, progress=progress)
-        return await _import(space, reading, options, await _Shared.begin(space), progress)
+        format, shared = options.format or formats.detect(reading), await _Shared.begin(space)
+        _check_kind(format, options)
+        summary = await _import(space, reading, replace(options, format=format), shared, progress)
+        members = _Members(space, source.path.parent, options, encoding, shared, progress)
+        for file in _linked(source, summary):
+            await members.take(file, is_linked=True)
+        rest = members.summary
+        summary.linked = rest.files
+        summary.notes += [
+            f"The link to {name} is left out: {why.rstrip('.')}" for name, why in rest.refused.items()
+        ]
+        summary.incomplete |= bool(rest.refused)
+        return summary
+
+
+def _check_kind(format: ImportFormat, options: Options) -> None:
+    if _ignores_kind(format, options):
+        raise InvalidArgument(
+            f"--as is for Markdown and lists of strings, and this file's format is {format}."
+        )
+
+
+def _ignores_kind(format: ImportFormat, options: Options) -> bool:
+    if format in (ImportFormat.MCP, ImportFormat.MEM0, ImportFormat.INSPEXIMUS):
+        return options.lessons is Lessons.LEARNINGS
+    return options.lessons is not None and format in (ImportFormat.BACKUP, ImportFormat.JOURNAL)
+
+
+def _linked(index: Source, summary: Summary) -> list[Path]:
+    files, left_out = folder.linked(index)
+    summary.notes += [f"The link to {name} is left out: {why}" for name, why in left_out.items()]
+    return files
 
 
 async def import_folder(
@@ -104,22 +143,54 @@ async def import_folder(
     files, left_out = folder.survey(path)
     if not files:
         raise InvalidArgument(
-            f"{path} has no MEMORY.md, daily notes, lessons or other file named like memory."
+            f"{path} has no MEMORY.md, daily notes, lessons, rules or other file named like memory."
         )
-    summary = FolderSummary(left_out={str(each.relative_to(path)): why for each, why in left_out.items()})
     with _resumable():
-        shared = await _Shared.begin(space)
+        members = _Members(space, path, options, encoding, await _Shared.begin(space), progress)
+        linked = []
         for file in files:
-            name = str(file.relative_to(path))
-            try:
-                with open_source(file, encoding) as source:
-                    reading = await _reading(space, source, options)
-                    if formats.is_backup(reading):
-                        raise InvalidArgument("It is a backup. Restore it by itself, into a fresh space.")
-                    summary.files[name] = await _import(space, reading, options, shared, progress)
-            except InvalidArgument as error:
-                summary.refused[name] = error.message
-    return summary
+            if formats.by_name(file) is ImportFormat.RULES and not (options.agent_id or options.lessons):
+                left_out[file] = "its rules need --agent-id, or --as facts"
+            else:
+                linked += await members.take(file)
+        for file in dict.fromkeys(linked):
+            if file not in files:
+                left_out.pop(file, None)
+                await members.take(file, is_linked=True)
+    members.summary.left_out = {str(each.relative_to(path)): why for each, why in left_out.items()}
+    return members.summary
+
+
+@dataclass
+class _Members:
+    """Imports files of one folder. One that is refused does not stop the rest."""
+
+    space: Space
+    home: Path
+    options: Options
+    encoding: str | None
+    shared: "_Shared"
+    progress: Progress
+    summary: FolderSummary = field(default_factory=FolderSummary)
+
+    async def take(self, file: Path, *, is_linked: bool = False) -> list[Path]:
+        """Gives the files that it links to. A linked file holds notes, unless its name says otherwise."""
+        name, options = str(file.relative_to(self.home)), self.options
+        if is_linked and not options.format and formats.by_name(file) is None:
+            options = replace(options, format=ImportFormat.NOTES)
+        try:
+            with open_source(file, self.encoding) as source:
+                reading = await _reading(self.space, source, options)
+                if formats.is_backup(reading):
+                    raise InvalidArgument("It is a backup. Restore it by itself, into a fresh space.")
+                summary = await _import(self.space, reading, options, self.shared, self.progress)
+                if _ignores_kind(summary.format, options):
+                    summary.notes.append("--as does not apply to this format")
+                self.summary.files[name] = summary
+                return [] if is_linked else _linked(source, summary)
+        except InvalidArgument as error:
+            self.summary.refused[name] = error.message
+            return []
 
 
 @contextmanager
@@ -161,7 +232,9 @@ async def _import(
     await _Import(space, reading, options, shared, summary, root.salt).take(found, progress)
     summary.skipped.sort(key=lambda skipped: skipped.line)
     summary.notes += [f"{note}: {count:,}" for note, count in reading.notes.items()]
-    summary.unit = reading.unit
+    summary.unit, summary.incomplete = reading.unit, bool(reading.incomplete)
+    if reading.incomplete:
+        summary.notes.append(f"The export is cut short: {reading.incomplete}. Import its other pages too")
     return summary
 
 
@@ -200,8 +273,29 @@ class _Import:
             held = await self.space.run(scripts.held_ids([*redacted])) if redacted else []
             for id in self.shared.erased.intersection(redacted).union(held):
                 redacted[id].fields.setdefault("id", id)
+            await self._recognise([each for each in chunk if isinstance(each, Entry)])
             for each in chunk:
                 yield each
+
+    async def _recognise(self, entries: list[Entry]) -> None:
+        """A line that the space took without its lead-in or code is not added twice, nor left unmentioned."""
+        bare = [(_id_of(entry, entry.bare), entry) for entry in entries if entry.bare]
+        if not bare:
+            return
+        own = {_id_of(entry, entry.identity) for entry in entries}
+        ids = [id for old, entry in bare for id in (old, _id_of(entry, entry.identity))]
+        held = set(await self.space.run(scripts.held_ids(ids)))
+        for id, entry in bare:
+            if id in own:
+                continue
+            if id in held:
+                self.summary.notes.append(
+                    f"Line {entry.line} is stored without its heading, lead-in or code, which may reverse it."
+                    f" Forget {id}, and import with --again"
+                )
+            is_taken = id in held or id in self.shared.erased
+            if is_taken and not self.options.again and _id_of(entry, entry.identity) not in held:
+                entry.fields.setdefault("id", id)
 
     async def take(self, found: Iterator[Found], progress: Progress) -> None:
         batch: list[tuple[int, lines.RecordLine]] = []

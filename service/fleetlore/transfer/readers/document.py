@@ -7,21 +7,59 @@ from dataclasses import dataclass, field
 from textwrap import dedent
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.tree import SyntaxTreeNode
 
+from fleetlore.transfer.readers import scope
 from fleetlore.transfer.source import Source
 
+_FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$", re.MULTILINE | re.DOTALL)
+_REMARK = re.compile(r"^[ \t]*(?:#(?!#+ ).*)?\n", re.MULTILINE)
 # YAML need not indent a list. Bullets that are no field's value are lessons between two dividers.
-_FIELD = r"[\w-]+:(?:[ \t]*\n(?:- .*\n)+|.*\n)"
-_FRONT_MATTER = re.compile(rf"\A---[ \t]*\n{_FIELD}(?:{_FIELD}|[ \t].*\n)*---[ \t]*$", re.MULTILINE)
+_FIELD = r"""["']?[\w.$-]+["']?(?::[ \t]*(?:#.*)?\n(?:- .*\n)+|(?::| ?=).*\n)"""
+_FIELDS = re.compile(rf"(?>{_FIELD})(?>{_FIELD}|[ \t\]}}].*\n)*")
 _TYPED_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣·–—][ \t\xa0]+|•|[-*+]\xa0)", re.MULTILINE)
 _TYPED_MARK = re.compile(r"^([ \t]*(?:\d+[.)]|#+))\xa0", re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # in text that was saved from a terminal
 _CHECKBOX = re.compile(r"^\[[ xX]\]\s+")
 _COMMENT = re.compile(r"<!--((?!-->).)*-->", re.DOTALL)
 _LABEL = re.compile(
     r"(?:[-*+]\s+)?(?:(?:\*\*|__)([\w -]+?)(?::(?:\*\*|__)|(?:\*\*|__)\s*(?::|$))|(\w+):(?!\S))\s*(.*)"
 )
+NAME = re.compile(r"\*\*[^*]+\*\*:?")  # a line in bold, which stands for a heading
 _READ_LABELS = ("summary", "logged", "tags")
+
+
+def _divider(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """A § on a line of its own stands between two notes."""
+    if state.src[state.bMarks[line] : state.eMarks[line]].strip() != "§":
+        return False
+    if not silent and state.level:
+        return False
+    if not silent:
+        state.line = line + 1
+        state.push("divider", "", 0).map = [line, state.line]
+    return True
+
+
+def _next_lead_in(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Ends a list at an unindented "Don't:", which CommonMark would add to the last bullet.
+
+    In a file of one rule a line, any unindented rule ends it.
+    """
+    if not silent or state.sCount[line] > max(state.listIndent, 0) or state.sCount[line] >= state.blkIndent:
+        return False
+    before, text = (state.src[state.bMarks[n] : state.eMarks[n]].strip() for n in (line - 1, line))
+    if state.env["by_line"] and scope.starts_a_rule([before, text], 1):
+        return True
+    is_lead = scope.introduces(text) or scope.only_allows(text) or NAME.fullmatch(text)
+    return bool(is_lead) and not text[:1].islower()
+
+
+# Text with a rule right under it is a lesson before a divider more often than it is a heading.
+_PARSER = MarkdownIt().disable(["lheading", "reference"])
+for _rule in (_divider, _next_lead_in):
+    _PARSER.block.ruler.before("paragraph", _rule.__name__, _rule, {"alt": ["paragraph", "blockquote"]})
 
 
 @dataclass
@@ -33,6 +71,7 @@ class Section:
     title: str
     blocks: list[SyntaxTreeNode] = field(default_factory=list)
     sections: list["Section"] = field(default_factory=list)
+    dividers: list[int] = field(default_factory=list)  # the lines that hold only a §
 
     def walk(self) -> Iterator["Section"]:
         yield self
@@ -47,21 +86,24 @@ class Section:
 class Document:
     """`left_out` counts what is in no section."""
 
-    def __init__(self, source: Source) -> None:
-        text = "\n".join(line for _, line in source.lines())
-        text, matter = _FRONT_MATTER.subn(lambda matter: "\n" * matter[0].count("\n"), text)
+    def __init__(self, source: Source, *, by_line: bool = False) -> None:
+        text = _COLOUR.sub("", "\n".join(line for _, line in source.lines()))
+        self.left_out: Counter[str] = Counter()
+        if (matter := _FRONT_MATTER.match(text)) and _FIELDS.fullmatch(_REMARK.sub("", matter[2])):
+            text = "\n" * matter[0].count("\n") + text[matter.end() :]
+            self.left_out["Blocks of front matter, which are left out"] += 1
         text = dedent(_TYPED_MARK.sub(r"\1 ", _TYPED_BULLET.sub(r"\1- ", text)))
         self.lines = text.split("\n")
-        self.left_out = +Counter({"Blocks of front matter, which are left out": matter})
         self.root = Section(1, 0, "")
         path = [self.root]
-        # Text with a rule right under it is a lesson before a divider more often than it is a heading.
-        for node in SyntaxTreeNode(MarkdownIt().disable(["lheading", "reference"]).parse(text)).children:
+        for node in SyntaxTreeNode(_PARSER.parse(text, {"by_line": by_line})).children:
             if node.type == "heading":
                 section = Section(line_of(node), int(node.tag[1]), node.children[0].content)
                 path = [above for above in path if above.level < section.level]
                 path[-1].sections.append(section)
                 path.append(section)
+            elif node.type == "divider":
+                path[-1].dividers.append(line_of(node))
             elif _COMMENT.fullmatch(self.text(node)):
                 self.left_out["Comments, which are left out"] += 1
             elif node.type != "hr":
@@ -99,7 +141,8 @@ class Document:
                 label = _LABEL.fullmatch(line.strip()) if block.type != "fence" else None
                 if label and (label[1] or label[2].casefold() in _READ_LABELS or name != "summary"):
                     name = (label[1] or label[2]).casefold()
-                    yield number, None if name in seen else name, label[3]
+                    is_read = name not in seen and (label[3] or name == "summary")
+                    yield number, name if is_read else None, label[3]
                     has_text |= name == "summary" and bool(label[3])
                     seen.add(name)
                 elif line.strip():
@@ -112,7 +155,7 @@ class Document:
         if section.is_summary:
             return None
         for below in section.sections:
-            if below.is_summary:
+            if below.is_summary and below.blocks:
                 return "\n".join(
                     unwrap(self.text(block)) if block.type == "paragraph" else self.text(block)
                     for block in below.blocks

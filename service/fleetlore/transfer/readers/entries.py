@@ -35,6 +35,7 @@ class Entry:
     at: datetime | None = None
     fields: dict[str, Any] = field(default_factory=dict)  # the other fields of its `kind`
     unredacted: Sequence[object] | None = None  # the identity that it has where secrets are not redacted
+    bare: Sequence[object] | None = None  # the identity that it has without its lead-in and its code
 
 
 @dataclass
@@ -60,6 +61,7 @@ class Reading:
     agent_id: str | None
     notes: Counter[str] = field(default_factory=Counter)
     unit: str = "line"  # what `Skipped.line` counts
+    incomplete: str | None = None  # why the file is only a part of an export
 
     def date(self, entry: Entry, written: object) -> bool:
         """Gives an entry its time, and tells whether that could be read. The entry is good without it."""

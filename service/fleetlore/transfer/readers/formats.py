@@ -4,34 +4,48 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from fleetlore.errors import InvalidArgument
+from fleetlore.text.hygiene.grammar import opens_as_rule
 from fleetlore.transfer import ImportFormat, lines
-from fleetlore.transfer.readers import graph, inspeximus, journal, markdown, mem0
+from fleetlore.transfer.readers import graph, inspeximus, journal, markdown, mem0, strings
 from fleetlore.transfer.readers.document import Document
 from fleetlore.transfer.readers.entries import Found, Reading, Skipped
-from fleetlore.transfer.readers.objects import TEXTS, Fields, json_objects
+from fleetlore.transfer.readers.markdown import LESSONS
+from fleetlore.transfer.readers.objects import TEXTS, Fields, Text, json_objects
 from fleetlore.transfer.readers.passages import DAY, Divider, Passage
 from fleetlore.transfer.source import Source
 
+MARKDOWN = (".md", ".markdown", ".mdc")
+MARKDOWN_FORMATS = (
+    ImportFormat.BULLETS,
+    ImportFormat.HEADINGS,
+    ImportFormat.RULES,
+    ImportFormat.NOTES,
+    ImportFormat.DAILY,
+)
 READERS: dict[ImportFormat, Callable[[Reading], Iterator[Found]]] = {
+    **{format: partial(markdown.read, format) for format in MARKDOWN_FORMATS},
     ImportFormat.JOURNAL: journal.read,
-    ImportFormat.BULLETS: markdown.read_bullets,
-    ImportFormat.HEADINGS: markdown.read_headings,
-    ImportFormat.NOTES: markdown.read_notes,
-    ImportFormat.DAILY: markdown.read_daily,
+    ImportFormat.STRINGS: strings.read,
     ImportFormat.MCP: graph.read,
     ImportFormat.MEM0: mem0.read,
     ImportFormat.INSPEXIMUS: inspeximus.read,
 }
-MARKDOWN = (".md", ".markdown")
-MARKDOWN_FORMATS = (ImportFormat.BULLETS, ImportFormat.HEADINGS, ImportFormat.NOTES, ImportFormat.DAILY)
-_LESSONS = re.compile(r"(?<![a-z])(lessons?|learnings)(?![a-z])", re.IGNORECASE)
+_RULES = re.compile(
+    r".*\.(mdc|(cursor|windsurf|cline)rules(\.txt|\.md)?)|(agents|claude|gemini|copilot-instructions)(\.\w+)?\.md",
+    re.IGNORECASE,
+)
 _MEMORY = re.compile(r"\.?(memory|memories)", re.IGNORECASE)
-_OPENING = re.compile(r'(\[\s*)?{\s*"')
-_IN_MEM0 = {ImportFormat.MEM0, ImportFormat.MCP}  # its relations may outnumber its memories
+_OPENING = re.compile(r'(\[\s*)?{\s*"|\[\s*"')
+_IN_MEM0 = {
+    ImportFormat.MEM0,
+    ImportFormat.MCP,
+    ImportFormat.STRINGS,
+}  # its relations may outnumber its memories
 _TABLES = (".csv", ".tsv")
 _OWN_TABLE = re.compile(r'"?id"?\W"?type"?\W"?created_at\b')
 _SAMPLE = 100
@@ -88,11 +102,13 @@ def by_name(path: Path) -> ImportFormat | None:
     """What the name of a Markdown file, or else of its folder, says that it holds."""
     folder = path.absolute().parent.name if str(path) != "-" else ""
     is_dated = bool(DAY.search(path.stem))
-    if _LESSONS.search(path.stem) and not (is_dated and _MEMORY.fullmatch(folder)):
+    if _RULES.fullmatch(path.name):
+        return ImportFormat.RULES
+    if LESSONS.search(path.stem) and not (is_dated and _MEMORY.fullmatch(folder)):
         return ImportFormat.HEADINGS
     if _MEMORY.fullmatch(path.stem):
         return ImportFormat.NOTES
-    if _LESSONS.search(folder) and folder.lstrip(".").isalpha():
+    if LESSONS.search(folder) and folder.lstrip(".").isalpha():
         return ImportFormat.HEADINGS
     if is_dated:
         return ImportFormat.DAILY
@@ -102,16 +118,20 @@ def by_name(path: Path) -> ImportFormat | None:
 def _markdown_format(source: Source) -> ImportFormat | None:
     document = Document(source)
     named, title = by_name(source.path), markdown.title_of(document)
-    if named in (ImportFormat.NOTES, ImportFormat.DAILY):
+    if named in (ImportFormat.RULES, ImportFormat.NOTES, ImportFormat.DAILY):
         return named
+    if named is None and any(section.dividers for section in document.root.walk()):
+        return ImportFormat.NOTES
     is_title = [section.level for section in document.root.sections] == [1]
-    if named is None and is_title and not _LESSONS.search(title):
+    if named is None and is_title and not LESSONS.search(title):
         if title.casefold().startswith("memory.md"):
             return ImportFormat.NOTES
         if DAY.search(title):
             return ImportFormat.DAILY
     if not (passages := [found for found in Divider(document).passages() if isinstance(found, Passage)]):
-        return None
+        filled = [text for text in _first_lines(source) if not text.startswith("#")]
+        rules = sum(len(text.split()) > 2 and opens_as_rule(text.lower()) for text in filled)
+        return ImportFormat.RULES if rules > (0 if named else max(1, len(filled) / 2)) else None
     return ImportFormat.BULLETS if all(passage.is_bullet for passage in passages) else ImportFormat.HEADINGS
 
 
@@ -141,6 +161,8 @@ def _is_backup_line(fields: Fields) -> bool:
 
 
 def _json_format(fields: Fields) -> ImportFormat | None:
+    if isinstance(fields, Text):
+        return ImportFormat.STRINGS
     if mem0.is_memory(fields):
         return ImportFormat.MEM0
     if graph.is_graph(fields):

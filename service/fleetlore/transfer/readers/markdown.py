@@ -1,4 +1,4 @@
-"""Markdown: lessons become learnings, MEMORY.md facts, and a day's notes journal entries."""
+"""Markdown: lessons and rules become learnings, MEMORY.md facts, and a day's notes journal entries."""
 
 import re
 from collections import Counter
@@ -9,15 +9,17 @@ from datetime import datetime
 from fleetlore.contract.operations import find_operation
 from fleetlore.errors import InvalidArgument, TooLarge
 from fleetlore.memory.learnings.handlers import learning_content
-from fleetlore.transfer import Lessons, lines
-from fleetlore.transfer.readers.document import Document, is_list, line_of
+from fleetlore.transfer import ImportFormat, Lessons, lines
+from fleetlore.transfer.readers.document import Document
 from fleetlore.transfer.readers.entries import Entry, Found, Reading, Skipped, tags_of
 from fleetlore.transfer.readers.objects import metadata_of
-from fleetlore.transfer.readers.passages import DAY, Divider, Part, Passage
+from fleetlore.transfer.readers.passages import DAY, Divider, Passage
+from fleetlore.transfer.readers.scope import is_open, scoped
 from fleetlore.transfer.source import is_garbled
 
 Kind = type[lines.RecordLine]
 _KINDS: dict[Lessons | None, Kind] = {Lessons.LEARNINGS: lines.Learning, Lessons.FACTS: lines.Fact}
+LESSONS = re.compile(r"(?<![a-z])(lessons?|learnings)(?![a-z])", re.IGNORECASE)
 _HALF = r"\s?[AaPp](?:[Mm]\b|\.\s?[Mm]\b\.?)"
 _HOUR = (
     rf"(?<![\d:])(?:(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d)?(?![\d:])(?:{_HALF})?|(?:0?[1-9]|1[0-2]){_HALF})"
@@ -33,51 +35,34 @@ _STOCK_WORDS = re.compile(
 )
 
 
-def read_bullets(reading: Reading) -> Iterator[Found]:
-    document = _open(reading)
-    return _records(reading, _accounted(reading, document, _bullets(document)), lines.Learning)
-
-
-def read_headings(reading: Reading) -> Iterator[Found]:
-    return _records(reading, _divided(reading, _open(reading)), lines.Learning)
-
-
-def read_notes(reading: Reading) -> Iterator[Found]:
-    return _records(reading, _divided(reading, _open(reading), notes=True), lines.Fact, notes=True)
-
-
-def read_daily(reading: Reading) -> Iterator[Found]:
-    document = _open(reading)
+def read(format: ImportFormat, reading: Reading) -> Iterator[Found]:
+    document = Document(reading.source, by_line=format is ImportFormat.RULES)
+    passages = _accounted(reading, document, Divider(document, format).passages())
+    reading.notes.update(document.left_out)
+    if format is ImportFormat.NOTES:
+        return records(reading, passages, lines.Fact, notes=True)
+    if format is not ImportFormat.DAILY:
+        return records(reading, passages, lines.Learning)
     if not (day := DAY.search(reading.source.path.name) or DAY.search(title_of(document))):
         raise InvalidArgument("Which day are these notes of? Put it in the file's name or title: 2031-03-02.")
-    passages = _divided(reading, document, notes=True)
-    return _records(reading, passages, lines.JournalEntry, notes=True, day="-".join(day.groups()))
+    return records(reading, passages, lines.JournalEntry, notes=True, day="-".join(day.groups()))
 
 
 def title_of(document: Document) -> str:
     return document.root.sections[0].title if document.root.sections else ""
 
 
-def _open(reading: Reading) -> Document:
-    document = Document(reading.source)
-    reading.notes.update(document.left_out)
-    return document
-
-
-def _divided(reading: Reading, document: Document, *, notes: bool = False) -> Iterator[Passage | Skipped]:
-    return _accounted(reading, document, Divider(document, notes=notes).passages())
-
-
 def _accounted(
     reading: Reading, document: Document, found: Iterator[Passage | Skipped]
 ) -> Iterator[Passage | Skipped]:
     """Counts the headings that say something, and are neither passed on nor skipped by name."""
-    numbers, titles = set(), set()
+    numbers: set[int] = set()
+    titles: set[str] = set()
     for each in found:
         numbers.add(each.line)
         if isinstance(each, Passage):
             numbers.update(part.line for part in each.parts)
-            titles.update(each.headings)
+            titles.update([] if each.labels else each.headings, each.scope)
         yield each
     for section in document.root.walk():
         says_something = re.search(r"\w", _STOCK_WORDS.sub("", DAY.sub("", section.title)))
@@ -85,24 +70,12 @@ def _accounted(
             reading.notes["Titles and headings that are in no record"] += 1
 
 
-def _bullets(document: Document) -> Iterator[Passage | Skipped]:
-    for section in document.root.walk():
-        if section.level > 1 and not (section.blocks or section.sections):
-            yield Skipped(section.line, "it is a heading with nothing under it")
-        for block in section.blocks:
-            if not is_list(block):
-                yield Skipped(line_of(block), "it is not a bullet")
-                continue
-            for item in block.children:
-                bullet = Part(line_of(item), "bullet", document.item(item))
-                yield Passage(bullet.line, [bullet], [section.title][: section.level > 1])
-
-
-def _records(
+def records(
     reading: Reading, passages: Iterator[Passage | Skipped], usual: Kind, notes: bool = False, day: str = ""
 ) -> Iterator[Found]:
     kind = _KINDS.get(reading.lessons, usual)
-    seen: Counter[tuple[str, str]] = Counter()
+    seen: Counter[str] = Counter()
+    seen_bare: Counter[str] = Counter()
     for passage in passages:
         if isinstance(passage, Skipped):
             yield passage
@@ -110,16 +83,14 @@ def _records(
         if kind is lines.Learning:
             passage, left_out = _shortened(passage)
             yield from left_out
-        text, written = _text(passage, notes), _when(reading, passage, day)
+        (text, bare), written = _texts(passage, notes), _when(reading, passage, day)
         if any(map(is_garbled, [text, *passage.headings, *passage.labels.values()])):
             yield Skipped(passage.line, reading.source.garbled)
             continue
         entry = Entry(passage.line, kind, [text], text)
-        if kind is lines.JournalEntry:  # identical notes of one day are so many events
-            seen[day, text] += 1
-            entry.identity = ["markdown", day, text, seen[day, text]]
-        else:
-            entry.identity = ["markdown", *(_learning(reading, text) if kind is lines.Learning else [text])]
+        entry.identity = _identity(reading, kind, text, day, seen)
+        if bare != text:
+            entry.bare = _identity(reading, kind, bare, day, seen_bare)
         try:
             entry.at = _logged(reading, passage)
         except ValueError as error:
@@ -131,23 +102,33 @@ def _records(
         yield entry
 
 
-def _text(passage: Passage, notes: bool) -> str:
-    """A note such as `**Status:** done` says nothing without its heading."""
-    first = passage.parts[0] if passage.parts else None
+def _texts(passage: Passage, notes: bool) -> tuple[str, str]:
+    """A passage's text with its scope and its code, and without."""
+    bare, first = passage.text, passage.parts[0] if passage.parts else None
+    # A note such as `**Status:** done` says nothing without its heading.
     if notes and first and not passage.title and passage.headings and (first.label or first.leads_in):
-        return f"{passage.headings[-1].rstrip(':')}: {passage.text}"
-    return passage.text
+        bare = f"{passage.headings[-1].rstrip(':')}: {bare}"
+    text = scoped(passage.text, passage.scope) if passage.scope else bare
+    return "\n".join([text, *(part.text for part in passage.code)]), bare
 
 
-def _learning(reading: Reading, text: str) -> list[object]:
+def _identity(reading: Reading, kind: Kind, text: str, day: str, seen: Counter[str]) -> list[object]:
+    if kind is lines.JournalEntry:  # identical notes of one day are so many events
+        seen[text] += 1
+        return ["markdown", day, text, seen[text]]
+    if kind is not lines.Learning:
+        return ["markdown", text]
     if reading.agent_id is None:
         raise InvalidArgument("Whose learnings are these? Give --agent-id, or --as facts.")
-    return [reading.agent_id, learning_content(text)[0].decode()]
+    return ["markdown", reading.agent_id, learning_content(text)[0].decode()]
 
 
 def _shortened(passage: Passage) -> tuple[Passage, list[Skipped]]:
     """A lesson that is too long for a learning keeps its title and the parts that say what to do."""
-    if not any(part.is_rule for part in passage.parts) or _fits(passage.text):
+    if passage.code and not is_open(passage.text) and not _fits(passage):
+        why = "its lesson is too long with this code, so only the rule is kept"
+        return replace(passage, code=[]), [Skipped(part.line, why) for part in passage.code]
+    if not any(part.is_rule for part in passage.parts) or _fits(passage):
         return passage, []
     kept, left_out, is_rule = [], [], False
     for part in passage.parts:
@@ -157,12 +138,12 @@ def _shortened(passage: Passage) -> tuple[Passage, list[Skipped]]:
         else:
             left_out.append(Skipped(part.line, "its lesson is too long whole, so only the rule is kept"))
     short = replace(passage, parts=kept)
-    return (short, left_out) if _fits(short.text) else (passage, [])
+    return (short, left_out) if _fits(short) else (passage, [])
 
 
-def _fits(learning: str) -> bool:
+def _fits(passage: Passage) -> bool:
     try:
-        find_operation("append_learning").parse({"learnings": [learning]})
+        find_operation("append_learning").parse({"learnings": [_texts(passage, notes=False)[0]]})
     except (InvalidArgument, TooLarge):
         return False
     return True
@@ -193,7 +174,7 @@ def _when(reading: Reading, passage: Passage, day: str) -> str:
 def _label(reading: Reading, entry: Entry, passage: Passage) -> None:
     labels = {name: value for name, value in passage.labels.items() if value and name != "logged"}
     if entry.kind is lines.Learning:
-        if labels or passage.headings:
+        if labels or any(heading not in passage.scope for heading in passage.headings):
             reading.notes["Learnings without their headings or labels, which --as facts would keep"] += 1
         return
     entry.tags = tags_of(labels.pop("tags", None)) if passage.labels else list(filter(None, passage.headings))

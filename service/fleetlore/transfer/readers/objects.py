@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 from pydantic import TypeAdapter, ValidationError
@@ -14,9 +14,12 @@ from fleetlore.transfer.source import Source, is_garbled
 
 TEXTS = ("text", "body", "content")
 _LISTS = ("entities", "nodes", "relations", "relationships", "edges", "results", "memories", "entries")
+_PAGED = ("results", "memories")
+_TOTALS = ("count", "total", "total_count", "total_memories")
+_NEXT = ("next", "next_page", "next_cursor", "has_more")
 _WRAPPERS = ("graph", "knowledgegraph", "knowledge_graph", "data")
 _OF_A_RECORD = {*TEXTS, "observations", "entitytype", "relationtype", "memory"}
-_OPENING = re.compile(r'\[\s*{|[\[{]\n|{.*\n"|{\s*"(entities|results|memories)"\s*:\s*\[')
+_OPENING = re.compile(r'\[\s*[{"]|[\[{]\n|{.*\n"|{\s*"(entities|results|memories)"\s*:\s*\[')
 _METADATA: TypeAdapter[Any] = TypeAdapter(Metadata)
 
 
@@ -36,15 +39,19 @@ class Fields(dict[str, Any]):
         return {name: value for name, value in self.given.items() if name.strip().casefold() not in read}
 
 
+class Text(Fields):
+    """A string in a document's list, as the memory that it stands for."""
+
+
 def json_objects(reading: Reading) -> Iterator[tuple[int, Fields] | Skipped]:
     """Each object with the number of its line, or in a document with its own number."""
     source = reading.source
+    pages: list[_Page] = []
     if (document := _document(source)) is not None:
         reading.unit = "record"
-        for number, value in enumerate(_records(reading, document), 1):
-            yield _object(number, value)
-        return
-    for number, text in source.lines():
+        for number, value in enumerate(_records(reading, document, pages), 1):
+            yield (number, Text({"memory": value})) if isinstance(value, str) else _object(number, value)
+    for number, text in source.lines() if document is None else ():
         if is_garbled(text):
             yield Skipped(number, source.garbled)
         elif text := text.strip().removesuffix(","):
@@ -54,8 +61,30 @@ def json_objects(reading: Reading) -> Iterator[tuple[int, Fields] | Skipped]:
                 cut = _is_cut(error)
                 yield Skipped(number, "it is cut off" if cut else f"it is not JSON (column {error.colno})")
                 continue
-            for record in _records(reading, value) if isinstance(value, dict) else [value]:
+            for record in _records(reading, value, pages) if isinstance(value, dict) else [value]:
                 yield _object(number, record)
+    reading.incomplete = _missing(pages)
+
+
+class _Page(NamedTuple):
+    """One answer of an API that gives its records a page at a time."""
+
+    held: int
+    total: int
+    has_next: bool
+
+    @classmethod
+    def of(cls, fields: Fields) -> "_Page":
+        held = sum(len(fields[name]) for name in _PAGED if isinstance(fields.get(name), list | dict))
+        totals = [int(fields[name]) for name in _TOTALS if str(fields.get(name)).isdecimal()]
+        return cls(held, max(totals, default=0), any(map(fields.get, _NEXT)))
+
+
+def _missing(pages: list[_Page]) -> str | None:
+    held, total = sum(page.held for page in pages), max((page.total for page in pages), default=0)
+    if held < total:
+        return f"it holds {held:,} of {total:,} records"
+    return "each of its pages names a next one" if pages and all(page.has_next for page in pages) else None
 
 
 def read_objects(reading: Reading, read: Callable[[int, Fields], Iterable[Found]]) -> Iterator[Found]:
@@ -125,14 +154,16 @@ def _lists_in(value: dict[str, Any]) -> list[str]:
     return [names[name] for name in [*_LISTS, *wrappers] if name in held]
 
 
-def _records(reading: Reading, value: Any) -> Iterator[Any]:
+def _records(reading: Reading, value: Any, pages: list[_Page]) -> Iterator[Any]:
     """The records in an array, or in an object such as `{"entities": [...], "relations": [...]}`."""
     if isinstance(value, list):
         for each in value:
-            yield from _records(reading, each) if isinstance(each, dict) else [each]
+            yield from _records(reading, each, pages) if isinstance(each, dict) else [each]
     elif not (lists := _lists_in(value)):
         yield value
     else:
+        if not (fields := Fields(value)).keys().isdisjoint(_PAGED):
+            pages.append(_Page.of(fields))
         others = [name for name in value if name not in lists and value[name] not in (None, "", [], {})]
         reading.notes.update(
             f"Fields {name[:40]!r} beside the records, which are left out" for name in others
@@ -141,7 +172,7 @@ def _records(reading: Reading, value: Any) -> Iterator[Any]:
             held = value[name]
             if isinstance(held, dict) and name.strip().casefold() in _LISTS and not _lists_in(held):
                 held = [_named(name, key, each) for key, each in held.items()]
-            yield from _records(reading, held)
+            yield from _records(reading, held, pages)
 
 
 def _named(list_name: str, key: str, record: Any) -> Any:
