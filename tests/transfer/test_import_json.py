@@ -199,3 +199,9 @@ async def test_a_paged_export_must_have_all_its_pages(real_world, tmp_path, page
         summary = await load(real_world, path)
         assert (summary.incomplete, "cut short" in str(summary.notes)) == (incomplete, incomplete)
     assert len(await texts(real_world.connect())) == len(pages)
+
+
+@pytest.mark.parametrize("text", ['// mine\n["Tea"]', '```json\n["Tea"]\n```'])
+async def test_a_json_file_is_never_taken_for_notes(real_world, tmp_path, text):
+    with pytest.raises(errors.InvalidArgument, match="line 1: it is not JSON"):
+        await load(real_world, saved(tmp_path, text, "memories.json"))

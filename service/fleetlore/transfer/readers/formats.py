@@ -74,7 +74,8 @@ def detect(reading: Reading) -> ImportFormat:
         return ImportFormat.INSPEXIMUS
     if not (filled := _first_lines(source)):
         raise InvalidArgument(f"{source.path} is empty.")
-    if source.path.suffix.lower() not in MARKDOWN and _is_json(filled):
+    suffix = source.path.suffix.lower()
+    if suffix in (".json", ".jsonl") or (suffix not in MARKDOWN and _is_json(filled)):
         if votes := Counter(filter(None, map(_json_format, _sample(reading)))):
             return (
                 ImportFormat.MEM0
@@ -87,7 +88,7 @@ def detect(reading: Reading) -> ImportFormat:
             if problem
             else "no line has text, body, content, memory or observations"
         )
-    elif source.path.suffix.lower() in _TABLES or _OWN_TABLE.match(filled[0]):  # a cell may hold bullets
+    elif suffix in _TABLES or _OWN_TABLE.match(filled[0]):  # a cell may hold bullets
         raise InvalidArgument(f"{source.path} is a table, and CSV cannot be imported. Use JSON or Markdown.")
     elif format := _markdown_format(source):
         return format

@@ -37,13 +37,18 @@ _LONG_LEAD = 200
 _POINTS_ON = re.compile(r"\b(?:following|follows?|these|below)\b", re.IGNORECASE)
 
 
+def _spaced(text: str) -> str:
+    """Underscores are emphasis, and editors put in spaces that do not break."""
+    return " ".join(text.replace("_", " ").split())
+
+
 def forbids(heading: str) -> bool:
-    return bool(_FORBIDS.search(heading))
+    return bool(_FORBIDS.search(_spaced(heading)))
 
 
 def governs(heading: str) -> bool:
     """Whether it forbids, sets a condition, or is a sentence that the rules under it finish."""
-    return forbids(heading) or bool(_LIMITS.search(heading)) or is_open(heading)
+    return forbids(heading) or bool(_LIMITS.search(_spaced(heading))) or is_open(heading)
 
 
 def is_open(text: str) -> bool:
@@ -52,7 +57,7 @@ def is_open(text: str) -> bool:
 
 def only_forbids(text: str) -> bool:
     """Such as "Never" or "Things to avoid", which do not say what."""
-    rest, bans = _FORBIDS.subn("", text.replace("_", " "))
+    rest, bans = _FORBIDS.subn("", _spaced(text))
     return bool(bans) and not re.search(r"\w", _FILLER.sub("", rest))
 
 
