@@ -72,6 +72,13 @@ def test_a_closer_entry_that_disagrees_is_passed_over(day):
     assert day.best("the upstream request timeout is 30 seconds") == 2002
 
 
+def test_an_option_in_another_case_is_passed_over(day):
+    day.add(2001, "ran tar -x on the archive")
+    assert day.best("ran tar -X on the archive") is None
+    day.add(2002, "ran tar -X on the archive")
+    assert day.best("Ran tar -X on the archive.") == 2002
+
+
 def test_short_and_wordless_texts(day):
     for number, text in enumerate(["👍", "???", "deployment", "token ok"], 2001):
         day.add(number, text)

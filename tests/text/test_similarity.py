@@ -87,6 +87,26 @@ DISAGREE = pairs("""
     部署到测试环境 | 部署到生产环境
     数据从北京同步到上海 | 数据从上海同步到北京
     сервер отвечает | сервер не отвечает
+    paged Gabriel today | paged Gabriela today
+    paged gabriel today | paged gabriela today
+    paged Christian today | paged Christina today
+    paged Robert today | paged Roberts today
+    paged René today | paged Renée today
+    Francesco signed it | Francesca signed it
+    we will restart the broker | we restarted the broker
+    I'll restart the broker | restarted the broker
+    should restart the broker | restart the broker
+    restarting the broker | restarted the broker
+    filed the draft contract | filed the contract
+    filed the preliminary figures | filed the figures
+    计划重启主库 | 重启主库
+    माल पहुँचा | माल नहीं पहुँचा
+    ran ls -r there | ran ls -R there
+    wiped /mnt/Media today | wiped /mnt/media today
+    opened Notes.txt | opened notes.txt
+    read $home first | read $HOME first
+    the link carries 40 Gb | the link carries 40 GB
+    it draws 5mW | it draws 5MW
 """)
 
 AGREE = pairs("""
@@ -110,6 +130,8 @@ AGREE = pairs("""
     waited 30s | waited 30 s
     loaded 1,000 rows | loaded 1000 rows
     retried three times | retried 3 times
+    Restarted The Worker | RESTARTED THE WORKER
+    paged Gabriela about the outage | paged gabriela about the outgae
     status=ok | status: ok
     deleted the branch | removed the branch
     on Monday we shipped | we shipped on Monday
@@ -128,6 +150,26 @@ def test_texts_that_disagree_stay_apart_only_under_the_guard(one, other):
         assert match(in_context(earlier), in_context(later), guard=False) >= 0.9
         assert match(in_context(earlier), in_context(later)) is None
         assert match(earlier, later) is None
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    pairs("""
+        Pakken til lageret er kommet fram i dag | Pakken til lageret er ikke kommet fram i dag
+        Pengiriman barang ke gudang berhasil | Pengiriman barang ke gudang tidak berhasil
+        Varmuuskopio palvelimelta onnistu viime yönä | Varmuuskopio palvelimelta ei onnistu viime yönä
+        Återställningen av databasen är möjlig | Återställningen av databasen är omöjlig
+        Restart the broker on the staging host | Restarted the broker on the staging host
+    """),
+)
+def test_a_short_word_of_an_unknown_language_or_an_opening_order_keeps_texts_apart(one, other):
+    for earlier, later in ((one, other), (other, one)):
+        assert match(earlier, later, guard=False) >= 0.9
+        assert match(earlier, later) is None
+
+
+def test_a_typo_merges_in_an_unknown_language():
+    assert match("Pakken til lageret i Bergen er kommet fram", "Pakken til lagreet i Bergen er kommet fram")
 
 
 @pytest.mark.parametrize(("one", "other"), AGREE)
@@ -163,6 +205,9 @@ def test_a_contained_text_folds_into_the_longer_one_only(whole, part):
         the timeout is 30 000 | the timeout is 30
         deployed to prod-eu | deployed to prod
         现在不可以删除这张表 | 可以删除这张表
+        we will soon restart the worker | restart the worker
+        sent the board the budget (draft) | sent the board the budget
+        pakken kom fram ikke | pakken kom fram
         十三个节点宕机 | 三个节点宕机
     """),
 )

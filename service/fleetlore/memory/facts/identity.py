@@ -8,6 +8,7 @@ import orjson
 from fleetlore.contract.arguments import Value
 from fleetlore.memory.records import Content
 from fleetlore.store.records import digest
+from fleetlore.text.similarity.wording import UNIT
 
 # Paths, options, variables, code in backticks, joined words, letters beside digits, and inner capitals.
 _IDENTIFIER = re.compile(r"^[-/$`_~]|\w[_./\\:@=]+\w|[^\W\d]\d|\d[^\W\d]|[a-z][A-Z]|[A-Z]{2}[a-z]")
@@ -24,9 +25,18 @@ def variant_of(lookup: bytes, metadata: Mapping[str, Value] | None) -> bytes | N
     return digest(lookup + orjson.dumps(metadata, option=orjson.OPT_SORT_KEYS)) if metadata else None
 
 
-def _plain(text: str) -> str:
-    """Without its spacing, its final stop, and the case of all but identifiers."""
+def lookup_in_format_2(text: str) -> bytes:
+    """It took 5 MB and 5 Mb for the same."""
+    return digest("n" + _plain(text, with_units=False))
+
+
+def _plain(text: str, with_units: bool = True) -> str:
+    """Without its spacing, its final stop, and the case of all but identifiers and units."""
     words = text.rstrip().removesuffix(".").removesuffix("。").split()
     if words and (rest := " ".join(words[1:])).islower() and words[0].isalpha() and words[0][1:].islower():
         return f"{words[0].lower()} {rest}"  # a plain sentence
-    return " ".join([word if word.islower() or _IDENTIFIER.search(word) else word.lower() for word in words])
+    for at, word in enumerate(words):
+        if not (word.islower() or _IDENTIFIER.search(word)):
+            is_unit = with_units and at > 0 and words[at - 1][-1].isdigit() and UNIT.match(word)
+            words[at] = word if is_unit else word.lower()
+    return " ".join(words)

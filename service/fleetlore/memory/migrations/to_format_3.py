@@ -2,7 +2,9 @@
 
 from operator import attrgetter
 
+from fleetlore.memory.facts.identity import fact_content, lookup_in_format_2
 from fleetlore.memory.facts.revising import apply_revision, by_fact, revision
+from fleetlore.memory.migrations import to_format_2
 from fleetlore.store.records import Stored
 from fleetlore.store.scopes import EARLIER, FACTS
 from fleetlore.store.scripts import script
@@ -19,7 +21,7 @@ def _complete_records(ids: list[str]) -> None: ...
 
 async def migrate(space: Space, records: list[Stored]) -> bool:
     """Splits the facts whose statements disagree, and gives tenures their ends and their agents."""
-    is_done = True
+    is_done = await to_format_2.migrate(space, [*filter(_lost_a_units_case, records)])
     for record in (each for each in records if each.statements):
         kept, *leaving = _groups(record)
         kept = sorted(
@@ -33,6 +35,13 @@ async def migrate(space: Space, records: list[Stored]) -> bool:
     for first in range(0, len(ids), _UPGRADES_A_SCRIPT):
         await space.run(_complete_records(ids[first : first + _UPGRADES_A_SCRIPT]))
     return is_done
+
+
+def _lost_a_units_case(record: Stored) -> bool:
+    """Such a fact needs today's lookup, which the step before gives."""
+    if record.scope != FACTS or "key" in record.body:
+        return False
+    return record.lookup.encode() == lookup_in_format_2(record.text) != fact_content(record.text, None)[0]
 
 
 def _groups(record: Stored) -> list[list[Statement]]:

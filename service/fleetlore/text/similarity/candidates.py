@@ -83,7 +83,9 @@ class DayIndex:
         """
         later = Wording(text)
         for number in self._alike.get(later.plain, ()):
-            if admits is None or admits(number):
+            if (admits is None or admits(number)) and not (
+                self._guard and disagree(self._entries[number], later)
+            ):
                 return number
         ranked = [number for _, number in sorted(set(self._candidates(later, admits)))]
         if not self._guard:

@@ -57,10 +57,10 @@ class _Unaligned:
 
 def disagree(one: Wording, other: Wording) -> bool:
     """Whether a number, sign, identifier or content word is changed or swapped, or a claim is denied."""
+    if figures_differ(one, other) or _cases_differ(one, other):
+        return True
     if one.plain == other.plain:
         return False
-    if figures_differ(one, other):
-        return True
     spelling = Spelling(one.text, other.text)
     if one.contains(other):
         return _context_changes(one, other, spelling)
@@ -72,6 +72,14 @@ def disagree(one: Wording, other: Wording) -> bool:
 def figures_differ(one: Wording, other: Wording) -> bool:
     """Whether each has a figure that the other lacks. The day's index relies on this rule."""
     return len({*one.figures, *other.figures}) > max(len(one.figures), len(other.figures))
+
+
+def _cases_differ(one: Wording, other: Wording) -> bool:
+    """Whether an option, a path or a unit is written in another case: -d and -D, MB and Mb."""
+    if one.text == other.text:
+        return False
+    old, new = one.cased(), other.cased()
+    return not {word.lower() for word in old - new}.isdisjoint(word.lower() for word in new - old)
 
 
 def _read(spaced: str) -> list[str]:
@@ -105,6 +113,7 @@ def _context_changes(whole: Wording, part: Wording, spelling: Spelling) -> bool:
             _reaches(known.NEGATIONS, before[:_FAR])
             or _reaches(known.REVERSALS, before[:_NEAR])
             or _reaches(_VERDICTS, after[:_NEAR])
+            or any(map(spelling.may_deny, before[:_NEAR] + after[:_NEAR]))
             or (before and (before[0] in known.SIGNS or _belong_together(before[0], words[0], spelling)))
             or (after and (after[0] == "%" or _belong_together(words[-1], after[0], spelling)))
         )
@@ -154,6 +163,7 @@ def _edits_change(one: list[str], other: list[str], spelling: Spelling) -> bool:
     return (
         _replaced(removed, added, spelling)
         or not _DECISIVE.isdisjoint([*old.counts, *new.counts])
+        or any(map(spelling.may_deny, removed | added))
         or _content_takes_a_place(old, new, removed, added)
         or _extends_a_name(one, old, removed, spelling)
         or _extends_a_name(other, new, added, spelling)

@@ -24,19 +24,30 @@ LINKS = _words("""
 """)
 
 # "Deployed without errors" adds to "deployed": these deny only the words that follow them.
-FORWARD_DENIALS = _words("no without nothing zero 无 没有")
+# So do the words of what is only planned, wanted or possible.
+FORWARD_DENIALS = _words("""
+    no without nothing zero 无 没有 will shall would should must might may can could gonna going todo plan
+    plans planning intend intends want wants need needs try trying tried maybe perhaps
+    probably possibly 计划 准备 打算 即将 将要 将会 可能
+""")
 NEGATIONS = FORWARD_DENIALS | _words("""
     not never none nobody nowhere neither nor non hardly barely scarcely false 不 没 未 非 别 勿 莫 否 无法
     ない ません なかっ 안 못 не нет ни без nicht kein keine nie ohne pas jamais sans nunca sin não sem niet
     geen ! != ❌ ✗ ✘ 🚫 ⛔ 👎
 """)
 
-# Words that take back the claim that they are added to.
+# Words that take back the claim that they are added to, or make it one about another version of its thing.
 REVERSALS = NEGATIONS | _words("""
     unable fail fails failed failing refused denied rejected forbidden impossible unsafe unlikely untrue avoid
     cancelled canceled aborted skipped except unless if whether almost nearly partly partially
-    失败 禁止 拒绝 避免 取消 如果 是否 差点
+    draft drafts preliminary provisional tentative interim proposed planned scheduled pending wip partial
+    incomplete unfinished unsigned unapproved revised amended corrected final old outdated previous mock fake
+    dummy sample test trial dry simulated template outline copy backup temporary estimated tomorrow soon
+    失败 禁止 拒绝 避免 取消 如果 是否 差点 草稿 草案 初稿 模拟
 """)
+
+# No other language in Latin letters has these.
+ENGLISH = _words("the and with from that this which were")
 
 # Marks that change the number beside them.
 SIGNS = _words("- + < > <= >= % $ € £ ¥ ± minus negative 负")

@@ -7,13 +7,14 @@ from itertools import pairwise
 import Stemmer
 from rapidfuzz.distance import OSA
 
+from fleetlore.text.hygiene.grammar import is_past
 from fleetlore.text.similarity import guard_words as known
 from fleetlore.text.similarity.synonyms import GROUPS
 from fleetlore.text.similarity.wording import split_words
 
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _KEY_PLACES = {key: (y, x + y / 2) for y, row in enumerate(_KEY_ROWS) for x, key in enumerate(row)}
-_LONGEST_WORD = 40
+_LONGEST_WORD, _LONGEST_DENIAL = 40, 7
 # Endings that make another form of a word and that the stemmer leaves: north, northern.
 _ENDINGS = frozenset({"al", "an", "ary", "ern", "ial", "ian", "ic", "ical", "ish", "ly", "me", "ous"})
 _INFLECTIONS = (("s", ""), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"))
@@ -23,6 +24,8 @@ _CHUNK = re.compile(r"[\w./@\\-]+", re.ASCII)
 _LOOKS_LIKE_CODE = re.compile(r"[_/@\\\d]|[a-z][A-Z]|\w\.[a-z]")
 _CAPITALS = re.compile(r"\b[A-Z]{2,5}\b")
 _NAME = re.compile(r"\b[A-Z][a-z]{1,5}\b")
+_WITHIN_SENTENCE = re.compile(r"(?<=[\w,] )[^\W\d_a-z]\w+")
+_HAN = re.compile("[\u3400-\u9fff]")
 
 _stemmer = Stemmer.Stemmer("english", 0)  # no cache: it would hold on to erased words
 
@@ -50,9 +53,18 @@ class Spelling:
         self._texts = (one, other)
 
     def same_word(self, one: str, other: str) -> bool:
-        if not _same_sense(one, other) and not self._is_typo(one, other):
+        if _same_sense(one, other):
+            if self._is_another_stage(one, other):
+                return False
+        elif not self._is_typo(one, other):
             return False
-        return one not in self._identifiers or other not in self._identifiers
+        return not ({one, other} <= self._identifiers or self._are_names(one, other))
+
+    def may_deny(self, word: str) -> bool:
+        """Whether it is a short word of a language whose negations the guard does not know."""
+        if len(word) > _LONGEST_DENIAL or not word[0].isalpha() or _is_known(word):
+            return False
+        return word[0] >= "\u0370" or not self._is_in_known_language  # Latin letters end there
 
     @cached_property
     def joints(self) -> set[tuple[str, str]]:
@@ -73,6 +85,27 @@ class Spelling:
         return self.acronyms.union(split_words(" ".join(filter(_LOOKS_LIKE_CODE.search, chunks))))
 
     @cached_property
+    def _is_in_known_language(self) -> bool:
+        words = {word for word in split_words(" ".join(self._texts)) if word[0].isalpha()}
+        return not known.ENGLISH.isdisjoint(words) or 2 * sum(map(_is_known, words)) > len(words)
+
+    @cached_property
+    def _names(self) -> set[str]:
+        texts = " | ".join(text for text in self._texts if not text.istitle())
+        return {word.casefold() for word in _WITHIN_SENTENCE.findall(texts) if word.istitle()}
+
+    def _are_names(self, one: str, other: str) -> bool:
+        """Whether both have a capital within a sentence, and are no common words: Daniel and Daniela."""
+        return {one, other} <= self._names and not (_is_real(one) or _is_real(other))
+
+    def _is_another_stage(self, one: str, other: str) -> bool:
+        """Whether one is done and the other under way, or still to do, as a verb that opens a text is."""
+        if is_past(one) == is_past(other):
+            return False
+        undone = other if is_past(one) else one
+        return undone.endswith("ing") or any(split_words(text[:80])[:1] == [undone] for text in self._texts)
+
+    @cached_property
     def _short_names(self) -> set[str]:
         return {name.lower() for name in _NAME.findall(" ".join(self._texts))}
 
@@ -86,6 +119,9 @@ class Spelling:
             return False
         if sorted(one) == sorted(other):
             return True
+        # A letter in front can deny a word (möjlig, omöjlig), and a last vowel makes another name.
+        if not real and (long[1:] == short or (short.startswith(long[:-1]) and long[-1] in "aeio")):
+            return False
         # Dana and Dina, or Alex and Alexa, are two people.
         names = not real and {one, other} <= self._short_names
         if len(short) < len(long):
@@ -111,6 +147,10 @@ def _is_real(word: str) -> bool:
         word.endswith(ending) and word.removesuffix(ending) + restored in _REAL_WORDS
         for ending, restored in _INFLECTIONS
     )
+
+
+def _is_known(word: str) -> bool:
+    return _is_real(word) or bool(_HAN.match(word))
 
 
 def _neighbouring_keys(one: str, other: str) -> bool:

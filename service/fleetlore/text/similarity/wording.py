@@ -24,6 +24,12 @@ _FOREIGN_MARK = re.compile(r"[^\w \x00-\x7f]")
 _LONG_RUN_OF_MARKS = re.compile(r"[^\w\s\x00-\x7f]{30}")
 _SPACE_IN_UNSPACED = re.compile(rf" (?:(?=[{UNSPACED}])|(?<=[{UNSPACED}] ))")
 _FIGURE = re.compile(r"[-+]?\.?\d(?:[.\d]*\d)?")
+# Units in which case tells bits from bytes, or milli from mega.
+UNIT = re.compile(r"(?i:(?:[kmgtp]i?)?b(?:ps|its?)?|m(?:[wvajlmsg]|hz|wh|ah|pa)?)\b")
+_CASED = re.compile(
+    rf"(?<=\d) ?{UNIT.pattern}|`[^`]++`|(?<![\w-])(?:--?|\$)[A-Za-z][\w-]*+"  # units, code, options, variables
+    r"|(?<![^\W_])(?:[^\W_]++(?=[/\\_]|\.\w)|(?:(?<=[/\\_])|(?<=\w\.))[^\W_]++)"  # parts of paths
+)
 _ASCII_FORMS = {
     "’": "'",
     "−": "-",
@@ -52,6 +58,10 @@ class Wording:
 
     def words(self) -> list[str]:
         return self.spaced.split()
+
+    def cased(self) -> set[str]:
+        """The words whose case has a meaning, as they are written."""
+        return {word.strip() for word in _CASED.findall(self.text)}
 
     def contains(self, other: "Wording") -> bool:
         """Whether all of `other` stands in this text, by whole words."""
@@ -83,7 +93,7 @@ def _join_words(text: str) -> str:
     else:
         text = _fold_width(text).casefold()
         text = text.translate({ord(mark): _fold_mark(mark) for mark in set(_FOREIGN_MARK.findall(text))})
-    text = text.replace(" 's ", "'s ")
+    text = text.replace(" 's ", "'s ").replace("'ll ", " will ")
     return " ".join(_WORD.findall(text)).replace("'", "").replace(",", "")
 
 
