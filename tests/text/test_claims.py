@@ -1,11 +1,11 @@
 import pytest
 
-from fleetlore.text.claims import claim_in, contradicts
+from fleetlore.text.claims import claim_in, replaces
 
 
-def disagree(earlier, later):
+def is_replaced(earlier, later):
     claims = claim_in(later), claim_in(earlier)
-    return all(claims) and contradicts(*claims)
+    return all(claims) and replaces(*claims)
 
 
 @pytest.mark.parametrize(
@@ -23,13 +23,13 @@ def disagree(earlier, later):
             "The API rate limit is 100 requests a minute",
             "The API rate limit was raised to 500 requests a minute",
         ),
-        ("The default branch is master", "The default branch is main"),
-        ("Dark mode is enabled", "Dark mode is disabled"),
+        ("The default branch is master", "The default branch is now main"),
+        ("Dark mode is enabled", "Dark mode is disabled now"),
         ("Staging runs on Postgres 14", "Staging runs on Postgres 16"),
         ("Staging runs on Postgres 14", "Staging was upgraded to Postgres 16"),
         ("We use Jenkins for builds", "We no longer use Jenkins for builds"),
         ("We use Jenkins for builds", "We switched to Buildkite for builds"),
-        ("The office is open on Saturdays", "The office is not open on Saturdays"),
+        ("The office is open on Saturdays", "The office is not open on Saturdays anymore"),
         ("The billing service is owned by Priya", "The billing service is now owned by Tom"),
         ("Dana prefers email", "Dana now prefers phone calls"),
         ("max_connections = 100", "max_connections = 250"),
@@ -38,10 +38,26 @@ def disagree(earlier, later):
         ("The deploy script retries 3 times", "The deploy script retries 5 times"),
         ("Dana manages the Oslo office", "Dana no longer manages the Oslo office"),
         ("The wifi password is tulip42", "The wifi password was reset to orchid77"),
+        ("We use Maven for releases", "Now we use Gradle for releases instead"),
+        ("We use Maven for releases", "We switched from Maven to Gradle"),
+        ("We use Maven for releases", "We replaced Maven with Gradle"),
+        ("We use Maven for releases", "We use Gradle instead of Maven"),
+        ("We use Maven for releases", "We stopped using Maven for releases"),
+        ("We use Maven", "We don't use Maven any more."),
+        ("The depot delivers to Leeds", "The depot has stopped delivering to Leeds"),
+        ("The depot delivers to Leeds", "The depot no longer delivers to Leeds"),
+        ("Dana works at Acme", "Dana left Acme"),
+        ("Dana lives in Oslo", "Dana moved from Oslo to Bergen"),
+        ("The lab is in building A", "The lab moved to building B"),
+        ("The timeout is 30 seconds", "The timeout is 2 minutes"),
+        ("The timeout was raised to 30 seconds", "The timeout is 45 seconds"),
+        ("The team has three members", "The team has five members"),
+        ("Pool size: 10", "Pool size: 25"),
+        ("The left valve opens at 3 bar", "The left valve opens at 4 bar"),
     ],
 )
-def test_these_disagree(earlier, later):
-    assert disagree(earlier, later)
+def test_a_stated_change_or_another_number_replaces(earlier, later):
+    assert is_replaced(earlier, later)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +81,19 @@ def test_these_disagree(earlier, later):
         ("The bastion is in Oslo", "The bastion is not patched"),
         ("Ticket 12 was closed by Ines", "Ticket 13 was closed by Ines"),
         ("Restart worker 1", "Restart worker 2"),
+        ("The depot ships to Leeds", "The depot ships to York"),
+        ("The depot ships to Leeds", "The depot now also ships to York"),
+        ("The depot ships to Leeds", "The depot now ships to York instead of Hull"),
+        ("The depot ships to Leeds", "The depot stopped shipping to York"),
+        ("The billing service uses Redis", "The billing service uses Kafka"),
+        ("The standup is on Monday", "Note: The standup is on Thursday"),
+        ("Dana is 30 years old", "Dana is 180 cm tall"),
+        ("The valve is on the roof", "The valve is on the left"),
+        ("Dana works at Acme", "Dana left Oslo"),
+        ("Dana now lives in Bergen", "Dana lives in Oslo"),
+        ("We use Maven for releases", "We now use Gradle for tests"),
+        ("Dana: I went to the lake with Tom", "Dana: I am now at the coast with Ines"),
     ],
 )
-def test_these_can_both_hold(earlier, later):
-    assert not disagree(earlier, later)
+def test_nothing_else_replaces(earlier, later):
+    assert not is_replaced(earlier, later)

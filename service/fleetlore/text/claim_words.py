@@ -12,16 +12,15 @@ STATES = frozenset(_STATES.split())
 MOVES = frozenset({"moved", "relocated"})
 _CHANGES = """
     changed switched migrated became increased decreased raised lowered reduced renamed upgraded downgraded
-    rescheduled updated extended shortened bumped dropped rose reset rotated postponed
+    rescheduled updated extended shortened bumped dropped rose reset rotated postponed replaced
 """
 CHANGES = frozenset(_CHANGES.split()) | MOVES
+ENDINGS = frozenset({"stopped", "quit", "ceased", "left"})
 
-FILLER = "now currently current new no longer not never anymore still today actually set again always only"
+FILLER = (
+    "now currently current new no longer not never anymore instead still today actually set again always only"
+)
 
-# Sets of values that rule each other out.
-ALTERNATIVES = """
-    enabled disabled, true false, open closed, up down, active inactive, public private, paid unpaid,
-    allowed forbidden banned, required optional, online offline, available unavailable, approved rejected,
-    hourly daily nightly weekly monthly quarterly yearly, red green blue yellow black white, dark light,
-    one two three four five six seven eight nine ten twelve twenty thirty sixty ninety
-"""
+NUMBERS = "one two three four five six seven eight nine ten twelve twenty thirty sixty ninety"
+# These are part of a number: 30 seconds may become 2 minutes.
+UNITS = "ms s second minute hour day week month year kb mb gb tb am pm"

@@ -1,13 +1,12 @@
-"""Puts the later of two facts that disagree about one thing first."""
+"""Puts a fact that states a change, or gives another number, before the one that it outdates."""
 
 from collections.abc import Collection, Iterator
-from itertools import combinations
 
 from fleetlore.search.rank.candidates import Candidates
 from fleetlore.search.rank.top_k import Match
 from fleetlore.store.records import Stored
 from fleetlore.store.scopes import EARLIER, FACTS
-from fleetlore.text.claims import Claim, claim_in, contradicts
+from fleetlore.text.claims import Claim, claim_in, replaces
 
 # The later fact's lead. It is small, so that one verdict decides otherwise.
 _LEAD = 1.05
@@ -26,7 +25,7 @@ class Rivalry:
         best = candidates.best(candidates.size)
         for match, claim in self._claims_of(best) if len(best) == candidates.size or candidates.least else ():
             asked = claim.subject.intersection(match.terms)
-            if 2 * len(asked) >= len(claim.subject):
+            if claim.subject and 2 * len(asked) >= len(claim.subject):
                 subjects.add(asked)
         if subjects:
             places, scores = candidates.runners_up(_RUNNERS_UP)
@@ -36,14 +35,11 @@ class Rivalry:
 
     def prefer_later(self, matches: list[Match], of_named_time: Collection[str]) -> None:
         """The fact that held at a time which the query names keeps its place."""
-        by_subject: dict[frozenset[str], list[tuple[Match, Claim]]] = {}
-        for match, claim in self._claims_of(matches):
-            by_subject.setdefault(claim.subject, []).append((match, claim))
-        for rivals in by_subject.values():
-            rivals.sort(key=lambda rival: _said_at(rival[0].view.record))
-            for (earlier, older_claim), (later, claim) in combinations(rivals, 2):
+        rivals = sorted(self._claims_of(matches), key=lambda rival: _said_at(rival[0].view.record))
+        for position, (later, claim) in enumerate(rivals):
+            for earlier, older_claim in rivals[:position] if claim.may_replace else ():
                 new, old = later.view.record, earlier.view.record
-                if _may_be_one_thing(new, old) and contradicts(claim, older_claim):
+                if replaces(claim, older_claim) and _may_be_one_thing(new, old):
                     later.replaces = old.id
                     if new.id in of_named_time or old.id not in of_named_time:
                         later.relevance = max(later.relevance, earlier.relevance * _LEAD)
