@@ -70,6 +70,24 @@ def test_rules_and_doubtful_cases_are_accepted(text):
     assert check(text) is None
 
 
+@pytest.mark.parametrize(
+    "date",
+    [" (2030-03-04)", " - 2030-03-04", ". Added 2030-03-04.", " 2030-03-04", " [seen on March 4, 2030]"],
+)
+def test_a_date_at_the_end_changes_no_verdict(date):
+    for rule in (
+        "Generated files stay out of reviews",
+        "Dependencies pinned in one place",
+        "Summit Bank exports lack headers",
+    ):
+        assert check(rule + date) is None
+    assert check("Scraped 212 pages" + date).kind == "report"
+
+
+def test_the_date_of_an_event_still_marks_a_report():
+    assert check("The gateway crashed on 2030-03-04").kind == "report"
+
+
 def test_the_tuning_set_stays_within_the_targets():
     entries = [json.loads(line) for line in TUNING.read_text(encoding="utf-8").splitlines()]
     rules = [bool(check(entry["text"])) for entry in entries if entry["label"] == "rule"]

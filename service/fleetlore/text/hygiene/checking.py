@@ -51,7 +51,13 @@ def check(text: str) -> Finding | None:
         return _check_dated(text[heading.end() :], is_run=True)
     if stamp := subjects.STAMP.match(lower):
         return _check_dated(text[stamp.end() :], is_run=False)
-    return _check_english(text)
+    return _check_undated(text)
+
+
+def _check_undated(text: str) -> Finding | None:
+    """Rules are dated too, so a text must be refused without the date at its end as well."""
+    finding = _check_english(text)
+    return finding and _check_english(subjects.SIGN_OFF.sub("", text)) and finding
 
 
 def _check_english(text: str) -> Finding | None:
@@ -92,7 +98,7 @@ def _check_dated(text: str, is_run: bool) -> Finding | None:
         return _REPORT if words else None
     if is_run and _opens_with_a_tally(lower) and not draws_a_lesson(lower):
         return _REPORT
-    if finding := _check_english(text):
+    if finding := _check_undated(text):
         return finding
     if words[0] in known.COMMANDS or generalizes(lower, words) or draws_a_lesson(lower):
         return None

@@ -83,6 +83,12 @@ BOUND = re.compile(
 _STAMP = rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)\w*,? )?{DATE}(?:,? (?:at )?\d\d?:[\d:]+ ?(?:utc|z|[ap]m)?)?"
 _BREAK = r"(?:[\])*]*(?::| ?[—–|]| -+(?= ))[*\s]*|[\])]\** )"
 STAMP = re.compile(rf"[\[(*#\s]*{_STAMP}(?: ?[(\[][^)\]]{{1,30}}[)\]])?{_BREAK}")
+# A date that ends a text and is no part of its sentence: "(added 3 May)", "- 2030-05-03", "Seen on 3 May."
+SIGN_OFF = re.compile(
+    rf"(?: ?[(\[][^()\[\]]*\b{DATE}[^()\[\]]*[)\]]|(?:[.,;]| ?[—–|]| -+) ?[*_]*(?:\w+:? (?:on )?)?{_STAMP}"
+    rf"|(?<! on)(?<! at)(?<! of)(?<! is)(?<! for)(?<! was)(?<! until)(?: as of| since)? {_STAMP})[.*_ ]*$",
+    re.IGNORECASE,
+)
 RUN_HEADING = re.compile(
     rf"(?P<before>(?:[\w#/'-]+,? ){{0,5}}?)[(\[]?{_STAMP}(?P<after>(?: [\w#-]+){{0,3}}?)"
     rf"(?:{_BREAK}| (?:has|shows) (?=\d))"
