@@ -55,6 +55,24 @@ async def test_a_time_alone_gives_its_records_within_the_filters(memory):
         assert await recalled(memory, "boiler yesterday", **filters) == []
 
 
+async def test_a_time_with_any_verb_gives_its_records_and_those_with_the_verb_first(memory):
+    await make_it_midday(memory)
+    yesterday = datetime.now(UTC) - timedelta(days=1)
+    texts = ["We shipped the parser", "The boiler was cold"]
+    for n, text in enumerate(texts):
+        await memory.append_journal(text, occurred_at=yesterday, agent_id=n)
+    await memory.append_journal("The van came")
+    for query in (
+        "Yesterday?",
+        "What did we decide yesterday?",
+        "Who rang yesterday",
+        "what broke yesterday",
+    ):
+        assert sorted(await recalled(memory, query)) == sorted(texts), query
+    assert await recalled(memory, "What did we ship yesterday?") == texts
+    assert await recalled(memory, "What did Alfred do yesterday?") == []
+
+
 async def test_a_month_is_not_taken_for_a_typo(memory):
     await memory.remember("The marsh flooded")
     assert await recalled(memory, "wombat in March") == []
