@@ -1,7 +1,9 @@
 """The filters that reads share."""
 
 import operator
+import re
 from collections.abc import Callable, Mapping
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, WithJsonSchema
@@ -18,20 +20,41 @@ from fleetlore.contract.arguments import (
     is_value,
 )
 
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d", re.ASCII)
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_Test = Callable[[Value | None, Any, tzinfo], bool]
+
+
+def moment_in(value: Value | None, zone: tzinfo = UTC) -> timedelta | None:
+    """How long after 1970 an ISO time is. One without an offset is in `zone`."""
+    if not (isinstance(value, str) and _TIME.match(value)):
+        return None
+    try:
+        time = datetime.fromisoformat(value.upper())
+    except ValueError:
+        return None
+    return time.replace(tzinfo=time.tzinfo or zone) - _EPOCH
+
 
 def _sort(value: Value | None) -> type:
     return float if type(value) is int else type(value)
 
 
-def _compared(compare: Callable[[Any, Any], bool]) -> Callable[[Value | None, Any], bool]:
+def _compared(compare: Callable[[Any, Any], bool]) -> _Test:
     """Values of different sorts are never equal, above or below: true is not 1, and 2 is not "2"."""
-    return lambda value, wanted: _sort(value) is _sort(wanted) and compare(value, wanted)
+
+    def test(value: Value | None, wanted: Any, zone: tzinfo) -> bool:
+        if (bound := moment_in(wanted, zone)) is not None and (time := moment_in(value, zone)) is not None:
+            return compare(time, bound)
+        return _sort(value) is _sort(wanted) and compare(value, wanted)
+
+    return test
 
 
 _equal = _compared(operator.eq)
-_TESTS: dict[str, Callable[[Value | None, Any], bool]] = {
-    "in": lambda value, wanted: any(_equal(value, each) for each in wanted),
-    "ne": lambda value, wanted: not _equal(value, wanted),
+_TESTS: dict[str, _Test] = {
+    "in": lambda value, wanted, zone: any(_equal(value, each, zone) for each in wanted),
+    "ne": lambda value, wanted, zone: not _equal(value, wanted, zone),
     **{name: _compared(getattr(operator, name.replace("te", "e"))) for name in ("gt", "gte", "lt", "lte")},
 }
 
@@ -49,11 +72,11 @@ def _conditions(where: dict[str, Any]) -> dict[str, Any]:
     return where
 
 
-def satisfies(metadata: Mapping[str, Value], where: Mapping[str, Any]) -> bool:
+def satisfies(metadata: Mapping[str, Value], where: Mapping[str, Any], zone: tzinfo = UTC) -> bool:
     return all(
-        all(_TESTS[test](metadata.get(field), wanted) for test, wanted in condition.items())
+        all(_TESTS[test](metadata.get(field), wanted, zone) for test, wanted in condition.items())
         if isinstance(condition, dict)
-        else _equal(metadata.get(field), condition)
+        else _equal(metadata.get(field), condition, zone)
         for field, condition in where.items()
     )
 

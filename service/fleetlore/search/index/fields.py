@@ -8,6 +8,7 @@ and an odd one stands for several values. Any other value's code is a hash.
 import re
 import struct
 from collections.abc import Callable, Mapping
+from datetime import date
 from functools import lru_cache
 from itertools import starmap
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fleetlore.contract.arguments import Value
+from fleetlore.contract.filters import moment_in
 from fleetlore.search.index.columns import Column
 from fleetlore.search.index.layout import FOLLOWS, POSTING, term_hash
 from fleetlore.search.index.postings import Mask
@@ -51,14 +53,23 @@ def pack_fields(metadata: Mapping[str, Value], length: bytes) -> bytes:
 
 
 def _code(value: Value) -> int:
-    if isinstance(value, str) and (date := _DATE.match(value)):
-        return _DATES + 2 * int("".join(date.groups())) + (len(value) > date.end())
+    if isinstance(value, str) and (day := _DATE.match(value)):
+        return _DATES + 2 * int("".join(day.groups())) + (len(value) > day.end())
     if isinstance(value, str | bool):
         return _HASHES + int.from_bytes(term_hash(f"{type(value) is bool}{value}")[2:]) % 2**30
     packed = struct.pack(">f", min(max(value, -_LARGEST), _LARGEST) + 0.0)
     bits = int.from_bytes(packed)
     is_rough = struct.unpack(">f", packed)[0] != value or bits & 3 > 0
     return (bits ^ (2**32 - 1 if bits >> 31 else 2**31)) >> 2 << 1 | is_rough
+
+
+def _codes(wanted: Value) -> list[int]:
+    """Rising. A time has the code of the day that it writes, and other offsets write up to two days off."""
+    if not isinstance(wanted, str) or moment_in(wanted) is None:
+        return [_code(wanted)]
+    day = date.fromisoformat(wanted[:10]).toordinal()
+    days = range(max(day - 2, 1), min(day + 2, date.max.toordinal()) + 1)
+    return [_code(f"{date.fromordinal(each)}T") for each in days]
 
 
 class Values(NamedTuple):
@@ -104,9 +115,9 @@ def test_for(condition: Any) -> Callable[[Values], Mask]:
 
 def _test(name: str, wanted: Any) -> Callable[[Codes], Mask]:
     if name == "in":
-        codes = np.array([*map(_code, wanted)], np.uint32)
+        codes = np.array([code for each in wanted for code in _codes(each)], np.uint32)
         return lambda found: found == codes[0] if len(codes) == 1 else np.isin(found, codes)
-    code = _code(wanted)
+    code = _codes(wanted)[0 if name.startswith("g") else -1]
     is_exact = code >= _HASHES or code % 2 == 0
     if name == "ne":
         return lambda found: found != code if is_exact else np.ones(len(found), np.bool_)

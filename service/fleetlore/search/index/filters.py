@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import UTC, date, tzinfo
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -66,6 +66,7 @@ class Sieve:
     tags: list[str]  # without those that name a partition, which choose the scopes
     wanted: Wanted
     hides_labels: bool  # those of the statements that fail
+    zone: tzinfo = UTC
 
     @classmethod
     def of(cls, filters: Filters, zone: ZoneInfo) -> "Sieve":
@@ -76,7 +77,7 @@ class Sieve:
             None if filters.author is None else str(filters.author),
         )
         is_filtered = any((tags, filters.any_tags, filters.not_tags, filters.where, wanted != Wanted()))
-        return cls(filters, tags, wanted._replace(is_filtered=is_filtered), is_filtered)
+        return cls(filters, tags, wanted._replace(is_filtered=is_filtered), is_filtered, zone)
 
     def during(self, since: int, latest: int) -> "Sieve":
         """For a time that the query names, which is no filter of the caller's."""
@@ -141,7 +142,7 @@ class Sieve:
             held.issuperset(self.tags)
             and not (filters.any_tags and held.isdisjoint(filters.any_tags))
             and held.isdisjoint(filters.not_tags or ())
-            and (not filters.where or satisfies(metadata, filters.where))
+            and (not filters.where or satisfies(metadata, filters.where, self.zone))
         )
 
 
