@@ -5,4 +5,4 @@ FORMAT = 3
 # How many steps `memory/migrations/running.py` has.
 STEPS = 2
 # Raise it whenever a text would give other terms. Workers then index each space again.
-ANALYZER = 2
+ANALYZER = 3

@@ -22,7 +22,7 @@ class Guess(NamedTuple):
 
 
 def cheap(terms: list[Term], analyses: Analyses) -> list[Guess]:
-    """The few that are looked up with the query itself: hashes of another length, and words closed up."""
+    """The few that are looked up with the query itself: hashes of another length, and other spacing."""
     guesses = []
     for number, term in enumerate(terms):
         if words.HEX.fullmatch(term.part):
@@ -30,11 +30,14 @@ def cheap(terms: list[Term], analyses: Analyses) -> list[Guess]:
             guesses += [Guess(number, start, check) for start in spelling.hash_starts(term.part)]
         if "-" in term.word and (closed := words.closed_up(term.word)):
             guesses += [Guess(number, form) for form in stems(closed, analyses)]
-    if len(terms) <= _SHORT_QUERY:
-        for number, (first, second) in enumerate(pairwise(terms)):
-            if first.word.isalpha() and second.word.isalpha() and first.word != second.word:
-                forms = stems(first.part + second.part, analyses)
-                guesses += [Guess(number + i, form) for form in forms for i in (0, 1)]
+        if serial := spelling.SERIAL.fullmatch(term.part):
+            check = partial(spelling.has_serial, label=serial[1], number=serial[2])
+            guesses.append(Guess(number, serial[2], check))
+    for number, (first, second) in enumerate(pairwise(terms)):
+        are_words = first.word.isalpha() and second.word.isalpha() and first.word != second.word
+        if (are_words and len(terms) <= _SHORT_QUERY) or (first.part.isalpha() and second.part.isdigit()):
+            forms = stems(first.part + second.part, analyses)
+            guesses += [Guess(number + i, form) for form in forms for i in (0, 1)]
     return guesses[:_MOST_CHEAP]
 
 

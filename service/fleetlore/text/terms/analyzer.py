@@ -42,14 +42,16 @@ class Analyzer:
             # Ids and rare plain words are most of what no cache has seen, so they take a short cut.
             if len(word) < words.LONG_HASH:
                 if not (bare := word.rstrip(".,")).isalpha():
-                    if words.PLAIN_ID.fullmatch(bare):
+                    if words.PLAIN_ID.fullmatch(bare) and not words.VERSIONED.fullmatch(bare):
                         return (encode(bare),)
                 elif (bare.islower() or bare.istitle()) and bare.isascii() and bare.lower() not in stop_words:
                     return tuple(map(encode, stems(bare.lower())))
             found = self._word_terms(word)
             hints = [term[: words.SHORT_HASH] for term in found if words.is_long_hash(term)]
+            others = [name[1] for term in found if (name := words.VERSIONED.fullmatch(term))]
             if "-" in word and (closed := words.closed_up(word)):
-                hints += [stem for stem in self.stemming.stems(closed) if stem not in found]
+                others.append(closed)
+            hints += [stem for other in others for stem in stems(other) if stem not in found]
             return (*map(encode, found), *map(encode_hint, hints))
 
         known, encode_once = Memo(encoded, _WRITTEN_WORDS), Memo(encode, _WRITTEN_WORDS).__getitem__

@@ -22,6 +22,8 @@ def terms_of(query: str, analyses: Analyses) -> list[Term]:
     """Its distinct terms, in order. None if it has no words."""
     analyzers = [analyzer_for(languages) for languages in analyses]
     spaced, runs = words.split(query, any(analyzer.stemming.needs_accents for analyzer in analyzers))
+    if len(spaced) > 1 and spaced[-1].rstrip(".") == "a":  # no article ends a question
+        spaced[-1] = "A"
     known = _known_words(analyses)
     found = [term for word in spaced for term in known[word]]
     found += [Term((pair,), pair) for run in runs for pair in words.likely_words(run)]
@@ -56,5 +58,6 @@ def _word_terms(word: str, analyses: Analyses) -> Sequence[Term]:
             if term := found.get(plain):
                 found[plain] = term._replace(forms=tuple(dict.fromkeys(term.forms + forms)))
             elif forms:
-                found[plain] = Term(forms, plain, word, part in function_words and not word[1:].isupper())
+                is_name = word == "A" or word[1:].isupper()
+                found[plain] = Term(forms, plain, word, part in function_words and not is_name)
     return list(found.values())

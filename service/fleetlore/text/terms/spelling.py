@@ -14,6 +14,7 @@ _SHORTEST, _LONGEST = 4, 24
 # may be wrong, and from which that may be the first: "test" must not find "text", nor "batch" find "match".
 _ANY_EDIT, _ANY_LETTER = 5, 6
 _LONGEST_SHORT_HASH = 12
+SERIAL = re.compile(r"([a-z]{1,24})([0-9]{4,})")
 _ALPHABETS = {
     "LATIN": ascii_lowercase,
     "CYRILLIC": "абвгдежзийклмнопрстуфхцчшщъыьэюяієјљњ",
@@ -55,6 +56,11 @@ def halves(word: str) -> Iterator[tuple[str, str]]:
 
 def has_halves(text: str, first: str, second: str) -> bool:
     return bool(re.search(rf"\b{re.escape(first)}[ -]{re.escape(second)}(?:s|es)?\b", text))
+
+
+def has_serial(text: str, label: str, number: str) -> bool:
+    """Whether it has INV20413 with its label set off: INV-20413, or inv #20413."""
+    return bool(re.search(rf"(?<![^\W_]){'[-_]?'.join(label)}[-_#. ]+{number}(?![^\W_])", text))
 
 
 def hash_starts(digits: str) -> list[str]:

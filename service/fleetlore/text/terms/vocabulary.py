@@ -15,7 +15,7 @@ _RUSSIAN_STOP_WORDS = """
 STOP_WORDS = frozenset((_ENGLISH_STOP_WORDS + _RUSSIAN_STOP_WORDS).split())
 
 # Written just so, these are names and not the stop words that they spell.
-NAMES = frozenset({"AM", "AS", "BE", "CAN", "IT", "OR", "US", "WHO", "Will"})
+NAMES = frozenset({"A", "AM", "AS", "BE", "CAN", "IT", "OR", "US", "WHO", "Will"})
 
 _NUMBER_WORDS = """
     zero four five seven eight nine three eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen

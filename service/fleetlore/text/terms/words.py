@@ -45,6 +45,9 @@ _UUID = re.compile(r"([0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})")
 _SERIAL = re.compile(r"[0-9]{4,}|(?=[a-f]*[0-9])[0-9a-f]{6,}")
 PLAIN_ID = re.compile(rf"{_SERIAL.pattern}|[a-z]+[0-9]+")
 _LABELLED_SERIAL = re.compile(rf"([A-Za-z_-]+)[-_#]({_SERIAL.pattern})")
+VERSIONED = re.compile(r"([^\W\d_]{3,})[0-9]{1,3}(?:\.[0-9]+)*[a-z]?")
+# A capital A is a name, as in "building A", unless it opens a sentence as its article.
+_ARTICLE = re.compile(r"""A(?<![\w,] A)(?<![\w/-]A)(?= ["'$]?[A-Za-z0-9])(?! (?:and|or|is|was|has|to)\b)""")
 _NUMBER = re.compile(r"([a-z]*)([0-9]+(?:\.[0-9]+)*)([a-z]*)")
 INITIALS = re.compile(r"[A-Za-z](?:\.[A-Za-z])+")
 _LANGUAGE = re.compile(r"(?<![^\W_])([a-zA-Z](?:\+\+|#(?![0-9])))")
@@ -62,6 +65,8 @@ def split(text: str, keep_accents: bool = False) -> tuple[list[str], Sequence[st
 
     Width and punctuation go. Case stays, since it shows the parts of an identifier.
     """
+    if "A " in text:
+        text = _ARTICLE.sub("a", text)
     if text.isascii():
         return text.encode().translate(_ASCII_BREAKS).decode().split(), ()
     # Normalizing takes quadratic time over one pile of combining marks.
