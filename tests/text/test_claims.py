@@ -88,6 +88,7 @@ def test_a_stated_change_or_another_number_replaces(earlier, later):
         ("The billing service uses Redis", "The billing service uses Kafka"),
         ("The standup is on Monday", "Note: The standup is on Thursday"),
         ("Dana is 30 years old", "Dana is 180 cm tall"),
+        ("Dana: it is 5 miles from the coast", "Dana: it is 9 miles from the coast"),
         ("The valve is on the roof", "The valve is on the left"),
         ("Dana works at Acme", "Dana left Oslo"),
         ("Dana now lives in Bergen", "Dana lives in Oslo"),

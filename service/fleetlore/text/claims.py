@@ -26,6 +26,8 @@ _FORMER = re.compile(
     r" (?:from|replaced|instead of) (.{1,40}?)(?: (?:to|with|for|after|because) |[,;]|\.? *$)"
 )
 _NEWS = re.compile(r" (?:now|no longer|any ?more|instead)\b")
+# Two facts that begin with "It is" or "That sounds" need not be about one thing.
+_VAGUE = re.compile(r"\b(?:[Ii]t|[Tt]hat|[Tt]here|[Ww]hat|[Tt]hey|[Yy]our?)\b|\b[Tt]his$")
 _ADDITION = re.compile(r"\b(?:also|too|as well|another)\b")
 _NEGATION = re.compile(r"\b(?:not|no longer|never)\b|n['’]t\b", re.IGNORECASE)
 _SCOPE = re.compile(r"\b(?:for|when|if|during|unless)\b.*")
@@ -101,10 +103,12 @@ def claim_in(text: str) -> Claim | None:
         return claim and replace(claim, is_news=claim.is_news or not preface[1])
     sentence = _SENTENCE_END.split(text, maxsplit=1)[0]
     # "Port: 22" gives a value, and "Dana: we went to the lake at noon" does not.
-    if sentence.partition(": ")[2].count(" ") < _LONGEST_SETTING:
+    if text.partition(": ")[2].count(" ") < _LONGEST_SETTING:
         sentence = sentence.replace(": ", " is ")
     words = _ASIDE.sub("", sentence.replace("=", " is ")).split()
     if len(words) > _LONGEST_CLAUSE or not (at := _verb_at(words[: _LONGEST_SUBJECT + 4])):
+        return None
+    if _VAGUE.search(" ".join(words[:at])):
         return None
     has_changed = words[at] in ENDINGS or not CHANGES.isdisjoint(words[at : at + 3]) or "new" in words[:at]
     return Claim(text, words, at, has_changed or bool(_NEWS.search(f" {sentence.lower()}")))
