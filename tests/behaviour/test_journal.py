@@ -4,7 +4,7 @@ from fleetlore.errors import InvalidArgument, NotFound
 from tests.behaviour.support import exists, ids, listed, make_it_midday, recalled, texts, write_many
 
 BACKUP = "The nightly backup of the billing database finished without errors"
-DETAILED = f"{BACKUP} today"
+DETAILED = f"{BACKUP} again"
 
 
 @pytest.fixture(autouse=True)
@@ -124,7 +124,7 @@ async def test_each_contribution_keeps_what_is_its_own(memory, merged):
 
 
 async def test_recall_searches_and_shows_variants_and_gained_tags(memory, merged):
-    (hit,) = (await memory.recall("today", tags=["by cy"])).hits
+    (hit,) = (await memory.recall("again", tags=["by cy"])).hits
     assert (hit.id, hit.variants) == (merged[0], [DETAILED])
 
 
@@ -147,16 +147,16 @@ async def test_forgetting_a_contribution_takes_out_just_that(memory, merged, by)
     entry = await memory.get(merged[0])
     assert (receipt.erased, entry.count, entry.credit.good, entry.variants) == (1, 2, 4, [])
     assert (entry.tags, entry.agents) == (["by ann", "by cy"], ["ann", "cy"])
-    assert await recalled(memory, "today") == await recalled(memory, tags=["by bo"]) == []
+    assert await recalled(memory, "again") == await recalled(memory, tags=["by bo"]) == []
     assert not await exists(memory, merged[1])
 
 
 async def test_what_two_contributions_lend_stays_until_both_are_gone(world, memory, merged):
     await memory.append_journal(DETAILED, ["by bo"], agent_id="di", wait=True)
     await memory.forget(agent_id="bo")
-    assert await recalled(memory, "today", tags=["by bo"]) == [BACKUP]
+    assert await recalled(memory, "again", tags=["by bo"]) == [BACKUP]
     await memory.forget(agent_id="di")
-    assert await recalled(memory, "today") == await recalled(memory, tags=["by bo"]) == []
+    assert await recalled(memory, "again") == await recalled(memory, tags=["by bo"]) == []
 
 
 async def test_forgetting_the_first_author_spares_the_others(world, memory, merged):
@@ -196,7 +196,7 @@ async def test_unmerge_makes_a_contribution_its_own_entry_for_good(world, memory
     own, entry = await listed(memory)
     assert (own.id, own.text, own.tags, own.credit.good) == (merged[1], DETAILED, ["by bo"], 2)
     assert (entry.count, entry.tags, entry.credit.good) == (2, ["by ann", "by cy"], 4)
-    assert await recalled(memory, "today") == [DETAILED]
+    assert await recalled(memory, "again") == [DETAILED]
     assert (await memory.append_journal(DETAILED, wait=True)).id == own.id
 
 

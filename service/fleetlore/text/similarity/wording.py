@@ -27,7 +27,7 @@ _FIGURE = re.compile(r"[-+]?\.?\d(?:[.\d]*\d)?")
 # Units in which case tells bits from bytes, or milli from mega.
 UNIT = re.compile(r"(?i:(?:[kmgtp]i?)?b(?:ps|its?)?|m(?:[wvajlmsg]|hz|wh|ah|pa)?)\b")
 _CASED = re.compile(
-    rf"(?<=\d) ?{UNIT.pattern}|`[^`]++`|(?<![\w-])(?:--?|\$)[A-Za-z][\w-]*+"  # units, code, options, variables
+    rf"(?<=\d) ?{UNIT.pattern}|`[^`]++`|(?<![\w-])(?:--?|\$)[A-Za-z][\w-]*+"  # units, code, options
     r"|(?<![^\W_])(?:[^\W_]++(?=[/\\_]|\.\w)|(?:(?<=[/\\_])|(?<=\w\.))[^\W_]++)"  # parts of paths
 )
 _ASCII_FORMS = {
