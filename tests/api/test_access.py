@@ -134,7 +134,7 @@ TABLE = {
     ),
     "report_outcome": Row("agent", {"run": "ann's", "outcome": True}),
     "get_run": Row("reader", {"run": "ann's"}, unseen({"run": "bob's"})),
-    "impact": Row("reader", {}, blind=({}, BOB)),
+    "impact": Row("reader", {}, forbidden(BOB), ({},)),
     "pin_learning": Row("admin", {"id": "$team_learning"}, unseen({"id": "$bob_learning"})),
     "changes": Row("admin", {}, forbidden({})),
     "stats": Row("reader", {}),

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from fleetlore.errors import Forbidden, InvalidArgument, NotFound
+from fleetlore.errors import CapReached, Forbidden, InvalidArgument, NotFound
 from fleetlore.memory.runs.intervals import contrast
 from fleetlore.search.rank.query_fingerprint import of_words
 from fleetlore.store.space import Space
@@ -211,3 +211,45 @@ async def test_a_token_cannot_cite_what_it_cannot_reach(world, memory):
     await memory.recall(run="a")
     await world.with_token("agent", agent_id="eve").report_outcome("a", "bad", rules)
     assert (await memory.get_run("a")).used == []
+
+
+async def test_a_reworded_rule_is_a_repeat(memory):
+    saved = await memory.append_learning(learnings=["Always check the invoice number before you send it"])
+    again = await memory.append_learning(
+        learnings=[
+            "Always check the invoice numbers before you send it!",
+            "Never check the invoice number before you send it",
+        ]
+    )
+    assert (again.ids[0], again.added) == (saved.ids[0], 1)
+
+
+async def test_a_full_list_can_drop_its_least_helpful_unpinned_rule(memory):
+    await memory.configure(learnings_cap=3, on_cap="evict")
+    pinned, plain, failed = (await memory.append_learning(learnings=RULES)).ids
+    await memory.pin_learning(pinned)
+    await memory.credit([pinned, failed], "bad")
+    for text, expected in (("Always sign off", failed), ("Never guess a price", plain)):
+        for _ in ("once", "replayed"):
+            saved = await memory.append_learning(learnings=[text], idempotency_key=text)
+            assert (saved.count, saved.evicted) == (3, [expected])
+    with pytest.raises(CapReached):
+        await memory.append_learning(
+            learnings=["Always page lists", "Never retry a refund", "Always cite a source"]
+        )
+
+
+async def test_a_late_verdict_follows_a_rule_to_its_heir(memory):
+    old = (await memory.append_learning(learnings=RULES[:2])).ids
+    (heir,) = (await memory.append_learning(replace_with=RULES[2:], merged_from=[old[:1]])).ids
+    given = await memory.credit(old, "good")
+    assert (ids(given.updated), given.missing) == ([heir], old[1:])
+
+
+async def test_the_words_of_a_template_do_not_bury_the_only_direct_answer(memory):
+    for topic in ("parcel", "login", "receipt", "discount", "upgrade"):
+        tip = await memory.remember(f"With a {topic} case, read its runbook", agent_id=topic)
+        for _ in range(5):
+            await memory.credit([tip.id], "good", query=f"caller reports trouble with {topic}")
+    new = await memory.remember("With a voucher case, read its runbook", agent_id="new")
+    assert (await memory.recall("caller reports trouble with voucher")).hits[0].id == new.id

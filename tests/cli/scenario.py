@@ -82,6 +82,7 @@ async def scenario(do):
         "run_retention_days": 9,
         "run_limit": 50,
         "holdout": 0,
+        "on_cap": "refuse",
         "rule_trials": 0,
         "change_limit": 900,
         "record_quota": 1000,

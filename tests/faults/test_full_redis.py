@@ -43,6 +43,8 @@ def storing(ids):
         ("append_checkpoint", NOTE | {"body": "Dislikes coffee.", "idempotency_key": "coffee"}),
         ("credit", {"ids": [ids["fact"]], "outcome": "good", "warrant": "run 7"}),
         ("open_partition", {"name": "new"}),
+        ("report_outcome", {"run": "ticket", "outcome": True}),
+        ("pin_learning", {"id": ids["rule"]}),
         ("remember_in_partition", {"partition": "new", "text": "New note"}),
         ("remember_in_partition", {"partition": "one", "text": "It would evict"}),
         ("remember_in_partition", {"partition": "one", "text": "It would replace", "key": "k"}),
@@ -86,6 +88,7 @@ async def ids(server, memory):
     await memory.remember_in_partition("two", "zebrafinch in a session", session_id="s")
     await memory.using(space="dropped").remember("zebrafinch in a space")
     await memory.append_journal("The deploy finished")
+    await memory.recall(run="ticket")
     server.client().config_set("maxmemory", 1)
     server.client().script_flush()
     return ids
@@ -130,7 +133,7 @@ async def test_a_batch_clears_the_learnings_of_several_agents(server, memory):
 
 
 async def test_every_read_works(memory, ids):
-    given = {"get": [ids["fact"]], "history": ["plan"], "recall": ["kept"]}
+    given = {"get": [ids["fact"]], "history": ["plan"], "recall": ["kept"], "get_run": ["ticket"]}
     given["get_receipt"] = [(await memory.close_partition("one")).receipt_id]
     results = {
         name: await getattr(memory, name)(*given.get(name, []))

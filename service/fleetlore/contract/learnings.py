@@ -25,6 +25,7 @@ class LearningsSaved(Screened):
     added: int
     warnings: list[str]
     team: str | None = None
+    evicted: list[str] = Field(default_factory=list, description="The rules that policy `on_cap` dropped.")
 
 
 class LearningShared(Written):

@@ -18,6 +18,10 @@ def _known_zone(name: str) -> str:
 
 
 LearningsCap = Annotated[int, Field(ge=1, le=1000, description="Most learnings an agent may keep.")]
+OnCap = Annotated[
+    Literal["refuse", "evict"],
+    Field(description="Whether a full list refuses a rule, or drops its least helpful one."),
+]
 Hygiene = Annotated[
     Literal["reject", "warn", "off"], Field(description="What happens to a learning that is not a rule.")
 ]
@@ -100,6 +104,7 @@ class Policy(BaseModel, frozen=True):
     """The rules of one space."""
 
     learnings_cap: LearningsCap = 25
+    on_cap: OnCap = "refuse"
     hygiene: Hygiene = "reject"
     timezone: Timezone = "UTC"
     merge_threshold: MergeThreshold = 0.9

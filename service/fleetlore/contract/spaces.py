@@ -65,6 +65,7 @@ class Spaces:
         self,
         *,
         learnings_cap: policy.LearningsCap | None = None,
+        on_cap: policy.OnCap | None = None,
         hygiene: policy.Hygiene | None = None,
         timezone: policy.Timezone | None = None,
         merge_threshold: policy.MergeThreshold | None = None,

@@ -6,3 +6,5 @@ FORMAT = 3
 STEPS = 2
 # Raise it whenever a text would give other terms. Workers then index each space again.
 ANALYZER = 3
+# The first that indexed a checkpoint's topic.
+ANALYZER_WITH_TOPICS = 2

@@ -32,7 +32,7 @@ end
 
 local results, judged = {}, {}
 for i, id in ipairs(ids) do
-  local record = find(id)
+  local record = find(id) or find_heir(id)
   local entry = visible(record)
   if not entry or not in_reach(entry.scope, reach) or entry.scope.id == Const.UNDO then
     results[i] = ''

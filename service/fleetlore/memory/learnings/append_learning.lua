@@ -41,7 +41,14 @@ for _, id in ipairs(replace and queued and call('LRANGE', list, 0, -1) or {}) do
   end
 end
 
-local count = replace and #entries or scope.count + added
+local count, evicted, evicted_ids = replace and #entries or scope.count + added, {}, {}
+for _, id in ipairs(added > 0 and evictable or {}) do
+  local rule = count > learnings_cap() and find(id)
+  if rule and rule.scope == scope and not by_lookup[rule.lookup] and not has(rule, Flag.pinned) then
+    rule.position = call('LPOS', list, id) + 1
+    evicted[#evicted + 1], evicted_ids[#evicted + 1], count = rule, id, count - 1
+  end
+end
 if #doubted > 0 and meta.hygiene ~= '"warn"' then
   return refuse('hygiene', doubted)
 elseif count > learnings_cap() and (replace or added > 0) then
@@ -93,10 +100,14 @@ for i, id in ipairs(before) do
     dropped[#dropped + 1], record.position, record.heirs = record, i, heirs[id]
   end
 end
+for _, rule in ipairs(evicted) do
+  call('LREM', list, 1, rule.id)
+  dropped[#dropped + 1] = rule
+end
 if #dropped > 0 then
   put_by(dropped, meta.clock - skew)
 end
 if changed then
   raise_version(scope)
 end
-return done(format('%d %d %d %s ', count, scope.version or 0, added, table.concat(doubted, ',')) .. table.concat(ids, ','))
+return done(format('%d %d %d %s ', count, scope.version or 0, added, table.concat(doubted, ',')) .. table.concat(ids, ',') .. ' ' .. table.concat(evicted_ids, ','))

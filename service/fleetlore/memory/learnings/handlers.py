@@ -1,5 +1,6 @@
 """Writing and reading the learnings of agents and teams."""
 
+import asyncio
 from typing import Any
 
 from fleetlore.contract.arguments import Owner
@@ -17,6 +18,7 @@ from fleetlore.errors import (
 from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.learnings import scripts
+from fleetlore.memory.learnings.curating import as_already_worded, least_helpful_first
 from fleetlore.memory.records import Content, draft, to_record
 from fleetlore.memory.spaces.handlers import read_rules
 from fleetlore.store.records import digest, new_id
@@ -51,14 +53,21 @@ async def append_learning(
     if team and call.caller.own_only:
         raise Forbidden("team: writing a team's list needs the admin role.")
     agent = (call.caller.agent(agent_id) or "") if team else call.caller.owner(agent_id)
+    scope, evictable = Scope.of_team(team) if team else Scope.of_learnings(agent), list[str]()
+    if learnings:
+        (_, _, listed), policy = await asyncio.gather(
+            call.space.run(scripts.get_learnings(scope)), read_rules(call.space)
+        )
+        texts = as_already_worded(texts, listed, policy)
+        if policy.policy.on_cap == "evict" and not team:
+            evictable = await least_helpful_first(call.space, agent, listed, policy)
     findings = [checking.check(text) for text in texts]
     rules = [
         scripts.Rule(draft(learning_content(text), agent), bool(finding), sources)
         for text, finding, sources in zip(texts, findings, merged_from or [[]] * len(texts), strict=True)
     ]
-    scope = Scope.of_team(team) if team else Scope.of_learnings(agent)
     fence = None if replace_with is None else fences.of_list(scope)
-    step = scripts.append_learning(scope, fence, expected_version, rules)
+    step = scripts.append_learning(scope, fence, expected_version, rules, evictable)
     try:
         saved = await call.write(step)
     except Refusal as refusal:
@@ -69,6 +78,7 @@ async def append_learning(
         version=saved.version,
         ids=saved.ids,
         added=saved.added,
+        evicted=saved.evicted,
         team=team,
         warnings=[_advice(i, found) for i in saved.doubted if (found := findings[i])],
     )

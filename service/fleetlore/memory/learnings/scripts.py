@@ -26,15 +26,20 @@ class Appended(NamedTuple):
     added: int
     doubted: Commas[int]  # the positions to warn about
     ids: Commas[str]
+    evicted: Commas[str] = []
 
 
 @write(grouped=True)
 def append_learning(
-    scope_id: Scope, replace: str | None, expected_version: int | None, rules: list[Rule]
+    scope_id: Scope,
+    replace: str | None,
+    expected_version: int | None,
+    rules: list[Rule],
+    evictable: list[str],
 ) -> Appended:
     """Appends to, or replaces, one list of learnings: all of the rules or none.
 
-    To replace it, give the list's fence as `replace`.
+    To replace it, give the list's fence as `replace`. To make room, it drops the first of `evictable`.
     """
 
 

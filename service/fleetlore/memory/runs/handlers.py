@@ -81,7 +81,7 @@ async def impact(
 ) -> Impact:
     rules = await rules_of(call.space, (await call.space.run(status())).root)
     window = Window.of(since, until, zone := ZoneInfo(rules.policy.timezone))
-    wanted = None if agent_id is None else str(agent_id)
+    wanted = None if agent_id is None else call.caller.agent(agent_id)
     runs = [run async for run in all_runs(call.space) if window.holds(run.at) and wanted in (None, run.agent)]
     reported = [(run, report.outcome) for run in runs if (report := run.counted(rules))]
     records = await effects_of(call.space, reported, call.reach)

@@ -60,7 +60,7 @@ class Searcher:
     now: int  # by Redis's clock
     # Each set of languages that records may be indexed by: the policy's, and during a change earlier ones.
     analyses: list[tuple[str, ...]]
-    has_topics: bool  # false until workers have indexed the space by this analyzer
+    has_topics: bool  # false while workers index a space of 1.0, or one whose languages changed
     has_outcomes: bool
     run: str | None = None  # the digest of its name
     is_held_out: bool = False
@@ -131,6 +131,6 @@ async def open_searcher(space: Space, caller: Caller, filters: Filters) -> Searc
         skew=root.skew,
         now=now,
         has_outcomes=root.has_outcomes,
-        has_topics=root.analyzer >= formats.ANALYZER,
+        has_topics=root.analyzer >= formats.ANALYZER_WITH_TOPICS,
         analyses=list(dict.fromkeys([tuple(root.policy.languages), *root.earlier_languages])),
     )

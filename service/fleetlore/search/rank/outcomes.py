@@ -17,7 +17,7 @@ from fleetlore.store.runs import Postings, Report, Run, find_successors, read_ru
 RIDGE = 4.0
 _NEAREST, _RECORDS, _CITED = 300, 64, 16
 _CITATIONS = 128  # of one record, as a ledger keeps
-_FULL_SLOPE = 0.4  # predictions that hold this well are trusted whole
+_FULL_SLOPE = 0.3  # predictions that hold this well are trusted whole
 
 
 @dataclass
@@ -86,10 +86,10 @@ def _overlaps(postings: Postings) -> tuple[NDArray[np.int64], Floats, Floats]:
 
 
 def _trust(postings: Postings) -> float:
-    """The slope of outcomes on what was predicted before them, less its error."""
+    """The slope of outcomes on what was predicted before them, less twice its greatest error."""
     if postings.spread <= 0:
         return 0.0
-    slope = postings.agreement / postings.spread - 0.5 / math.sqrt(postings.spread / ONE)
+    slope = postings.agreement / postings.spread - 1 / math.sqrt(postings.spread / ONE)
     return min(max(slope / _FULL_SLOPE, 0.0), 1.0)
 
 

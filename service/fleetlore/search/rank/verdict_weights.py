@@ -18,6 +18,7 @@ Floats = NDArray[np.float64]
 LIFT = 2.0  # the most that verdicts add to relevance
 DECAY = 0.85  # for each later verdict on the same query
 MEANING_SHARE = 0.85
+_FEWEST_FOR_A_TEMPLATE, _TEMPLATE_WEIGHT = 4, 0.1
 _BAND_MARK = query_fingerprint.BAND_MARK.encode()
 
 
@@ -86,13 +87,13 @@ def weigh(
     if not counts.any():
         return [Lesson()] * len(tables)
     records = np.arange(len(tables)).repeat(counts)
-    likeness = _by_words(tables, records, np.frombuffer(b"".join(asked), np.uint32))
+    amounts = np.array([amount for table in tables for amount in table.amounts]) / ONE
+    likeness = _by_words(tables, records, amounts > 0, np.frombuffer(b"".join(asked), np.uint32))
     if meaning:
         likeness = _with_meaning(tables, likeness, meaning)
     if not likeness.any():
         return [Lesson()] * len(tables)
 
-    amounts = np.array([amount for table in tables for amount in table.amounts]) / ONE
     weights = np.abs(amounts) * likeness * (likeness / likeness.max()) ** 3
     running = weights.cumsum()
     later = running[(counts.cumsum() - 1)[records]] - running
@@ -113,7 +114,9 @@ def weigh(
     ]
 
 
-def _by_words(tables: Sequence[Table], records: NDArray[np.int64], asked: NDArray[np.uint32]) -> Floats:
+def _by_words(
+    tables: Sequence[Table], records: NDArray[np.int64], is_good: NDArray[np.bool_], asked: NDArray[np.uint32]
+) -> Floats:
     """The cosine of each verdict's terms with the query's. A term weighs more, the fewer rivals have it."""
     each = [terms for table in tables for terms in table.terms]
     verdicts = np.arange(len(records)).repeat(np.array([*map(len, each)]) // 4)
@@ -124,6 +127,11 @@ def _by_words(tables: Sequence[Table], records: NDArray[np.int64], asked: NDArra
     has = np.zeros((len(tables), len(known)), np.bool_)
     has[records[verdicts], terms] = True
     rarity = np.log1p((is_rival.sum() + 1) / (has[is_rival].sum(axis=0) + 1))
+    # A word that several records have each proved right for is part of a template, and tells no query apart.
+    proved = np.zeros_like(has)
+    proved[records[verdicts][is_good[verdicts]], terms[is_good[verdicts]]] = True
+    if len(proved := proved[is_rival & proved.any(axis=1)]) >= _FEWEST_FOR_A_TEMPLATE:
+        rarity[proved.all(axis=0)] *= _TEMPLATE_WEIGHT
     sizes = np.bincount(verdicts, rarity[terms], len(records)) * rarity[own].sum()
     cosines: Floats = np.bincount(verdicts, rarity[terms] * shared, len(records)) / np.sqrt(sizes)
     return cosines

@@ -134,6 +134,17 @@ local function find(id)
   end
 end
 
+-- The learning that has inherited a replaced one's credit, through up to eight replacements.
+local function find_heir(id)
+  for _ = 1, 8 do
+    local past = find(Const.REPLACED_ID .. id)
+    id = past and past.heirs and past.heirs:match('[^,]+')
+    if not id or find(id) then
+      return id and find(id) or nil
+    end
+  end
+end
+
 -- What an entry's contributions know it by: the id that it had when it took the first.
 local function group_of(entry)
   return entry.group or entry.id
