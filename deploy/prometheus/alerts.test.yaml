@@ -102,3 +102,37 @@ tests:
         exp_samples:
           - {labels: '{alertname="FleetloreQueueDown"}', value: 1}
           - {labels: '{alertname="FleetloreScrubFailing"}', value: 1}
+
+  - name: success falls from 0.8 to 0.5
+    interval: 5m
+    input_series:
+      - {series: 'fleetlore_redis_up', values: 1+0x240}
+      - {series: 'fleetlore_outcomes_total{status="added"}', values: 0+10x240}
+      - {series: 'fleetlore_success_total{status="added"}', values: 0+8x167 1344+5x72}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20h
+        exp_samples:
+          - {labels: '{alertname="FleetloreSuccessFalling"}', value: 1}
+
+  - name: success dips from 0.8 to 0.75
+    interval: 5m
+    input_series:
+      - {series: 'fleetlore_redis_up', values: 1+0x240}
+      - {series: 'fleetlore_outcomes_total{status="added"}', values: 0+10x240}
+      - {series: 'fleetlore_success_total{status="added"}', values: 0+8x167 1344+7.5x72}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20h
+        exp_samples: []
+
+  - name: success falls among too few outcomes to tell
+    interval: 5m
+    input_series:
+      - {series: 'fleetlore_redis_up', values: 1+0x240}
+      - {series: 'fleetlore_outcomes_total{status="added"}', values: 0+2x240}
+      - {series: 'fleetlore_success_total{status="added"}', values: 0+2x167 336+1x72}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20h
+        exp_samples: []

@@ -85,3 +85,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Over 1% of calls take more than 250 ms.
+
+      - alert: FleetloreSuccessFalling
+        # With fewer outcomes than these, chance alone would often make such a fall.
+        expr: >-
+          sum(increase(fleetlore_success_total[6h])) / (sum(increase(fleetlore_outcomes_total[6h])) >= 200)
+          < sum(increase(fleetlore_success_total[7d] offset 6h))
+          / (sum(increase(fleetlore_outcomes_total[7d] offset 6h)) >= 200) - 0.1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Runs succeed over 10 points less often than in the week before. Run fleetlore impact --order harm.

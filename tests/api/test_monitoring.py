@@ -53,6 +53,40 @@ async def test_calls_are_counted_under_labels_that_callers_cannot_invent(real_wo
     assert "marker" not in str(after)
 
 
+async def test_runs_outcomes_and_withheld_rules_are_each_counted_once(world):
+    async with (
+        serve(world.store) as url,
+        httpx.AsyncClient(base_url=url) as http,
+        Memory.connect(url, agent_id="marker") as memory,
+    ):
+        bad, _ = (await memory.append_learning(learnings=["Always guess an id", "Never skip a page"])).ids
+        before = await scrape(http)
+        for run in ("marker-1", "marker-1", "marker-2"):
+            await memory.get_context(query="marker", run=run)
+        await memory.configure(holdout=0.5)
+        held_out = sum([(await memory.recall(run=f"marker-{n}")).held_out for n in range(3, 13)])
+        for key in ("once", "once", None):
+            await memory.report_outcome("marker-1", "good", idempotency_key=key)
+        await memory.report_outcome("marker-2", 0.5)
+        await memory.report_outcome("marker-2", "bad")
+        for _ in range(4):
+            await memory.credit([bad], "bad")
+        await memory.get_context()
+        after = await scrape(http)
+    assert 0 < held_out < 10
+    expected = {
+        ("fleetlore_runs_total", "shown"): 12 - held_out,
+        ("fleetlore_runs_total", "held_out"): held_out,
+        ("fleetlore_outcomes_total", "added"): 2,
+        ("fleetlore_outcomes_total", "replaced"): 1,
+        ("fleetlore_success_total", "added"): 1.5,
+        ("fleetlore_success_total", "replaced"): 0,
+        ("fleetlore_rules_withheld_total",): 1,
+    }
+    assert {key: after[key] - before[key] for key in expected} == pytest.approx(expected)
+    assert "marker" not in str(after)
+
+
 async def test_stuck_work_shows_until_a_worker_has_done_it():
     async with FakeWorld() as world, serve(world.store) as url, httpx.AsyncClient(base_url=url) as http:
         for _ in range(2):

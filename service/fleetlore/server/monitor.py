@@ -13,6 +13,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from fleetlore.errors import FleetloreError, Unavailable
+from fleetlore.memory.runs.counts import COUNTS
 from fleetlore.store.address import Address
 from fleetlore.store.connection import Store
 from fleetlore.upkeep.health import Health, read_health
@@ -62,7 +63,8 @@ class Monitor:
 
     async def _metrics(self, request: Request) -> Response:
         store = generate_latest(_StoreMetrics(await self._read()))
-        return Response(generate_latest(REGISTRY) + store, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        process = generate_latest(REGISTRY) + generate_latest(_RunMetrics())
+        return Response(process + store, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     async def _read(self) -> Health | None:
         async with self._reading:
@@ -74,6 +76,31 @@ class Monitor:
                     self._health = None
                 self._stale_at = time.monotonic() + _FRESH_SECONDS
             return self._health
+
+
+class _RunMetrics(Collector):
+    """Every series is there from the start, so that `increase` counts its first events."""
+
+    def collect(self) -> Iterator[Metric]:
+        for name, description, label, counts in (
+            ("fleetlore_runs", "Named runs begun, with memory or held out.", "memory", COUNTS.runs),
+            (
+                "fleetlore_outcomes",
+                "Outcomes reported: a run's first, or another.",
+                "status",
+                COUNTS.outcomes,
+            ),
+            ("fleetlore_success", "The sum of those outcomes, each from 0 to 1.", "status", COUNTS.success),
+        ):
+            family = CounterMetricFamily(name, description, labels=[label])
+            for value, count in counts.items():
+                family.add_metric([value], count)
+            yield family
+        yield CounterMetricFamily(
+            "fleetlore_rules_withheld",
+            "Times that a failing rule was kept from a prompt.",
+            COUNTS.rules_withheld,
+        )
 
 
 class _StoreMetrics(Collector):

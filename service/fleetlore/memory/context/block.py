@@ -22,7 +22,7 @@ class Frame(NamedTuple):
 
     now: datetime  # in the space's zone
     query: str
-    may_credit: bool
+    asks_for_credit: bool
     recalled: Recalled
     withheld: int  # rules
 
@@ -73,12 +73,14 @@ def _data_sections(lines: list[Line]) -> list[Section]:
 
 def _notes(frame: Frame, offered: int, left_out: int, failed: int) -> list[str]:
     notes = []
-    if frame.query and not frame.recalled.hits:
+    if frame.recalled.held_out:  # "no match" would pass for "nothing is known"
+        notes.append("Facts and the journal were not searched for this run.")
+    elif frame.query and not frame.recalled.hits:
         notes.append("No record matched the query.")
     if left_out:
         notes.append(f"Left out for room: {left_out}.")
     if failed:
         notes.append(f"Rules withheld for failing: {failed}.")
-    if offered and frame.may_credit:
+    if offered and frame.asks_for_credit:
         notes.append(_REPORT.format("the same query" if frame.query else "the task as the query"))
     return notes

@@ -14,6 +14,7 @@ from fleetlore.memory.context.rules import choose_rules
 from fleetlore.memory.learnings import scripts
 from fleetlore.memory.reading.handlers import find, to_recalled
 from fleetlore.memory.records import to_record
+from fleetlore.memory.runs.counts import COUNTS
 from fleetlore.memory.runs.noting import note_run
 from fleetlore.search.index.filters import Filters
 from fleetlore.search.index.newest import newest
@@ -64,10 +65,12 @@ async def get_context(
     own = [line(view, to_record(view)) for view in rules]
     others = [line(view, to_record(view)) for view in standing if view.record.id not in hits]
     may_credit = call.caller.grant is None or call.caller.grant.role != "reader"
-    frame = block.Frame(moment(seen.now).astimezone(zone), query.strip(), may_credit, recalled, withheld)
+    asks = may_credit and not seen.run  # a named run's outcome is reported by whoever named it
+    frame = block.Frame(moment(seen.now).astimezone(zone), query.strip(), asks, recalled, withheld)
     prompt, shown = block.write(frame, own, [*hits.values()], others, max_tokens)
     ids = [each.record.id for each in (*own, *hits.values()) if each.record.id in shown]
     await note_run(call, seen, agent, query, memory_use, ids, found.outcomes, on_trial)
+    COUNTS.rules_withheld += withheld
     return Context(
         learnings=[each.record for each in own if each.record.id in shown],
         learnings_version=version,

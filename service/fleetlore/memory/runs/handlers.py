@@ -8,6 +8,7 @@ from fleetlore.contract import runs as contract
 from fleetlore.contract.runs import Impact, Pinned, Reported, Runs
 from fleetlore.errors import InvalidArgument, NotFound
 from fleetlore.memory.call import Call, handles
+from fleetlore.memory.runs.counts import COUNTS
 from fleetlore.memory.runs.impact import by_day, effects_of, lift_of
 from fleetlore.memory.runs.noting import draw, key_of
 from fleetlore.memory.runs.trials import judge_rules
@@ -52,6 +53,8 @@ async def report_outcome(
         )
     except Refusal:
         raise NotFound(_UNKNOWN) from None
+    if not call.replayed:
+        COUNTS.add_outcome(state, stands / WHOLE)
     if agent and draw(key_of(run), "judge") < _JUDGED_SHARE:
         await judge_rules(call.space, agent)
     return Reported.model_validate({"outcome": stands / WHOLE, "status": state})

@@ -17,7 +17,8 @@ local shown = united(run.shown, read.shown, Const.MAX_SHOWN, '[^,]+', ',')
 local left_out = united(run.left_out, read.left_out, Const.MAX_SHOWN, '[^,]+', ',')
 if not run.number then
   run.at, run.shown, run.left_out = int(at), shown, left_out
-  return add_run(run)
+  add_run(run)
+  return 1
 elseif #run.reports > 0 then -- what it reads afterwards had no part in its outcome
   return
 end

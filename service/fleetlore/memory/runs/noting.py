@@ -7,6 +7,7 @@ from hashlib import sha256
 from fleetlore.contract.arguments import MemoryUse
 from fleetlore.errors import Forbidden, OutOfMemory
 from fleetlore.memory.call import Call
+from fleetlore.memory.runs.counts import COUNTS
 from fleetlore.search.index.searcher import Searcher
 from fleetlore.search.rank import query_fingerprint
 from fleetlore.search.rank.outcomes import Outcomes
@@ -16,8 +17,8 @@ from fleetlore.store.scripts import script
 
 
 @script
-def _note_run(line: str) -> None:
-    """Begins a run, or adds to it."""
+def _note_run(line: str) -> int | None:
+    """Begins a run, and gives 1, or adds to it."""
 
 
 def key_of(name: int | str) -> str:
@@ -68,4 +69,5 @@ async def note_run(
     head = searcher.run, 0, agent, user.decode(), terms.decode()
     run = Run(*head, [*shown], [*(on_trial or ())], marks, known.expected, known.predicted(shown), [])
     with suppress(OutOfMemory):  # a full Redis must still answer reads
-        await call.space.run(_note_run(run.packed()), durable=True)
+        if await call.space.run(_note_run(run.packed()), durable=True):
+            COUNTS.add_run(searcher.is_held_out)
