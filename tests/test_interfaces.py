@@ -213,8 +213,11 @@ SHORT_COMMANDS = {
     "recall": [
         "x -k 3 --kind fact --tag a --partition p --since 2020-01-01 --until 2040-01-01 --include-sensitive",
         "--as-of 2040-01-01 --author a --any-tag a --not-tag b --where '{\"n\": 1}' --min-relevance 0.1",
+        "x --run r",
     ],
-    "context": ["x --max-tokens 99 --partition p --tag a"],
+    "context": ["x --max-tokens 99 --partition p --tag a --run r"],
+    "outcome": [f"r good --used id --warrant w {ONCE}"],
+    "impact": ["--since 2020-01-01 --until 2021-01-01 --by-agent ann --order harm --limit 3"],
     "remember": [f"text --key k --tag a {ONCE} {DATED} --ttl-seconds 60"],
     "journal": [f"text --tag a --no-merge {ONCE} {DATED}"],
     "forget": ["id", "--tag none --dry-run", f"--by-agent ann {ONCE}", "--mentioning ann"],
@@ -224,6 +227,7 @@ SHORT_COMMANDS = {
     "learnings list": ["--team t"],
     "learnings add": [f"'Always page lists' --team t {ONCE}"],
     "learnings share": [f"id t {ONCE}"],
+    "learnings pin": [f"id --off {ONCE}"],
     "learnings replace": ["--clear --expected-version 1"],
     "partitions list": [""],
     "partitions open": [
@@ -247,8 +251,8 @@ FROM_SETTINGS = {
 }
 LEFT_TO_CALL = {
     "append_learning": {"merged_from"},
-    "recall": {"memory_use", "run"},
-    "get_context": {"memory_use", "run", *FILTERS, "min_relevance"},
+    "recall": {"memory_use"},
+    "get_context": {"memory_use", *FILTERS, "min_relevance"},
     "list_partitions": {"cursor", "limit"},
     "remember_in_partition": {"metadata", "occurred_at"},
     "open_partition": {"max_age_days"},

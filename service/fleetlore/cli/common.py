@@ -78,6 +78,9 @@ Text = Annotated[
 ]
 Tags = Annotated[list[str] | None, typer.Option(help="A label to filter by later. Repeatable.")]
 IdempotencyKey = Annotated[str | None, typer.Option(help="Sending it again repeats nothing.")]
+RunName = Annotated[
+    str | None, typer.Option(help="A name for this run, for `fleetlore outcome`. Default: FLEETLORE_RUN.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result, or the error, as JSON.")]
 
 

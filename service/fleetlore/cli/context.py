@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from fleetlore.cli.common import CLIENT_FLAGS, USE, AsJson, command, from_stdin, open_memory
+from fleetlore.cli.common import CLIENT_FLAGS, USE, AsJson, RunName, command, from_stdin, open_memory
 from fleetlore.cli.terminal import plain, print_json, warn
 from fleetlore.errors import InvalidArgument
 
@@ -60,6 +60,7 @@ async def context(
     max_tokens: Annotated[int, typer.Option(help="The block's size, roughly.")] = 2000,
     partition: Annotated[list[str] | None, typer.Option(help="Read this partition too. Repeatable.")] = None,
     tag: Annotated[list[str] | None, typer.Option(help="Only records with this tag. Repeatable.")] = None,
+    run: RunName = None,
     hook: Annotated[
         bool, typer.Option("--hook", help="Run as a Claude Code hook: read its JSON, and never fail or hang.")
     ] = False,
@@ -67,7 +68,7 @@ async def context(
 ) -> None:
     """Print the block of rules and memories for an agent's prompt."""
     words = " ".join(query or ())
-    asked: dict[str, Any] = {"max_tokens": max_tokens, "partitions": partition, "tags": tag}
+    asked: dict[str, Any] = {"max_tokens": max_tokens, "partitions": partition, "tags": tag, "run": run}
     if hook:
         with _deadline(settings.timeout + _GRACE):
             return await _answer_hook(settings, words, asked | {"max_tokens": min(max_tokens, _HOOK_TOKENS)})

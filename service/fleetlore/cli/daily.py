@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fleetlore.cli import views
-from fleetlore.cli.common import CLIENT_FLAGS, USE, AsJson, IdempotencyKey, Tags, Text, command, open_memory
+from fleetlore.cli.common import (
+    CLIENT_FLAGS,
+    USE,
+    AsJson,
+    IdempotencyKey,
+    RunName,
+    Tags,
+    Text,
+    command,
+    open_memory,
+)
 from fleetlore.cli.terminal import print_json, say
 
 if TYPE_CHECKING:
@@ -50,6 +60,7 @@ async def recall(
     include_sensitive: Annotated[
         bool, typer.Option("--include-sensitive", help="Also sensitive checkpoints.")
     ] = False,
+    run: RunName = None,
     as_json: AsJson = False,
 ) -> None:
     """Search all kinds of memory, best first."""
@@ -71,13 +82,16 @@ async def recall(
             where=where,
             min_relevance=min_relevance,
             include_sensitive=include_sensitive,
+            run=run,
             **filters,
         )
         if as_json:
             print_json(found)
-        elif found.hits:
-            views.show_records(found.hits)
-        else:
+            return
+        views.show_records(found.hits)
+        if found.held_out:
+            say("This run is held out: facts, the journal and the agent's rules were not searched.", err=True)
+        elif not found.hits:
             say(f"Nothing found in the space {settings.space!r}.", err=True)
 
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from fleetlore.contract.settings import Settings
     from fleetlore.models import LearningList, LearningsSaved
 
-learnings = group("learnings", "List, add, replace or share rules.")
+learnings = group("learnings", "List, add, replace, share or pin rules.")
 partitions = group("partitions", "List, open, write to or close scratch memory.")
 consent = group("consent", "List or set people's choices, or reset a logbook.")
 
@@ -113,6 +113,24 @@ async def share_learning(
             print_json(shared)
         else:
             say(f"Shared as {shared.id}. Team {team!r} has {counted(shared.count, 'learning')}.")
+
+
+@learnings.command("pin")
+@command(CLIENT_FLAGS)
+async def pin_learning(
+    settings: "Settings",
+    id: Annotated[str, typer.Argument(help="The learning's id.")],
+    off: Annotated[bool, typer.Option("--off", help="Take the pin out.")] = False,
+    idempotency_key: IdempotencyKey = None,
+    as_json: AsJson = False,
+) -> None:
+    """Keep a rule in every prompt, whatever its outcomes."""
+    async with open_memory(settings) as memory:
+        rule = await memory.pin_learning(id, not off, idempotency_key=idempotency_key)
+        if as_json:
+            print_json(rule)
+        else:
+            say(f"{rule.id} is {'pinned' if rule.pinned else 'not pinned'}.")
 
 
 def _owner(result: "LearningList | LearningsSaved") -> str:

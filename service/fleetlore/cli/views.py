@@ -43,6 +43,7 @@ def _heading(record: "Record") -> list[str]:
         record.kind == "fact" and record.expires_at and f"expires {when(record.expires_at)}",
         record.agent_id and f"by {record.agent_id}",
         record.team and f"team {record.team}",
+        record.pinned and "pinned",
         record.key and f"key {record.key}",
         record.count > 1 and f"seen {record.count} times",
         credit.good + credit.bad > 0 and f"{credit.good:g} good, {credit.bad:g} bad",
