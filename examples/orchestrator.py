@@ -1,4 +1,4 @@
-"""An orchestrator that briefs its agents from memory, and records their runs through the queue.
+"""An orchestrator that briefs its agents from memory, and reports how their runs ended through the queue.
 
 Give it the Redis of a running `fleetlore worker` or `fleetlore serve`, which prints the private one's URL:
 
@@ -14,12 +14,13 @@ from fleetlore.queue import Queue
 
 SPACE = "example"
 OWED = {"Norvik": 1200, "Globex": 0, "Initech": 450}
+PAID = {"Norvik", "Globex"}
 
 
-async def run_agent(memory: Memory, queue: Queue, customer: str) -> None:
-    """One run. A real agent would put the context in its prompt and call a model here."""
-    task = f"invoice reminder for {customer}"
-    context = await memory.get_context(query=task)
+async def run_agent(memory: Memory, queue: Queue, customer: str) -> str:
+    """One run, whose name it gives. A real agent would put the context in its prompt and call a model."""
+    run = f"reminder-{uuid.uuid4()}"  # or a ticket's or a trace's id: no two runs may share it
+    context = await memory.get_context(query=f"invoice reminder for {customer}", run=run)
     print(f"{customer}: briefed with {len(context.learnings)} learning(s) and {len(context.hits)} hit(s)")
 
     # What a session writes to its partitions is erased when the block ends.
@@ -27,12 +28,16 @@ async def run_agent(memory: Memory, queue: Queue, customer: str) -> None:
         await session.remember_in_partition(f"draft-{uuid.uuid4()}", f"{customer} owes {OWED[customer]} EUR")
 
     entry = await queue.submit(Memory.append_journal, text="Invoice check finished", tags=[customer])
-    if facts := [hit.id for hit in context.hits if hit.kind == "fact"]:
-        warrant = f"ledger:{customer}"
-        await (
-            await queue.submit(Memory.credit, ids=facts, outcome="good", warrant=warrant, query=task)
-        ).result()
     await entry.result()
+    return run
+
+
+async def report(queue: Queue, run: str, customer: str) -> None:
+    """Days later, in any process, the ledger shows how a run ended. Its name is all that is needed."""
+    job = await queue.submit(
+        Memory.report_outcome, run=run, outcome=customer in PAID, warrant=f"ledger:{customer}"
+    )
+    await job.result()
 
 
 async def main() -> None:
@@ -41,7 +46,7 @@ async def main() -> None:
         Queue.connect(space=SPACE, agent_id="billing") as queue,
     ):
         job = await queue.submit(Memory.remember, text="An invoice reminder goes out after 14 days")
-        fact = await job.result()  # the acknowledgement: from here on, everyone can read it
+        await job.result()  # the acknowledgement: from here on, everyone can read it
 
         for learning in ("Always check the ledger before sending a reminder", "User likes short replies"):
             try:
@@ -49,8 +54,17 @@ async def main() -> None:
             except NotALearning as refusal:
                 print(f"Refused: {refusal.message}")
 
-        await asyncio.gather(*(run_agent(memory, queue, customer) for customer in OWED))
-        print(f"The fact was credited {(await memory.get(fact.id)).credit.good:g} times")
+        runs = await asyncio.gather(*(run_agent(memory, queue, customer) for customer in OWED))
+
+    async with (
+        Memory.connect(space=SPACE) as memory,
+        Queue.connect(space=SPACE, agent_id="orchestrator") as queue,
+    ):
+        for run, customer in zip(runs, OWED, strict=True):
+            await report(queue, run, customer)
+        impact = await memory.impact()
+        print(f"{impact.reported} runs reported, {impact.success:.0%} successful")
+        print(f"For more: fleetlore impact --space {SPACE}")
 
 
 if __name__ == "__main__":

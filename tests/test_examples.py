@@ -34,7 +34,7 @@ async def test_the_orchestrator():
             )
     assert "Refused: " in output
     assert output.count("briefed with 1 learning(s)") == 3
-    assert "credited 3 times" in output
+    assert "3 runs reported, 67% successful" in output
 
 
 async def test_the_fakeredis_test_passes_outside_this_project(tmp_path):

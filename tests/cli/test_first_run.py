@@ -28,6 +28,7 @@ def check_demo(output):
     assert re.findall(r"→ (added|merged)", output) == ["added", "merged", "added"]
     first, second, *afterwards = re.findall(r"→ \d\.\d\d  (.*) \(", output)
     assert afterwards == [second, first]
+    assert "6 runs reported, 50% successful" in output
     assert "→ saved as" in output
     assert "2 records erased, 0 to recall" in output and "receipt complete" in output
 

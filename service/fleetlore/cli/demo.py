@@ -82,7 +82,7 @@ async def _journal(scout: "Memory", builder: "Memory") -> None:
 
 
 async def _facts(scout: "Memory", builder: "Memory") -> None:
-    _chapter("3. Facts: recall ranks by what proved right")
+    _chapter("3. Facts: recall learns from how runs ended")
     for text in (
         "Fix a stuck deploy by clearing the cache",
         "A stuck deploy often waits on an old migration lock",
@@ -92,10 +92,15 @@ async def _facts(scout: "Memory", builder: "Memory") -> None:
     query = "fix stuck deploy"
     _act("builder", f'recalls "{query}"')
     first, second = _ranking((await builder.recall(query, kinds=["fact"])).hits)
-    _act("builder", "tries both in three runs, and reports that only the second worked")
-    for run in range(1, 4):
-        await builder.credit([first.id], "bad", query=query)
-        await builder.credit([second.id], "good", warrant=f"CI run {run} passed", query=query)
+    _act("builder", "tries each in three named runs, deploy-1 to deploy-6")
+    tried = {f"deploy-{number}": tip.id for number, tip in enumerate([first, second] * 3, 1)}
+    for run in tried:
+        await builder.recall(query, kinds=["fact"], run=run)
+    _act("CI", "later reports each run by its name, with the tip that it used: only the second worked")
+    for run, tip in tried.items():
+        await builder.using(agent_id="ci").report_outcome(run, tip == second.id, used=[tip])
+    impact = await builder.impact()
+    _outcome(f"{counted(impact.reported, 'run')} reported, {impact.success:.0%} successful")
     _act("scout", f'recalls "{query}"')
     _ranking((await scout.recall(query, kinds=["fact"])).hits)
 
