@@ -157,7 +157,7 @@ def _outcome(text: str, colour: str = "green") -> None:
 
 def _ranking(hits: Sequence["Hit"]) -> Sequence["Hit"]:
     for hit in hits:
-        _outcome(f"{hit.score:.2f}  {hit.text} ({hit.credit.good:g} good, {hit.credit.bad:g} bad)")
+        _outcome(f"{hit.score:.2f}  {hit.text} (credit factor {hit.credit_factor:.2f})")
     return hits
 
 
