@@ -24,6 +24,8 @@ def writes(fact="", contribution="", rule=""):
         "set_consent": ({"user_id": "ann", "automatic_saving": "on"}, {"automatic_saving": "off"}),
         "reset_memory": ({"user_id": "ann"}, None),
         "credit": ({"ids": [fact], "outcome": "good"}, {"weight": 2}),
+        "report_outcome": ({"run": "ticket", "outcome": True}, {"outcome": 0.5}),
+        "pin_learning": ({"id": rule}, {"pinned": False}),
         "retract": ({"grader": "judge"}, {"grader": "other"}),
         "share_learning": ({"id": rule, "team": "all"}, {"id": fact}),
         "update": ({"id": fact, "text": "A better fact"}, {"keep_credit": True}),
@@ -46,6 +48,7 @@ async def prepared(memory):
     for region in ("north", "south"):
         await memory.remember(region, key="region")
     (rule,) = (await memory.append_learning("other", learnings=["Never guess an id"])).ids
+    await memory.recall(run="ticket")
     await memory.using(agent_id="judge").credit([rule], "good")
     return writes((await memory.remember("A fact")).id, merged.contribution_id, rule)
 

@@ -48,6 +48,9 @@ async def test_every_write_is_a_job(rig):
     assert (await call(Memory.retract, grader="bot")).retracted == 1
     await rig.memory.configure(teams={"all": ["*"]})
     (rule,) = (await rig.memory.get_learnings("bot")).learnings
+    assert (await call(Memory.pin_learning, rule.id)).pinned
+    await rig.memory.recall(run="ticket")
+    assert (await call(Memory.report_outcome, "ticket", 0.5)).outcome == 0.5
     assert (await call(Memory.share_learning, rule.id, "all")).count == 1
     value = await rig.memory.remember("Oslo", key="office")
     old = (await call(Memory.update, value.id, "Bergen")).superseded

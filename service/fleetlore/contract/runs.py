@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema
 from fleetlore.contract import filters
 from fleetlore.contract.arguments import MAX_ITEMS, Id, IdempotencyKey, Identity, Kind
 from fleetlore.contract.credit import OUTCOME_WORDS, Warrant
-from fleetlore.contract.operation import Written, operation
+from fleetlore.contract.operation import Screened, Written, operation
 
 MAX_SHOWN = 128
 
@@ -33,7 +33,7 @@ Share = Annotated[
 RunName = Annotated[Identity, Field(description="The name that its reads gave.")]
 
 
-class Reported(Written):
+class Reported(Screened):
     """A run's outcome, as a share."""
 
     outcome: float

@@ -13,8 +13,8 @@ def as_already_worded(texts: Sequence[str], listed: Sequence[View], rules: Rules
     """Each text, or the rule that it only rewords, by the journal's test."""
     known = [view.record.text for view in listed]
     index = DayIndex(rules.policy.merge_threshold, True)
-    for number, text in enumerate(known):
-        index.add(number, text)
+    for position, text in enumerate(known):
+        index.add(position, text)
     return [text if (number := index.best(text)) is None else known[number] for text in texts]
 
 

@@ -26,7 +26,7 @@ class Appended(NamedTuple):
     added: int
     doubted: Commas[int]  # the positions to warn about
     ids: Commas[str]
-    evicted: Commas[str] = []
+    evicted: Commas[str] = []  # noqa: RUF012 - pydantic copies it, for a reply that was kept without it
 
 
 @write(grouped=True)
