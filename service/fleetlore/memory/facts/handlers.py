@@ -19,7 +19,12 @@ from fleetlore.store.values import Lazy
 
 
 @write(grouped=True)
-def _remember(new: Draft, variant: bytes | None, keyed: bool, occurred_by: Lazy) -> tuple[str, str, str]:
+def _remember(new: Draft, variant: bytes | None) -> tuple[str, str, str]:
+    """For a fact without a key. It is a script apart, so that the commonest write links no erasing code."""
+
+
+@write(grouped=True)
+def _remember_value(new: Draft, occurred_by: Lazy) -> tuple[str, str, str]:
     """Gives the fact's id, its status, and the id of the value that it superseded.
 
     `occurred_by` is the last moment of `occurred_at`, so that today's date does not make a value late.
@@ -49,9 +54,11 @@ async def remember(
 ) -> Remembered:
     ttl = round(ttl_seconds * MILLION) if ttl_seconds else None
     new = draft(fact_content(text, key), call.caller.agent(agent_id), tags, metadata, occurred_at, ttl)
-    variant = None if key else variant_of(new.lookup, metadata)
-    occurred_by: Lazy = partial(_last_moment, occurred_at) if key and occurred_at else b""
-    id, status, superseded = await call.write(_remember(new, variant, bool(key), occurred_by))
+    if key:
+        step = _remember_value(new, partial(_last_moment, occurred_at) if occurred_at else b"")
+    else:
+        step = _remember(new, variant_of(new.lookup, metadata))
+    id, status, superseded = await call.write(step)
     if status == "earlier":
         return Remembered(id=id, status="added", current=False)
     return Remembered(id=id, status=status, superseded=superseded or None)

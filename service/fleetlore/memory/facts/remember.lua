@@ -1,27 +1,16 @@
--- include: memory/facts/superseding
-local facts = open_scope(Kind.fact)
-local old = fact_for(new, variant)
-if old and (not keyed or unfold(old).body == new.body) and may_restate(old, new) then
+-- include: statements
+local known = fact_for(new, variant)
+if known and may_restate(known, new) then
   date(new, stamp())
-  restate(old, new)
-  return done(old.id .. ' already_known ')
-elseif over_quota(old and keyed and call('LLEN', history_key(old)) >= history_limit() and 0 or 1) then
+  restate(known, new)
+  return done(known.id .. ' already_known ')
+elseif over_quota(1) then
   return refuse('quota')
 end
 
 local at = stamp()
-if old and keyed and (is_overtaken(old) or occurred_by ~= '' and tonumber(occurred_by) < value_time(old)) then
-  new.flags, new.ended = '', at - skew
-  add(open_scope(Kind.earlier), new, at)
-  file_in_history(new)
-  trim_history(new)
-  return done(new.id .. ' earlier ')
-elseif old and not keyed then
-  retire(old)
+if known then
+  retire(known)
 end
-add(facts, new, at)
-if not (old and keyed) then
-  return done(new.id .. ' added ')
-end
-trim_history(supersede(old, created(new), new.author))
-return done(new.id .. ' updated ' .. old.id)
+add(open_scope(Kind.fact), new, at)
+return done(new.id .. ' added ')

@@ -9,7 +9,7 @@ from fleetlore.store.root import Root
 from fleetlore.text.secrets.finding import CARD, Secret, find_secrets, may_hold_secret
 
 # These say who acts, or on what. A verdict's query is never stored.
-_UNSCREENED = frozenset({"id", "ids", "agent_id", "user_id", "idempotency_key", "query"})
+_UNSCREENED = frozenset({"id", "ids", "agent_id", "user_id", "run", "idempotency_key", "query"})
 # Later calls must give these as they were: a marker in a partition's name would keep it from being closed.
 _NAMES = frozenset({"name", "partition", "session_id", "team"})
 _MOST_NAMED = 10
