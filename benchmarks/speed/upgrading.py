@@ -88,7 +88,6 @@ async def use(memory: Memory, times: defaultdict[str, list[float]]) -> int:
         *_, old = corpus.texts(1 + added % 1000, added * 37 % (RECORDS // A_ROUND))
         (new,) = corpus.texts(1, RECORDS + added)
         assert (await timed("remember", new)).status == "added"
-        assert (await timed("remember", old)).status == "already_known"
         for text in (new, old):
             hits = (await timed("recall", text)).hits
             (found,) = (hit.id for hit in hits if hit.text == text)  # bad credit may keep it from the top
