@@ -174,6 +174,7 @@ async def test_verdicts_withhold_only_a_rule_that_they_single_out_for_like_queri
     rules = (await memory.append_learning(learnings=RULES)).ids
     for _ in range(5):
         await memory.credit(rules, "bad", query=QUERY)
+    rules += (await memory.append_learning(learnings=["Always sign off"])).ids  # it had no part in those
     assert ids((await memory.get_context(query=QUERY)).learnings) == rules
     for outcome in ["good"] * 30 + ["bad"] * 15:
         await memory.credit(rules[:1], outcome, query=QUERY)

@@ -1,5 +1,7 @@
 """Which of an agent's rules a run gets. A rule is withheld only on evidence against it."""
 
+from bisect import bisect
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -45,13 +47,15 @@ async def choose_rules(searcher: Searcher, agent: str | None, rules: Sequence[Vi
 
 
 async def _singled_out(searcher: Searcher, rules: Sequence[View], query: str) -> set[str]:
-    """By recent verdicts on like queries, or on none. One that all the rules got is the task's."""
+    """By recent verdicts on like queries, or on none. One that most rules of its time got is the task's."""
     counted = searcher.rules.counted
     if not any(counted(view.credit).both.bad >= _FEWEST_FAILURES for view in rules if view.credit):
         return set()
     places = [Place(view.record.scope, view.record.number) for view in rules]
     ledgers = [each.listed() for each in await searcher.space.run_for_all(read_ledgers, places)]
-    shared = set.intersection(*({v.id for v in each} for each in ledgers)) if len(rules) > 1 else set()
+    judged = Counter(verdict.id for ledger in ledgers for verdict in ledger)
+    written = sorted(view.record.created for view in rules)
+    shared = {id for id, count in judged.items() if count > 1 and 2 * count > bisect(written, int(id, 16))}
     asked = set(query_fingerprint.of_words(query, searcher.analyses[0]))
     failing = set()
     for view, ledger in zip(rules, ledgers, strict=True):

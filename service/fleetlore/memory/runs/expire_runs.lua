@@ -6,6 +6,6 @@ if has_more then
 elseif oldest then
   return postpone('expire_runs', oldest.at + skew + run_lifetime())
 end
-call('DEL', base .. Key.run_state, base .. Key.withheld)
+call('DEL', base .. Key.run_state, base .. Key.run_terms, base .. Key.withheld)
 call('HDEL', root, 'outcomes')
 finish('expire_runs')
