@@ -321,6 +321,8 @@ class Fleet(RuleBasedStateMachine):
         if not twins and len(self.model.where(owner=TEAM)) >= LEARNINGS_CAP:
             return
         shared = self.write("share_learning", record.id, TEAM, agent=agent)
+        if twins:  # a verdict on its old id would go to the twin
+            self.ids = [id for id in self.ids if id != record.id]
         for model in self.models(agent):
             own = model.records[record.id]
             if shared.id == own.id:

@@ -394,3 +394,13 @@ async def test_what_a_closed_partition_held_is_listed_as_lost(world, memory, eve
     await eve.close_partition("task")
     await world.drain()
     assert (await memory.rollback("eve", since)).lost == [note.id]
+
+
+async def test_a_value_that_it_relabelled_and_reworded_is_mended_in_the_history(memory, eve):
+    id, since = (await memory.remember("first", "plan", ["good"])).id, await now()
+    await eve.update(id, tags=["bad"])
+    await eve.update(id, "bad")
+    await memory.remember("second", "plan")
+    assert await roll_back(memory, since) == (1, 1, 0, 0)
+    earlier = (await memory.history("plan")).records[1]
+    assert (earlier.id, earlier.text, earlier.tags) == (id, "first", ["good"])

@@ -100,14 +100,15 @@ def _restoration(
     rollback: Rollback, found: Located, restoring: dict[Aspect, Stored], images: list[Stored]
 ) -> Restoration | None:
     """Nothing if the record is about to be erased anyway."""
-    record, text = found.named, restoring.get("text")
+    stored_id = rollback.stored_ids.get(found.named.id, found.named.id)
+    record, text = rollback.rewritten.get(stored_id, found.named), restoring.get("text")
     before, later = _as_it_was(rollback, record, restoring)
     count = found.view.merged.contributions if found.view.merged and not record.entry else 0
     # Those who have repeated the agent's words keep them. If they are too many, erasing frees them.
     joined = [part for part, _ in found.parts[1:]] if text and count else []
     if rollback.selection.takes_whole(before) or (text and count > len(joined)):
         return None
-    rollback.rewritten[record.id] = before
+    rollback.rewritten[stored_id] = before
     return Restoration(
         rewrite_of(record, before.said, count, [*map(freed, joined)]),
         text.id if text else None,

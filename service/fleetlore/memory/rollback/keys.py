@@ -74,6 +74,7 @@ async def plan(scope: Scope, rollback: Rollback, first: str) -> Step:
                 for last in each.rewordings[-1:]:  # the two swap their ids
                     rollback.rewritten[last] = replace(by_id[last], id=each.read.id)
                     rollback.rewritten[each.read.id] = replace(by_id[each.read.id], id=last)
+                    rollback.stored_ids[last] = each.read.id
     return step
 
 

@@ -16,6 +16,8 @@ class Rollback:
     receipt: str  # empty in a dry run
     # The records that earlier steps would have rewritten. A real run reads them so from Redis.
     rewritten: dict[str, Stored] = field(default_factory=dict)
+    # For an id that a key's value would have taken back, the one that it is still stored under.
+    stored_ids: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.verdicts = Retraction(self.space, dry_run=not self.receipt, receipt=self.receipt)
