@@ -71,8 +71,7 @@ end
 
 -- The ids of what is kept of a record for a rollback: see `memory/corrections/images.py`.
 local function images_of(id)
-  local own = id:sub(1, #Const.REPLACED_ID) == Const.REPLACED_ID and id:sub(#Const.REPLACED_ID + 1) or id
-  return open_scope(Const.UNDO).count > 0 and call('LRANGE', base .. Key.history .. own, 0, -1) or {}
+  return open_scope(Const.UNDO).count > 0 and call('LRANGE', base .. Key.history .. live_id(id), 0, -1) or {}
 end
 
 local function count_replaced(change)

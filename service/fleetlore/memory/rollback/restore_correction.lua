@@ -22,7 +22,7 @@ end
 
 local function note_restored(restored)
   if restored.scope.kind == Kind.replaced then
-    return note_undone(receipt, restored.id:sub(#Const.REPLACED_ID + 1), 'restored', 1)
+    return note_undone(receipt, live_id(restored.id), 'restored', 1)
   end
   note('restored', restored)
   note_undone(receipt, restored.id, 'restored', 1)

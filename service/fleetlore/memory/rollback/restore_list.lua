@@ -9,7 +9,7 @@ if rule.scope.kind == Kind.replaced then -- the team's list has dropped it since
   count_replaced(-1)
   count_records(1)
 end
-local id = rule.scope.kind == Kind.replaced and rule.id:sub(#Const.REPLACED_ID + 1) or rule.id
+local id = live_id(rule.id)
 local twin = rule.scope ~= list and look_up(list, rule.lookup)
 if twin then -- its author has written it again
   put_credit(rule, unpack(whole_credit(twin)))

@@ -28,7 +28,7 @@ local function restore(past)
       disinherit(heir, past)
     end
   end
-  local id = past.id:sub(#Const.REPLACED_ID + 1)
+  local id = live_id(past.id)
   return_to_list(past, list, past.position,
     { id = id, ended = false, ender = false, round = false, position = false, heirs = false })
   count_replaced(-1)

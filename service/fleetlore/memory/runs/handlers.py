@@ -12,8 +12,7 @@ from fleetlore.memory.runs.counts import COUNTS
 from fleetlore.memory.runs.impact import by_day, effects_of, lift_of
 from fleetlore.memory.runs.noting import draw, key_of
 from fleetlore.memory.runs.trials import judge_rules
-from fleetlore.memory.spaces.scripts import status
-from fleetlore.store.lists import rules_of
+from fleetlore.memory.spaces.handlers import read_rules
 from fleetlore.store.records import moment
 from fleetlore.store.runs import WHOLE, Run, all_runs, find_successors
 from fleetlore.store.scopes import Reach
@@ -82,7 +81,7 @@ async def get_run(call: Call, run: int | str) -> contract.Run:
 async def impact(
     call: Call, since: date | None, until: date | None, agent_id: int | str | None, order: str, limit: int
 ) -> Impact:
-    rules = await rules_of(call.space, (await call.space.run(status())).root)
+    rules = await read_rules(call.space)
     window = Window.of(since, until, zone := ZoneInfo(rules.policy.timezone))
     wanted = None if agent_id is None else call.caller.agent(agent_id)
     runs = [run async for run in all_runs(call.space) if window.holds(run.at) and wanted in (None, run.agent)]

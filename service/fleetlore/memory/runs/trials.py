@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from fleetlore.memory.runs.intervals import Estimate, contrast
-from fleetlore.memory.spaces.scripts import status
+from fleetlore.memory.spaces.handlers import read_rules
 from fleetlore.store.keys import escape
-from fleetlore.store.lists import rules_of
 from fleetlore.store.runs import Run, find_successors, read_run_postings, read_runs
 from fleetlore.store.scripts import script
 from fleetlore.store.space import Space
@@ -42,7 +41,7 @@ def effect_of_rule(id: str, trials: Sequence[tuple[Run, float]], reworded: int) 
 
 
 async def judge_rules(space: Space, agent: str) -> None:
-    rules = await rules_of(space, (await space.run(status())).root)
+    rules = await read_rules(space)
     (numbers,) = (await space.run(read_run_postings([b"@" + escape(agent).encode()]))).numbers
     runs = await space.run_for_all(read_runs, sorted(map(int, (numbers or b"").split())))
     trials = [(run, report.outcome) for run in runs if run and (report := run.counted(rules))]

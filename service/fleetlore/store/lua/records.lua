@@ -134,6 +134,11 @@ local function find(id)
   end
 end
 
+-- The id that a replaced learning had, and gets back if it returns. Any other id is itself.
+local function live_id(id)
+  return id:sub(1, #Const.REPLACED_ID) == Const.REPLACED_ID and id:sub(#Const.REPLACED_ID + 1) or id
+end
+
 -- The learning that has inherited a replaced one's credit, through up to eight replacements.
 local function find_heir(id)
   for _ = 1, 8 do
