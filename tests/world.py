@@ -37,7 +37,7 @@ def contents(clients, pattern="*"):
 class World:
     def with_token(self, role, *, agent_id=None, user_id=None, space="default"):
         """A client with the rights of a token."""
-        grant = Grant("token-1", role, space, agent_id, user_id)
+        grant = Grant("token-1", role, (space,), agent_id, user_id)
         return Memory(Direct(self.store), "default", Caller(grant=grant))
 
     async def drain(self):

@@ -33,7 +33,7 @@ async def test_a_token_is_stored_hashed_listed_and_revoked_at_once(world):
     secret, info = await create_token(world.store, space="a*", role="agent", agent_id=7, name="爬虫 1")
     gate = Gate(world.store, open_access=False)
     grant = (await gate.admit(bearer(secret), "rest")).grant
-    assert (grant.token_id, grant.space, grant.role, grant.agent_id) == (info.id, "a*", "agent", "7")
+    assert (grant.token_id, *grant.spaces, grant.role, grant.agent_id) == (info.id, "a*", "agent", "7")
     assert await list_tokens(world.store) == [info]
     assert world.holds(info.id)
     assert not world.holds(secret[-12:])

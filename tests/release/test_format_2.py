@@ -95,7 +95,7 @@ async def test_it_takes_writes_and_is_erased_without_a_trace(pinned):
 async def test_its_token_and_idempotency_keys_hold(real_world):
     pin.load_keys(real_world, FILES)
     grant = await tokens.redeem(real_world.store, ANSWERS["token"])
-    assert (grant.role, grant.space, grant.agent_id) == ("agent", "def*", "scout")
+    assert (grant.role, *grant.spaces, grant.agent_id) == ("agent", "def*", "scout")
     for operation, arguments, first in ANSWERS["replays"]:
         again = await answer(real_world.connect(agent_id="scout"), operation, **arguments)
         assert {each.rpartition("/")[2] for each in differences(again, first)} == {"replayed: True was False"}

@@ -1,5 +1,6 @@
 """`token`: who may call a fleetlore server. These commands need Redis itself."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -10,6 +11,7 @@ from fleetlore.cli.views import when
 
 if TYPE_CHECKING:
     from fleetlore.contract.settings import Settings
+    from fleetlore.server.tokens import TokenInfo
 
 tokens = group("token", "Create, list or revoke tokens for the HTTP server.")
 
@@ -18,13 +20,22 @@ def register(app: typer.Typer) -> None:
     app.add_typer(tokens, rich_help_panel=ADMINISTER)
 
 
+def _spaces(token: "TokenInfo", shown: Callable[[str], str] = str) -> str:
+    read_only = (f"{shown(space)} (to read)" for space in token.read_spaces)
+    return ", ".join([*map(shown, (token.space, *token.more_spaces)), *read_only])
+
+
 @tokens.command()
 @command(STORE_FLAGS)
 async def create(
     settings: "Settings",
     role: Annotated[Literal["reader", "agent", "admin"], typer.Option(help="What it may do.")] = "agent",
     space: Annotated[
-        str | None, typer.Option(help="Its space, or a prefix and a star: 'team-*'. Default: your space.")
+        list[str] | None,
+        typer.Option(help="Its space, or a prefix and a star: 'team-*'. Repeat it for more. Default: yours."),
+    ] = None,
+    read_space: Annotated[
+        list[str] | None, typer.Option(help="A space that it may only read. Repeat it for more.")
     ] = None,
     agent_id: Annotated[str | None, typer.Option(help="Bind it to this agent.")] = None,
     user_id: Annotated[str | None, typer.Option(help="Bind it to this person's logbook.")] = None,
@@ -37,9 +48,12 @@ async def create(
 
     async with open_briefly(settings) as store:
         is_first = not await ever_issued(store)
+        first, *more = dict.fromkeys(space or [settings.space])
         secret, info = await create_token(
             store,
-            space=settings.space if space is None else space,
+            space=first,
+            more_spaces=more,
+            read_spaces=read_space or (),
             role=role,
             agent_id=agent_id,
             user_id=user_id,
@@ -50,7 +64,7 @@ async def create(
             print_json({"token": secret, **info.model_dump(mode="json")})
         else:
             say(secret)
-            say(f"Made {role} token {info.id} for {info.space!r}. It is not shown again.", err=True)
+            say(f"Made {role} token {info.id} for {_spaces(info, repr)}. It is not shown again.", err=True)
         if is_first:
             say("From now on this store's servers demand a token, on loopback too.", err=True)
 
@@ -69,7 +83,7 @@ async def list_(settings: "Settings", as_json: AsJson = False) -> None:
         print_table(
             ["id", "name", "role", "space", "agent", "user", "a minute", "created"],
             (
-                [t.id, t.name, t.role, t.space, t.agent_id, t.user_id, t.rate_limit, when(t.created_at)]
+                [t.id, t.name, t.role, _spaces(t), t.agent_id, t.user_id, t.rate_limit, when(t.created_at)]
                 for t in found
             ),
         )

@@ -99,7 +99,7 @@ class Door:
         default = self._gate.space({}, caller)
         if caller.grant is None or caller.grant.covers(default):
             return default
-        prefix = caller.grant.space.removesuffix("*")
+        prefix = caller.grant.spaces[0].removesuffix("*")
         listed = await run(OPERATIONS["list_spaces"], Space(self._store, prefix), caller, {})
         return next(iter(listed.spaces), prefix)
 

@@ -56,7 +56,7 @@ async def _failed_jobs(visit: Visit) -> list[FailedJob]:
             "Failed jobs are shown to this space's admin tokens that are bound to no agent or user."
         )
     # A job that could not be read names no space, and may be any tenant's.
-    spaces = (space, None) if grant is None or grant.space == "*" else (space,)
+    spaces = (space, None) if grant is None or "*" in grant.spaces else (space,)
     async with _queue(visit) as queue:
         return [job for job in await queue.failed(_FAILURES_READ) if job.space in spaces]
 

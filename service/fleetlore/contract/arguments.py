@@ -151,6 +151,10 @@ Query = Annotated[
 PartitionNames = Annotated[
     Annotated[list[Name], Field(max_length=MAX_TAGS)] | None, Field(description="Partitions to search too.")
 ]
+Spaces = Annotated[
+    Annotated[list[Name], Field(max_length=8)] | None,
+    Field(description="More spaces whose facts, journal and team rules to read too."),
+]
 Author = Annotated[Identity | None, Field(description="The writing agent. Default: you.")]
 Owner = Annotated[Identity | None, Field(description="Whose learnings. Default: yours.")]
 User = Annotated[Identity | None, Field(description="Whose logbook. Default: your user's.")]

@@ -11,16 +11,31 @@ ROLES: tuple[Role, ...] = ("reader", "agent", "admin")
 
 @dataclass(frozen=True, slots=True)
 class Grant:
-    """What a token allows. `space` is a name, or a prefix followed by `*`."""
+    """What a token allows. Each of its spaces is a name, or a prefix followed by `*`."""
 
     token_id: str
     role: Role
-    space: str
+    spaces: tuple[str, ...]
     agent_id: str | None = None
     user_id: str | None = None
+    read_spaces: tuple[str, ...] = ()  # in these, its role is `reader`
+
+    def role_in(self, space: str) -> Role | None:
+        return (
+            self.role if _among(space, self.spaces) else "reader" if _among(space, self.read_spaces) else None
+        )
 
     def covers(self, space: str) -> bool:
-        return space.startswith(self.space[:-1]) if self.space.endswith("*") else space == self.space
+        """Whether it may at least read the space."""
+        return self.role_in(space) is not None
+
+    def refusal(self) -> Forbidden:
+        names = ", ".join(map(repr, self.spaces + self.read_spaces))
+        return Forbidden(f"This token is for the space{'s' * (', ' in names)} {names}.")
+
+
+def _among(space: str, patterns: tuple[str, ...]) -> bool:
+    return any(space.startswith(each[:-1]) if each.endswith("*") else space == each for each in patterns)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +53,7 @@ class Caller:
 
     def confined(self) -> "Caller":
         """As an agent's token that is bound to whom they say they are, or to nobody if they name none."""
-        grant = self.grant or Grant("", "agent", "*")
+        grant = self.grant or Grant("", "agent", ("*",))
         role = min(grant.role, "agent", key=ROLES.index)
         grant = replace(grant, role=role, agent_id=self.agent(), user_id=self.user())
         return replace(self, grant=grant, is_confined=True)
@@ -73,6 +88,19 @@ class Caller:
     def is_bound(self) -> bool:
         """Whether their token is for one agent or one user."""
         return self.grant is not None and bool(self.grant.agent_id or self.grant.user_id)
+
+    def within(self, space: str) -> "Caller":
+        """With the role that their token has in that space."""
+        if not self.grant or (role := self.grant.role_in(space)) == self.grant.role or role is None:
+            return self
+        return replace(self, grant=replace(self.grant, role=role))
+
+    def may_read(self, space: str) -> bool:
+        return self.grant is None or self.grant.covers(space)
+
+    def require_readable(self, space: str) -> None:
+        if self.grant and not self.grant.covers(space):
+            raise self.grant.refusal()
 
     def require_unbound(self) -> None:
         if self.is_bound:

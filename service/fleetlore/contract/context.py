@@ -5,7 +5,16 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from fleetlore.contract import filters
-from fleetlore.contract.arguments import MemoryUse, NamedRun, Owner, PartitionNames, Query, TagFilter, User
+from fleetlore.contract.arguments import (
+    MemoryUse,
+    NamedRun,
+    Owner,
+    PartitionNames,
+    Query,
+    Spaces,
+    TagFilter,
+    User,
+)
 from fleetlore.contract.checkpoints import Consent
 from fleetlore.contract.operation import operation
 from fleetlore.contract.recall import Hit, WhyLexical
@@ -39,6 +48,7 @@ class Contexts:
         *,
         user_id: User = None,
         partitions: PartitionNames = None,
+        spaces: Spaces = None,
         tags: TagFilter = None,
         since: filters.Since = None,
         until: filters.Until = None,

@@ -80,10 +80,11 @@ class Operation(Generic[P, R]):
         return vars(parsed)
 
     def authorize(self, grant: Grant, space: str) -> None:
-        if not grant.covers(space):
-            raise Forbidden(f"This token is for the space {grant.space!r}.")
-        if ROLES.index(grant.role) < ROLES.index(self.role):
-            raise Forbidden(f"{self.name} needs the {self.role} role, and this token's is {grant.role}.")
+        if (role := grant.role_in(space)) is None:
+            raise grant.refusal()
+        if ROLES.index(role) < ROLES.index(self.role):
+            here = " in this space" * (role != grant.role)
+            raise Forbidden(f"{self.name} needs the {self.role} role, and this token's is {role}{here}.")
 
     @overload
     def __get__(self, client: None, owner: type) -> Self: ...

@@ -12,6 +12,7 @@ from fleetlore.contract.arguments import (
     Owner,
     PartitionNames,
     Query,
+    Spaces,
     TagFilter,
     User,
 )
@@ -27,6 +28,7 @@ WhyLexical = Literal[
 class Hit(Record):
     """A recalled record, and why it ranked: `score` is `relevance` times `credit_factor`."""
 
+    space: str | None = Field(None, description="The space that holds it.")
     score: float
     relevance: float
     credit_factor: float
@@ -64,6 +66,7 @@ class Recall:
         ] = None,
         tags: TagFilter = None,
         partitions: PartitionNames = None,
+        spaces: Spaces = None,
         agent_id: Owner = None,
         user_id: User = None,
         since: filters.Since = None,

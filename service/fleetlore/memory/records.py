@@ -18,11 +18,16 @@ from fleetlore.store.labels import pack_labels
 from fleetlore.store.records import Draft, Stored, View, moment, new_id, shown_tags, start_of
 from fleetlore.store.scopes import JOURNAL
 from fleetlore.store.values import Lazy
+from fleetlore.text.claims import changed_subject
 
 # A record's lookup and its body. Each capability has the one function that makes those of its kind.
 Content = tuple[bytes, dict[str, Any]]
 
 _NO_CREDIT = Credit()
+
+
+class FactBody(dict[str, Any]):
+    """A body that is indexed as a fact's, since only a fact can outdate another."""
 
 
 def draft(
@@ -54,7 +59,11 @@ def redraft(record: Stored) -> Draft:
 
 
 def terms_of(record: Stored) -> Lazy:
-    return partial(_terms, record.body, record.tags, record.metadata)
+    return partial(_terms, body_like(record, record.body), record.tags, record.metadata)
+
+
+def body_like(record: Stored, body: dict[str, Any]) -> dict[str, Any]:
+    return FactBody(body) if record.scope.kind == "fact" else body
 
 
 def _terms(
@@ -62,7 +71,9 @@ def _terms(
 ) -> bytes:
     terms = layout.pack_terms(body["text"], tags, body.get("key"), conventions.languages)
     length = terms[7:8] or b"\0"
-    if "topic" in body:
+    if type(body) is FactBody and (subject := changed_subject(body["text"])):
+        terms = layout.with_subject(terms, subject)
+    elif "topic" in body:
         terms += layout.tag_hash(layout.topic_tag(body["topic"])) + b"\1" + length
     return terms + pack_fields(metadata, length) if metadata else terms
 

@@ -41,6 +41,7 @@ def prepare(
     """Checks access and arguments, without touching Redis."""
     if caller.grant:
         operation.authorize(caller.grant, space.name)
+        caller = caller.within(space.name)
     arguments = operation.parse(given)
     once = _once(operation, caller, arguments) if operation.writes else Once("")
     call = Call(space, caller, once, arguments.pop("idempotency_key", None))

@@ -62,8 +62,8 @@ class Gate:
         """The space of a request whose path names none."""
         if named := header_name(headers, "fleetlore-space"):
             return named
-        if caller.grant and not caller.grant.space.endswith("*"):
-            return caller.grant.space
+        if caller.grant and not (first := caller.grant.spaces[0]).endswith("*"):
+            return first
         return self._default_space
 
     def _check_origin(self, headers: Mapping[str, str]) -> None:

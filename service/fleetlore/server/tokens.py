@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import math
 import secrets
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 
@@ -18,6 +19,7 @@ from fleetlore.store.scripts import bare_script
 
 _ID_LENGTH = 12
 _WINDOW_MS = 60_000
+_MOST_SPACES = 100
 
 
 class TokenInfo(BaseModel, frozen=True):
@@ -25,7 +27,11 @@ class TokenInfo(BaseModel, frozen=True):
 
     id: str
     name: Name | None
-    space: Name = Field(description="A space, or a prefix followed by `*`.")
+    space: Name = Field(description="A space, or a prefix followed by `*`. Calls that name none go there.")
+    more_spaces: tuple[Name, ...] = Field((), max_length=_MOST_SPACES)
+    read_spaces: tuple[Name, ...] = Field(
+        (), max_length=_MOST_SPACES, description="Those that it may only read."
+    )
     role: Role
     agent_id: str | None
     user_id: str | None
@@ -48,6 +54,8 @@ async def create_token(
     *,
     space: str,
     role: str,
+    more_spaces: Sequence[str] = (),
+    read_spaces: Sequence[str] = (),
     agent_id: int | str | None = None,
     user_id: int | str | None = None,
     rate_limit: int | None = None,
@@ -60,6 +68,8 @@ async def create_token(
         "id": digest[:_ID_LENGTH],
         "name": name,
         "space": space,
+        "more_spaces": more_spaces,
+        "read_spaces": read_spaces,
         "role": role,
         "agent_id": checked_name("agent_id", agent_id),
         "user_id": checked_name("user_id", user_id),
@@ -127,4 +137,9 @@ async def _read(store: Store, id: str) -> bytes | None:
 def _parse(record: bytes) -> tuple[str, TokenInfo, Grant]:
     digest, _, fields = record.partition(b" ")
     info = TokenInfo.model_validate_json(fields)
-    return digest.decode(), info, Grant(info.id, info.role, info.space, info.agent_id, info.user_id)
+    spaces = info.space, *info.more_spaces
+    return (
+        digest.decode(),
+        info,
+        Grant(info.id, info.role, spaces, info.agent_id, info.user_id, info.read_spaces),
+    )

@@ -250,3 +250,4 @@ class View(NamedTuple):
     ttl: int
     pending: bool
     merged: Merged | None
+    space: str = ""  # a search says which of its spaces has the record

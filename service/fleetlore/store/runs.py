@@ -1,14 +1,15 @@
 """Runs: what each was shown, and its reports. `lua/runs.lua` has the layout."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, Self
 from urllib.parse import unquote
 
 from fleetlore.store.keys import escape
 from fleetlore.store.lists import Rules
 from fleetlore.store.scopes import Scope
-from fleetlore.store.scripts import script
+from fleetlore.store.scripts import Step, script
 from fleetlore.store.space import Space
 from fleetlore.store.values import Decoded
 
@@ -27,7 +28,7 @@ class Report(NamedTuple):
         return f"{round(self.outcome * WHOLE)}:{self.at}:{grader}:{self.marks}:{used}"
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, frozen=True)
 class Run(Decoded):
     name: str  # a digest
     at: int
@@ -42,6 +43,7 @@ class Run(Decoded):
     reports: list[Report]  # the latest, and the one before it if another grader gave that
 
     @classmethod
+    @lru_cache(maxsize=8192)  # like queries read the same runs again and again
     def from_reply(cls, raw: bytes) -> Self:
         name, at, agent, user, terms, shown, left_out, marks, expected, predicted, *reports = (
             raw.decode().split(" ")
@@ -82,6 +84,16 @@ class Run(Decoded):
         return next((r for r in trusted if "w" in r.marks or not (needs_warrant and r.outcome > 0.5)), None)
 
 
+def name_in_run(id: str, space: str | None) -> str:
+    """How a run lists a record. `space` is given if it is not the run's own."""
+    return f"{id}@{escape(space)}" if space else id
+
+
+def record_in(name: str) -> tuple[str, str | None]:
+    id, _, space = name.partition("@")
+    return id, unquote(space) or None
+
+
 def _ids(packed: str) -> list[str]:
     return packed.split(",") if packed else []
 
@@ -115,7 +127,12 @@ def read_run_postings(terms: list[bytes]) -> Postings: ...
 
 
 @script
-def read_runs(numbers: list[int]) -> list[Run | None]: ...
+def _read_runs(numbers: str) -> list[Run | None]: ...
+
+
+def read_runs(numbers: Iterable[int]) -> Step[list[Run | None]]:
+    # One argument costs Redis and the client far less than hundreds.
+    return _read_runs(" ".join(map(str, numbers)))
 
 
 @script

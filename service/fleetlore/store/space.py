@@ -1,6 +1,7 @@
 """One space in a store, and the reads that several capabilities share."""
 
-from collections.abc import AsyncIterator, Callable, Sequence
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -168,6 +169,11 @@ class Space:
     async def walk(self, cursor: str, reach: Reach = EVERYWHERE) -> tuple[list[Stored], str]:
         """One page of a walk over all records, and the next cursor. It begins at '' and ends at `END`."""
         return await self.run(_walk(cursor, reach))
+
+
+async def together(reads: Sequence[Awaitable[T]]) -> list[T]:
+    """Runs reads in one round trip. A lone one is spared the cost of a task."""
+    return [await read for read in reads] if len(reads) < 2 else await asyncio.gather(*reads)
 
 
 def _is_set_back(reply: Any) -> bool:

@@ -1,4 +1,4 @@
-"""The words by which a fact is read as a claim. None of them changes what is stored."""
+"""The words by which a fact is read as a claim. The index marks claims, so a change raises `ANALYZER`."""
 
 BEING = frozenset({"is", "are", "isn't", "aren't", "equals", "ist", "sind", "es", "est", "è", "é", "är"})
 

@@ -34,6 +34,13 @@ _SCOPE = re.compile(r"\b(?:for|when|if|during|unless)\b.*")
 _PREPOSITION = re.compile(r"\b(at|in|on|to|by|with|from|under|every)\b")
 _NAME = re.compile(r"[A-Z0-9]\S*|\S*[0-9_/@]\S*|\w+\.\w\S*")
 _FIGURE = re.compile(r"\bv?[0-9]")
+_CUES = frozenset(
+    " ".join([*CHANGES, *ENDINGS, NUMBERS, "new now longer anymore more instead"]).encode().split()
+)
+# Letters become small ones, digits become zeros, and all else becomes a space.
+_AS_WORDS = bytes(
+    ord(each.lower() if each.isalpha() else "0" if each.isdigit() else " ") for each in map(chr, range(128))
+).ljust(256)
 _IGNORED = frozenset(analyzer.terms(" ".join([FILLER, *CHANGES])))
 _NUMBERS, _UNITS, _STATES = (frozenset(analyzer.terms(some)) for some in (NUMBERS, UNITS, " ".join(STATES)))
 
@@ -93,6 +100,22 @@ class Claim:
             former=frozenset(_terms(former[1]) if former else ()),
             is_denied=has_ended or bool(_NEGATION.search(" ".join(self.words))),
         )
+
+
+def may_replace(text: str) -> bool:
+    """False for most texts that can replace no other, at a fraction of the cost of reading them."""
+    if len(text) > _LONGEST_TEXT:
+        return False
+    if _PREFACE.match(text):
+        return True
+    words = _SENTENCE_END.split(text, maxsplit=1)[0].encode().translate(_AS_WORDS)
+    return not _CUES.isdisjoint(words.split()) or b" 0" in words or b" v0" in words
+
+
+def changed_subject(text: str) -> frozenset[str]:
+    """The terms of what a text states a change of, or gives a number for."""
+    claim = claim_in(text) if may_replace(text) else None
+    return claim.subject if claim and claim.may_replace else frozenset()
 
 
 def claim_in(text: str) -> Claim | None:

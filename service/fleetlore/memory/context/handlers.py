@@ -1,6 +1,7 @@
 """Gathering what a run should start with."""
 
-from typing import Any
+import asyncio
+from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
 from fleetlore.contract.arguments import PARTITION_TAG, Kind, MemoryUse, NamedRun, Owner
@@ -9,20 +10,23 @@ from fleetlore.contract.records import Record
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.context import block
 from fleetlore.memory.context.lines import Line
-from fleetlore.memory.context.person import standing_in
-from fleetlore.memory.context.rules import choose_rules
-from fleetlore.memory.learnings import scripts
-from fleetlore.memory.reading.handlers import find, to_recalled
+from fleetlore.memory.context.person import Standing
+from fleetlore.memory.context.rules import Listed, choose_rules, read_rules
+from fleetlore.memory.reading.handlers import search, to_recalled
 from fleetlore.memory.records import to_record
 from fleetlore.memory.runs.counts import COUNTS
 from fleetlore.memory.runs.noting import note_run
+from fleetlore.search import pipeline
 from fleetlore.search.index.filters import Filters
 from fleetlore.search.index.newest import newest
 from fleetlore.search.index.searcher import Searcher, open_searcher
+from fleetlore.search.lexical.matching import Query
+from fleetlore.search.pipeline import Found
 from fleetlore.store.credit import Tally
 from fleetlore.store.records import View, moment
-from fleetlore.store.scopes import Scope
 from fleetlore.text.excerpts import sought
+
+T = TypeVar("T")
 
 _KINDS: list[Kind] = ["fact", "journal", "checkpoint", "partition"]
 _NO_VERDICTS = Tally()
@@ -41,10 +45,22 @@ async def get_context(
     run: NamedRun,
     **filters: Any,
 ) -> Context:
-    seen, found = await find(call, query, _HITS, memory_use, run, _HITS_OF_EACH_KIND, kinds=_KINDS, **filters)
-    version, listed = await _rules(call, seen, agent_id)
-    rules, withheld, on_trial = await choose_rules(seen, agent := call.caller.agent(agent_id), listed, query)
-    standing = await _person(call, seen) + await newest(seen.of_kind("partition"), _SCRATCH)
+    agent = call.caller.agent(agent_id)
+
+    async def gather(seen: Searcher, asked: Query) -> tuple[Searcher, Found, Listed, list[View]]:
+        """All of it shares the round trip of the search."""
+        person = await Standing.expected(await _logbook(call, seen))
+        found, listed, scratch = await asyncio.gather(
+            pipeline.best(seen, asked, _HITS, _HITS_OF_EACH_KIND),
+            read_rules(seen, agent),
+            newest(seen.of_kind("partition"), _SCRATCH),
+            return_exceptions=True,  # so that none is still at work when the read begins again
+        )
+        return seen, _given(found), _given(listed), await person.views() + _given(scratch)
+
+    wanted = Filters(kinds=_KINDS, **filters)
+    seen, found, listed, standing = await search(call, query, memory_use, run, wanted, gather)
+    rules, withheld, on_trial = await choose_rules(seen, listed, query)
 
     recalled, zone, terms = (
         to_recalled(seen, found, memory_use),
@@ -54,7 +70,7 @@ async def get_context(
     successors = {hit.replaces: hit.id for hit in recalled.hits}
 
     def line(view: View, record: Record, *matched: str) -> Line:
-        verdicts = seen.rules.counted(view.credit).both if view.credit else _NO_VERDICTS
+        verdicts = seen.rules_for(view).counted(view.credit).both if view.credit else _NO_VERDICTS
         at = record.occurred_at or record.created_at
         return Line(record, at, verdicts, terms.union(matched), zone, successors.get(record.id))
 
@@ -68,12 +84,12 @@ async def get_context(
     asks = may_credit and not seen.run  # a named run's outcome is reported by whoever named it
     frame = block.Frame(moment(seen.now).astimezone(zone), query.strip(), asks, recalled, withheld)
     prompt, shown = block.write(frame, own, [*hits.values()], others, max_tokens)
-    ids = [each.record.id for each in (*own, *hits.values()) if each.record.id in shown]
-    await note_run(call, seen, agent, query, memory_use, ids, found.outcomes, on_trial)
+    views = [view for view in (*rules, *(match.view for match in found.matches)) if view.record.id in shown]
+    await note_run(call, seen, agent, query, memory_use, views, found.outcomes, on_trial)
     COUNTS.rules_withheld += withheld
     return Context(
         learnings=[each.record for each in own if each.record.id in shown],
-        learnings_version=version,
+        learnings_version=listed.version,
         hits=[hit for hit in recalled.hits if hit.id in shown],
         standing=[each.record for each in others if each.record.id in shown],
         mode=recalled.mode,
@@ -86,24 +102,16 @@ async def get_context(
     )
 
 
-async def _rules(call: Call, seen: Searcher, agent_id: Owner) -> tuple[int, list[View]]:
-    """The version of the agent's list, and the rules that it is to follow: its own, and then its teams'."""
-    if (agent := call.caller.agent(agent_id)) is None:
-        return 0, []
-    scopes = [Scope.of_learnings(agent), *map(Scope.of_team, seen.rules.teams_of(agent))]
-    lists = [await call.space.run(scripts.get_learnings(scope)) for scope in scopes]
-    distinct: dict[str, View] = {}
-    for view in (view for held in lists for view in held.views):
-        if view.record.scope.team and not distinct.get(view.record.lookup, view).record.scope.team:
-            del distinct[view.record.lookup]  # the agent's own copy could be withheld
-        distinct.setdefault(view.record.lookup, view)
-    return lists[0].version, [*distinct.values()]
+def _given(result: T | BaseException) -> T:
+    if isinstance(result, BaseException):
+        raise result
+    return result
 
 
-async def _person(call: Call, seen: Searcher) -> list[View]:
+async def _logbook(call: Call, seen: Searcher) -> Searcher:
     """No filter applies, not even a partition's tag, which leaves the logbook out of a searcher."""
     if any(tag.startswith(PARTITION_TAG) for tag in seen.sieve.filters.tags or ()):
         seen = await open_searcher(
             call.space, call.caller, Filters(kinds=["checkpoint"], user_id=seen.sieve.filters.user_id)
         )
-    return await standing_in(seen.of_kind("checkpoint").unfiltered())
+    return seen.of_kind("checkpoint").unfiltered()

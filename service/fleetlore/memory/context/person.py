@@ -1,11 +1,15 @@
 """What holds for a person whatever the task: their newest preferences, and the newest notes about them."""
 
+from typing import Self
+
 import numpy as np
 
 from fleetlore.search.index import layout, traits
 from fleetlore.search.index.columns import read_columns
 from fleetlore.search.index.masks import with_tags
 from fleetlore.search.index.newest import newest, position
+from fleetlore.search.index.postings import Places
+from fleetlore.search.index.reader import IndexReader
 from fleetlore.search.index.searcher import Searcher
 from fleetlore.store.records import View
 
@@ -13,30 +17,34 @@ _STANDING = {"preferences": 20, "about": 5}  # the most checkpoints of each topi
 _READ_WITHOUT_TOPICS = 1000
 
 
-async def standing_in(logbook: Searcher) -> list[View]:
-    if not logbook.scopes:
-        return []
-    views = await _by_topic(logbook) if logbook.has_topics else await newest(logbook, _READ_WITHOUT_TOPICS)
-    views.sort(key=position, reverse=True)
-    return [view for topic, most in _STANDING.items() for view in _of(topic, views)[:most]]
+class Standing:
+    """It is made before the search, so that its records are fetched with the hits."""
 
+    def __init__(self, logbook: Searcher, reader: IndexReader, queues: dict[str, Places]) -> None:
+        self._logbook, self._reader, self._queues = logbook, reader, queues
 
-async def _by_topic(logbook: Searcher) -> list[View]:
-    reader = await logbook.reader()
-    masks = await with_tags(reader, [*map(layout.topic_tag, _STANDING)])
-    ((blocks,),) = await read_columns(reader.space, reader.sections, [traits.TIMES])
-    times, queues = np.concatenate([block.first for block in blocks]), {}
-    for topic, mask in zip(_STANDING, masks, strict=True):
-        (places,) = mask.nonzero()
-        queues[topic] = places[times[places].argsort(kind="stable")[::-1]]
-    views: list[View] = []
-    wanted = dict(_STANDING)
-    while len(places := np.concatenate([queues[topic][:count] for topic, count in wanted.items()])):
-        views += filter(None, await logbook.fetch(reader.records_at(places.astype(np.int32))))
-        for topic, count in wanted.items():  # some may have been sensitive
-            queues[topic] = queues[topic][count:]
-            wanted[topic] = 2 * count * (len(_of(topic, views)) < _STANDING[topic])
-    return views
+    @classmethod
+    async def expected(cls, logbook: Searcher) -> Self:
+        reader, queues = await logbook.reader(), {}
+        if logbook.scopes and logbook.has_topics:
+            masks = await with_tags(reader, [*map(layout.topic_tag, _STANDING)])
+            ((blocks,),) = await read_columns(reader.sections, [traits.TIMES])
+            times = np.concatenate([block.first for block in blocks])
+            for (topic, most), mask in zip(_STANDING.items(), masks, strict=True):
+                (places,) = mask.nonzero()
+                queues[topic] = places[times[places].argsort(kind="stable")[::-1]].astype(np.int32)
+                logbook.expect(reader.records_at(queues[topic][:most]))
+        return cls(logbook, reader, queues)
+
+    async def views(self) -> list[View]:
+        views = [] if self._logbook.has_topics else await newest(self._logbook, _READ_WITHOUT_TOPICS)
+        for topic, queue in self._queues.items():
+            count = _STANDING[topic]
+            while len(queue) and len(_of(topic, views)) < _STANDING[topic]:  # some may be sensitive
+                views += filter(None, await self._logbook.fetch(self._reader.records_at(queue[:count])))
+                queue, count = queue[count:], 2 * count
+        views.sort(key=position, reverse=True)
+        return [view for topic, most in _STANDING.items() for view in _of(topic, views)[:most]]
 
 
 def _of(topic: str, views: list[View]) -> list[View]:

@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fleetlore.memory.runs.noting import draw
-from fleetlore.memory.runs.trials import withheld_from
+from fleetlore.memory.runs.trials import withheld_in
 from fleetlore.search.index.searcher import Searcher
 from fleetlore.search.rank import query_fingerprint, verdict_weights
 from fleetlore.search.rank.feedback import read_ledgers
 from fleetlore.store.ledger import ONE, Verdict
 from fleetlore.store.records import View
-from fleetlore.store.scopes import Place
+from fleetlore.store.scopes import Place, Scope
+from fleetlore.store.scripts import script
+from fleetlore.store.space import together
+from fleetlore.store.values import Escaped
 
 _FEWEST_FAILURES = 3 * ONE
 _RECENT = 20  # verdicts
@@ -25,14 +28,40 @@ class Chosen(NamedTuple):
     on_trial: list[str] | None  # those that were left out, if any could have been
 
 
-async def choose_rules(searcher: Searcher, agent: str | None, rules: Sequence[View], query: str) -> Chosen:
+class Listed(NamedTuple):
+    version: int  # of the agent's own list
+    views: list[View]
+    withheld: str  # as `trials.withheld_in` reads it
+
+
+@script
+def _read_rules(scope_ids: list[Scope], agent: Escaped, space: str) -> Listed: ...
+
+
+async def read_rules(searcher: Searcher, agent: str | None) -> Listed:
+    """The rules that an agent is to follow: its own, and then its teams' in each space."""
+    if agent is None:
+        return Listed(0, [], "0")
+    reads = []
+    for name, layer in searcher.layers.items():
+        own = [Scope.of_learnings(agent)] * (name == searcher.space.name)
+        if scopes := [*own, *map(Scope.of_team, layer.rules.teams_of(agent))]:
+            reads.append(layer.space.run(_read_rules(scopes, agent, name)))
+    lists, distinct = await together(reads), dict[str, View]()
+    for view in (view for listed in lists for view in listed.views):
+        if view.record.scope.team and not distinct.get(view.record.lookup, view).record.scope.team:
+            del distinct[view.record.lookup]  # the agent's own copy could be withheld
+        distinct.setdefault(view.record.lookup, view)
+    return lists[0]._replace(views=[*distinct.values()])
+
+
+async def choose_rules(searcher: Searcher, listed: Listed, query: str) -> Chosen:
+    rules, (judged_at, ids) = listed.views, withheld_in(listed.withheld)
     free = [view for view in rules if not view.record.is_pinned]
-    failing = await _singled_out(searcher, rules, query)
-    if agent and free and searcher.has_outcomes:
-        judged_at, ids = await withheld_from(searcher.space, agent)
-        failing |= {
-            view.record.id for view in free if view.record.id in ids and view.record.worded <= judged_at
-        }
+    failing = await _singled_out(
+        searcher, [view for view in rules if view.space == searcher.space.name], query
+    )
+    failing |= {view.record.id for view in free if view.record.id in ids and view.record.worded <= judged_at}
     run, trials = searcher.run, searcher.policy.rule_trials
 
     def is_left_out(id: str) -> bool:

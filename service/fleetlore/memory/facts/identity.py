@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import orjson
 
 from fleetlore.contract.arguments import Value
-from fleetlore.memory.records import Content
+from fleetlore.memory.records import Content, FactBody
 from fleetlore.store.records import digest
 from fleetlore.text.similarity.wording import UNIT
 
@@ -16,8 +16,8 @@ _IDENTIFIER = re.compile(r"^[-/$`_~]|\w[_./\\:@=]+\w|[^\W\d]\d|\d[^\W\d]|[a-z][A
 
 def fact_content(text: str, key: str | None) -> Content:
     if key is None:
-        return digest("n" + _plain(text)), {"text": text}
-    return digest("k" + key), {"text": text, "key": key}
+        return digest("n" + _plain(text)), FactBody(text=text)
+    return digest("k" + key), FactBody(text=text, key=key)
 
 
 def variant_of(lookup: bytes, metadata: Mapping[str, Value] | None) -> bytes | None:

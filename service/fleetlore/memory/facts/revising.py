@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from fleetlore.memory.facts.identity import fact_content, variant_of
-from fleetlore.memory.records import draft
+from fleetlore.memory.records import body_like, draft
 from fleetlore.store.labels import agree
 from fleetlore.store.records import AsRead, Draft, Stored
 from fleetlore.store.scripts import script
@@ -46,7 +46,7 @@ def revision(
     if "via" in body and shown.author != record.author:  # a checkpoint's token was the first agent's
         body["via"] = body["via"] | {"token_id": None}
     return Revision(
-        draft((record.lookup.encode(), body), shown.author, shown.tags, shown.metadata),
+        draft((record.lookup.encode(), body_like(record, body)), shown.author, shown.tags, shown.metadata),
         shown.occurred,
         # The wordings of one value of a key know each other by their time.
         not ("key" in body or "edited" in record.times or record.scope.is_past),

@@ -1,6 +1,7 @@
 """Recalling, listing and getting records."""
 
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
 
 from fleetlore.contract.arguments import PARTITION_TAG, Kind, MemoryUse, NamedRun
 from fleetlore.contract.listing import Contribution, Listing, RecordDetail, RecordPage, Statement, Warrant
@@ -14,11 +15,13 @@ from fleetlore.search import pipeline
 from fleetlore.search.index import newest
 from fleetlore.search.index.filters import Filters
 from fleetlore.search.index.searcher import Searcher, open_searcher
+from fleetlore.search.lexical.matching import Query
 from fleetlore.store.records import Stored, moment
 from fleetlore.store.scopes import UNDO
 from fleetlore.store.statements import without_repeats
 
-_TRIES = 3
+T = TypeVar("T")
+
 _CONTRIBUTIONS = 100
 _WARRANTS = 32
 
@@ -29,33 +32,34 @@ async def recall(
 ) -> Recalled:
     seen, found = await find(call, query, k, memory_use, run, **filters)
     if seen.run:
-        agent, shown = (
-            call.caller.agent(filters["agent_id"]),
-            [match.view.record.id for match in found.matches],
-        )
+        agent, shown = call.caller.agent(filters["agent_id"]), [match.view for match in found.matches]
         await note_run(call, seen, agent, query, memory_use, shown, found.outcomes)
     return to_recalled(seen, found, memory_use)
 
 
 async def find(
+    call: Call, query: str, k: int, memory_use: MemoryUse, run: NamedRun, **filters: Any
+) -> tuple[Searcher, pipeline.Found]:
+    async def read(seen: Searcher, asked: Query) -> tuple[Searcher, pipeline.Found]:
+        return seen, await pipeline.best(seen, asked, k)
+
+    return await search(call, query, memory_use, run, Filters(**filters), read)
+
+
+async def search(
     call: Call,
     query: str,
-    k: int,
     memory_use: MemoryUse,
     run: NamedRun,
-    of_each_kind: int = 0,
-    **filters: Any,
-) -> tuple[Searcher, pipeline.Found]:
+    filters: Filters,
+    read: Callable[[Searcher, Query], Awaitable[T]],
+) -> T:
     if memory_use == "disabled":
         raise MemoryUseDenied("memory_use is disabled for this request. Go on without memory.")
-    for _ in range(_TRIES):
-        seen = await open_searcher(call.space, call.caller, Filters(**filters))
-        enter(seen, run_of(call, run))
-        found = await pipeline.best(seen, query, k, of_each_kind)
-        if not seen.raced:  # else a record may have been missed at both its old place and its new one
-            break
-    least = seen.sieve.filters.min_relevance or 0
-    return seen, found._replace(matches=[match for match in found.matches if match.relevance >= least])
+    named = run_of(call, run)
+    return await pipeline.search(
+        call.space, call.caller, filters, query, lambda seen, asked: read(enter(seen, named), asked)
+    )
 
 
 def to_recalled(seen: Searcher, found: pipeline.Found, memory_use: MemoryUse) -> Recalled:
@@ -63,6 +67,7 @@ def to_recalled(seen: Searcher, found: pipeline.Found, memory_use: MemoryUse) ->
         hits=[
             {
                 **record_fields(match.view),
+                "space": match.view.space,
                 "score": match.score,
                 "relevance": match.relevance,
                 "credit_factor": match.factor,

@@ -14,7 +14,7 @@ from fleetlore.memory.runs.noting import draw, key_of
 from fleetlore.memory.runs.trials import judge_rules
 from fleetlore.memory.spaces.handlers import read_rules
 from fleetlore.store.records import moment
-from fleetlore.store.runs import WHOLE, Run, all_runs, find_successors
+from fleetlore.store.runs import WHOLE, Run, all_runs, record_in
 from fleetlore.store.scopes import Reach
 from fleetlore.store.scripts import script, write
 from fleetlore.store.space import Refusal
@@ -25,8 +25,10 @@ _JUDGED_SHARE = 1 / 20  # of reports on trials, after which the agent's rules ar
 _UNKNOWN = "run: no read has had this name. Runs are kept for run_retention_days, and up to run_limit."
 
 
-@write()
-def _report_outcome(name: str, outcome: int, used: list[str], has_warrant: bool) -> tuple[str, int, Escaped]:
+@write(grouped=True)
+def _report_outcome(
+    name: str, outcome: int, used: list[str], reach: Reach, has_warrant: bool
+) -> tuple[str, int, Escaped]:
     """Gives its status, the outcome that stands, and the agent if its rules were on trial."""
 
 
@@ -42,13 +44,10 @@ def _pin_learning(id: str, pinned: bool, reach: Reach) -> str: ...
 async def report_outcome(
     call: Call, run: int | str, outcome: float, used: list[str] | None, warrant: str
 ) -> Reported:
-    # Only ids that were found are stored, since any other may be anyone's text.
     ids = list(dict.fromkeys(used or ()))
-    found = await call.space.run_for_all(find_successors, ids)
-    ids = [id for id, now in zip(ids, found, strict=True) if now and call.reach.holds(now.scope)]
     try:
         state, stands, agent = await call.write(
-            _report_outcome(key_of(run), round(outcome * WHOLE), ids, bool(warrant.strip()))
+            _report_outcome(key_of(run), round(outcome * WHOLE), ids, call.reach, bool(warrant.strip()))
         )
     except Refusal:
         raise NotFound(_UNKNOWN) from None
@@ -67,14 +66,19 @@ async def get_run(call: Call, run: int | str) -> contract.Run:
     shown = contract.Run(
         at=moment(found.at),
         agent_id=found.agent,
-        shown=found.shown,
+        shown=_readable(call, found.shown),
         left_out=found.left_out,
         held_out=found.is_held_out,
     )
     for report in found.reports[:1]:
-        shown.outcome, shown.used = report.outcome, report.used
+        shown.outcome, shown.used = report.outcome, _readable(call, report.used)
         shown.reported_at, shown.grader = moment(report.at), report.grader
     return shown
+
+
+def _readable(call: Call, names: list[str]) -> list[str]:
+    """The ids of a run's records, without those of the spaces that the caller may not read."""
+    return [id for id, space in map(record_in, names) if not space or call.caller.may_read(space)]
 
 
 @handles(Runs.impact)

@@ -11,8 +11,8 @@ from fleetlore.memory.runs.counts import COUNTS
 from fleetlore.search.index.searcher import Searcher
 from fleetlore.search.rank import query_fingerprint
 from fleetlore.search.rank.outcomes import Outcomes
-from fleetlore.store.records import digest
-from fleetlore.store.runs import Run
+from fleetlore.store.records import View, digest
+from fleetlore.store.runs import Run, name_in_run
 from fleetlore.store.scripts import script
 
 
@@ -38,13 +38,14 @@ def draw(run: str, purpose: str) -> float:
     return int.from_bytes(sha256(f"{run} {purpose}".encode()).digest()[:6]) / 2**48
 
 
-def enter(searcher: Searcher, run: str | None) -> None:
+def enter(searcher: Searcher, run: str | None) -> Searcher:
     searcher.run = run
     if run and draw(run, "holdout") < searcher.policy.holdout:
         searcher.is_held_out = True
         searcher.scopes = [
             s for s in searcher.scopes if s.id.kind in ("checkpoint", "partition") or s.id.team
         ]
+    return searcher
 
 
 async def note_run(
@@ -53,7 +54,7 @@ async def note_run(
     agent: str | None,
     query: str,
     memory_use: MemoryUse,
-    shown: Sequence[str],
+    views: Sequence[View],
     outcomes: Outcomes | None,
     on_trial: Sequence[str] | None = None,
 ) -> None:
@@ -66,8 +67,9 @@ async def note_run(
         user = query_fingerprint.of_user(call.caller.user(searcher.sieve.filters.user_id))
     marks = "h" if searcher.is_held_out else "t" * (on_trial is not None)
     known = outcomes if outcomes and not searcher.is_held_out else Outcomes()
+    shown = [name_in_run(v.record.id, v.space if v.space != call.space.name else None) for v in views]
     head = searcher.run, 0, agent, user.decode(), terms.decode()
-    run = Run(*head, [*shown], [*(on_trial or ())], marks, known.expected, known.predicted(shown), [])
+    run = Run(*head, shown, [*(on_trial or ())], marks, known.expected, known.predicted(shown), [])
     with suppress(OutOfMemory):  # a full Redis must still answer reads
         if await call.space.run(_note_run(run.packed()), durable=True):
             COUNTS.add_run(searcher.is_held_out)

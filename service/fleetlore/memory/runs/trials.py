@@ -24,8 +24,12 @@ def _save_withheld(agent: Escaped, ids: list[str]) -> None: ...
 
 
 async def withheld_from(space: Space, agent: str) -> tuple[int, list[str]]:
+    return withheld_in(await space.run(_read_withheld(agent)))
+
+
+def withheld_in(stored: str | None) -> tuple[int, list[str]]:
     """When the agent's rules were last judged, and those that did worse than runs without them."""
-    at, *ids = (await space.run(_read_withheld(agent)) or "0").split()
+    at, *ids = (stored or "0").split()
     return int(at), ids
 
 

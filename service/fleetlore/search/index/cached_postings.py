@@ -1,19 +1,21 @@
-"""The postings of scopes of several blocks, as a process keeps them. Full blocks hardly change."""
+"""Postings as a process keeps them. Full blocks hardly change."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fleetlore.search.index import layout
-from fleetlore.search.index.postings import Codes, Places, Run, among, run_of
+from fleetlore.search.index.postings import NO_RUN, Codes, Places, Run, among, run_of
 from fleetlore.search.index.section import Copy, Section, places_among
+from fleetlore.store import keys
 from fleetlore.store.scopes import Edit
 
 # Sorting a narrow scope's postings costs about as much as reading them all this many times.
 _READS_A_SORT = 2
 _FEWEST_SORTED = 2
+_POSTINGS = keys.PARTS["postings"].encode()
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
@@ -50,7 +52,8 @@ class TermCopy:
         else:
             held = self._renewed(read)
             section.keep(self.term, held, sum(array.nbytes for run in held for array in run))
-        return [Run(run.places + section.start, run.codes) for run in held] if section.start else [*held]
+        runs = [run for run in held if len(run.places)]
+        return [Run(run.places + section.start, run.codes) for run in runs] if section.start else runs
 
     def _kept(self, copy: Copy) -> set[int]:
         section, since = self._section, copy.stamp
@@ -65,6 +68,8 @@ class TermCopy:
         section, copy, size = self._section, self._copy, self._section.block_size
         if copy and copy.stamp.blocks == section.blocks and self._stale in ([], [section.blocks[-1]]):
             return _Held(copy.value.full, run_of([read]) if self._stale else copy.value.last)
+        if len(section.blocks) == 1 and self._stale:
+            return _Held(NO_RUN, Run(read.places.copy(), read.codes.copy()))
         if copy:
             pieces, fresh = (
                 _by_block(run_of(copy.value), copy.stamp.blocks, size),
@@ -106,9 +111,15 @@ class ScopeCopy:
         self._sorted: _Sorted | None = None
         self._moves: Places | None = None  # how far each block's places are off, or below all if it is void
         self._sorts = False
-        if len(full := section.blocks[:-1]) < _FEWEST_SORTED:
-            return
-        stale = set(full)
+        if len(section.blocks) > _FEWEST_SORTED:
+            self._take_sorted()
+        copy = section.recall("loose")
+        self._held: dict[int, bytes] = copy.value if copy and copy.stamp == section.stamp else {}
+        self.keys = section.keys([block for block in self.loose if block not in self._held], _POSTINGS)
+
+    def _take_sorted(self) -> None:
+        section = self._section
+        stale = set(full := section.blocks[:-1])
         if copy := section.recall("sorted"):
             kept = set(copy.stamp.blocks[:-1]) - section.edited_blocks(copy.stamp, [Edit.gained, Edit.lost])
             stale -= kept
@@ -127,10 +138,16 @@ class ScopeCopy:
             elif copy.stamp.position < section.stamp.position:
                 self._keep(copy.value)
 
-    def note(self, strings: list[bytes]) -> None:
-        """Takes the loose blocks' strings."""
+    def loose_strings(self, read: Mapping[bytes, bytes]) -> list[bytes]:
+        """`read` has the strings of its `keys`."""
+        section, fresh = self._section, map(read.__getitem__, self.keys)
+        strings = [self._held[block] if block in self._held else next(fresh) for block in self.loose]
         if self._sorts:
-            self._keep(_Sorted(*layout.by_fingerprint(strings[:-1], self._section.block_size)))
+            self._keep(_Sorted(*layout.by_fingerprint(strings[:-1], section.block_size)))
+        if self.keys:
+            last = dict(zip(self.loose[-_FEWEST_SORTED:], strings[-_FEWEST_SORTED:], strict=True))
+            section.keep("loose", last, sum(map(len, last.values())))
+        return strings
 
     def runs(self, hashes: Sequence[bytes]) -> list[Run] | None:
         """Each term's postings in the blocks that are not loose, nearly in order."""

@@ -6,7 +6,6 @@ from typing import Generic, NamedTuple, TypeVar
 from fleetlore.search.index.section import Section, read_strings
 from fleetlore.store import keys
 from fleetlore.store.scopes import Edit
-from fleetlore.store.space import Space
 
 T = TypeVar("T")
 
@@ -53,11 +52,9 @@ class _Reading(Generic[T]):
         return [*held.values()]
 
 
-async def read_columns(
-    space: Space, sections: Sequence[Section], columns: Sequence[Column[T]]
-) -> list[list[list[T]]]:
+async def read_columns(sections: Sequence[Section], columns: Sequence[Column[T]]) -> list[list[list[T]]]:
     """For each column and section, its blocks' values."""
     rows = [[_Reading(section, column) for section in sections] for column in columns]
     wanted = [key for row in rows for reading in row for key in reading.keys.values()]
-    strings = await read_strings(space, (), wanted)
+    strings = await read_strings(sections, (), wanted)
     return [[reading.values(strings) for reading in row] for row in rows]

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from fleetlore.search.index.section import Copy, Section, places_among, read_strings
 from fleetlore.store import keys
 from fleetlore.store.scopes import Edit
-from fleetlore.store.space import Space
 
 _LEVELS = keys.PARTS["levels"].encode()
 
@@ -26,11 +25,11 @@ class Levels(NamedTuple):
         return self.held.take(indices, mode="clip")
 
 
-async def read_levels(space: Space, sections: Sequence[Section]) -> Levels | None:
+async def read_levels(sections: Sequence[Section]) -> Levels | None:
     """None if no record has credit. The log has each new level, so only new blocks are read."""
     copies = [section.recall("levels") for section in sections]
     missing = [_missing(section, copy) for section, copy in zip(sections, copies, strict=True)]
-    strings = await read_strings(space, [key for some in missing for key in some.values()])
+    strings = await read_strings(sections, [key for some in missing for key in some.values()])
     credited = [
         (section, levels)
         for section, copy, named in zip(sections, copies, missing, strict=True)

@@ -36,6 +36,7 @@ class Filters(NamedTuple):
     where: Mapping[str, Any] | None = None
     min_relevance: float | None = None
     as_of: date | None = None
+    spaces: Sequence[str] | None = None
     scopes: Sequence[Scope] | None = None  # exactly these, for a caller that has checked its reach
 
 

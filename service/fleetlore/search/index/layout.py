@@ -4,6 +4,7 @@ A posting is 8 bytes: a term's fingerprint, its frequency, the record's length, 
 offset in its block. Wide scopes (facts, the journal) spread a block's postings over 4,096 buckets by
 term; narrow scopes keep them in one string. An erased record's postings are zeros.
 A frequency of 0 marks a hint: the record has the term only as another way to write one of its own.
+64 more marks a word of the subject of a fact that states a change, or a number.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -14,9 +15,10 @@ from itertools import accumulate, islice, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from fleetlore.search.index.postings import LENGTHS, MOST_TIMES, ONCE, Codes, Mask, Places, Postings
+from fleetlore.search.index.postings import CHANGES, LENGTHS, MOST_TIMES, ONCE, Codes, Mask, Places, Postings
 from fleetlore.store.keys import BUCKET_DIGITS
 from fleetlore.text.terms.analyzer import ENGLISH, analyzer_for
+from fleetlore.text.terms.memo import Memo
 
 POSTING = np.dtype([("term", "<u4"), ("frequency", "u1"), ("length", "u1"), ("offset", "<u2")])
 FOLLOWS = 0x8000  # in `offset`: the record continues the run of the one before it
@@ -24,9 +26,13 @@ _TO_DIGITS = BUCKET_DIGITS.encode() * 4
 _HASHER = blake2s(digest_size=6)
 # A span has 3 bytes for a position, and a narrow block keeps all its records' postings in one string.
 _MAX_TERMS = 32_000
+_SEARCHED_BYTES = 50_000  # up to so many, for all terms together, a plain search beats numpy's
 
 # By a posting's frequency and length, as they are stored.
-_CODES = np.add.outer(np.arange(510, -1, -2), np.minimum(np.arange(256), MOST_TIMES) * ONCE).astype(np.uint16)
+_FREQUENCIES = np.arange(256)
+_CODES = np.add.outer(
+    np.arange(1020, -1, -4), (_FREQUENCIES & MOST_TIMES) * ONCE + (_FREQUENCIES > MOST_TIMES) * CHANGES
+).astype(np.uint16)
 
 
 def term_hash(term: str) -> bytes:
@@ -35,6 +41,9 @@ def term_hash(term: str) -> bytes:
     hasher.update(term.encode())
     digest = hasher.digest()
     return digest[:2].translate(_TO_DIGITS) + digest[2:].replace(b"\0\0\0\0", b"\1\0\0\0")
+
+
+asked_hash = Memo(term_hash).__getitem__
 
 
 @lru_cache(maxsize=16)
@@ -86,7 +95,7 @@ def pack(
     packed = b""
     for term, times in repeats.items():
         del terms[term]
-        packed += term + bytes((min(times, 255), length))
+        packed += term + bytes((min(times, MOST_TIMES), length))
     return packed + once.join([*terms, *map(tag_hash, tags), b""])
 
 
@@ -96,7 +105,7 @@ def _pack_with_hints(hashes: list[bytes], labels: Sequence[bytes], length: int) 
         counts[term[:6]] = counts.get(term[:6], 0) + (len(term) == 6)
     for term in labels:
         counts.setdefault(term[:6], len(term) == 6)
-    return b"".join([term + bytes((min(times, 255), length)) for term, times in counts.items()])
+    return b"".join([term + bytes((min(times, MOST_TIMES), length)) for term, times in counts.items()])
 
 
 def pack_terms(
@@ -110,6 +119,14 @@ def pack_terms(
     for tag in tags:
         labels += _label_hashes(tag, languages)
     return pack(hashes, tags, labels=labels)
+
+
+def with_subject(terms: bytes, subject: Iterable[str]) -> bytes:
+    """Marks those of a fact's packed terms that it states a change of."""
+    marked, hashes = bytearray(terms), set(map(term_hash, subject))
+    for at in range(0, len(terms), 8):
+        marked[at + 6] |= (MOST_TIMES + 1) * (terms[at : at + 6] in hashes)
+    return bytes(marked)
 
 
 def pack_tag(tag: str, languages: tuple[str, ...] = ENGLISH) -> bytes:
@@ -135,8 +152,8 @@ def strays(string: bytes, alive: NDArray[np.bool_]) -> list[int]:
 
 def sift(strings: Sequence[bytes], hashes: Sequence[bytes]) -> list[bytes]:
     """Narrow blocks without most of the postings that belong to other terms."""
-    if not strings:
-        return []
+    if sum(map(len, strings)) * len(hashes) < _SEARCHED_BYTES:
+        return [string if any(term[2:] in string for term in hashes) else b"" for string in strings]
     wanted = np.zeros(2**16, np.bool_)
     wanted[[int.from_bytes(term[2:4], "little") for term in hashes]] = True
     return [np.frombuffer(s, "<u8")[wanted.take(np.frombuffer(s, "<u2")[::4])].tobytes() for s in strings]

@@ -8,6 +8,7 @@ import numpy as np
 from fleetlore.contract.arguments import PARTITION_TAG
 from fleetlore.search.index import fields, layout, traits
 from fleetlore.search.index.columns import Column, read_columns
+from fleetlore.search.index.filters import Filters
 from fleetlore.search.index.postings import Mask
 from fleetlore.search.index.reader import IndexReader
 from fleetlore.search.index.searcher import Searcher
@@ -24,6 +25,15 @@ _LONGEST_DAY = 26 * 3600 * MILLION
 _READS_BEFORE_TIMES = 2  # a process that reads no more than this asks Redis for a narrow range instead
 
 
+def buckets_for(filters: Filters) -> list[bytes]:
+    """Those in which the index has the labels that the filters ask for."""
+    tags = [*(filters.tags or ()), *(filters.any_tags or ()), *(filters.not_tags or ())]
+    return [
+        *(layout.tag_hash(tag)[:2] for tag in tags),
+        *(fields.field(f).bucket for f in filters.where or ()),
+    ]
+
+
 async def mask_for(searcher: Searcher, reader: IndexReader) -> Mask | None:
     filters, wanted = searcher.sieve.filters, searcher.sieve.wanted
     masks = await with_tags(reader, searcher.sieve.tags)
@@ -34,7 +44,7 @@ async def mask_for(searcher: Searcher, reader: IndexReader) -> Mask | None:
     if filters.where:
         masks += await _satisfying(reader, filters.where)
     if (wanted.since, wanted.latest) != (EARLIEST, LATEST):
-        masks.append(await in_time(searcher, reader, wanted.since, wanted.latest))
+        masks.append(await in_time(reader, wanted.since, wanted.latest))
     if (as_of := wanted.as_of) is not None:
         masks.append(await _by(reader, reader.sections, traits.TIMES, lambda t: t.within(EARLIEST, as_of)))
     if wanted.author:
@@ -51,7 +61,7 @@ async def mask_for(searcher: Searcher, reader: IndexReader) -> Mask | None:
 
 async def with_tags(reader: IndexReader, tags: Sequence[str]) -> list[Mask]:
     """For each tag, the places that have it."""
-    columns = await read_columns(reader.space, reader.sections, [*map(_tag_column, tags)])
+    columns = await read_columns(reader.sections, [*map(_tag_column, tags)])
     packed = (b"".join([block for blocks in column for block in blocks]) for column in columns)
     return [np.unpackbits(np.frombuffer(bits, np.uint8)).view(np.bool_) for bits in packed]
 
@@ -76,7 +86,7 @@ async def _with_any(reader: IndexReader, tags: Sequence[str]) -> Mask:
 
 
 async def _satisfying(reader: IndexReader, where: Mapping[str, Any]) -> list[Mask]:
-    columns = await read_columns(reader.space, reader.sections, [*map(fields.column_of, where)])
+    columns = await read_columns(reader.sections, [*map(fields.column_of, where)])
     tests = map(fields.test_for, where.values())
     masks = [
         _mask(reader, reader.sections, column, test) for column, test in zip(columns, tests, strict=True)
@@ -92,16 +102,16 @@ async def _shared(reader: IndexReader) -> Mask:
     return await _by(reader, reader.sections, traits.TIMES, traits.Times.may_be_shared)
 
 
-async def in_time(searcher: Searcher, reader: IndexReader, since: int, until: int) -> Mask:
+async def in_time(reader: IndexReader, since: int, until: int) -> Mask:
     listed, others = [], []
     for section in reader.sections:
         is_costly = len(section.blocks) > 2 and section.history.reads < _READS_BEFORE_TIMES
         if is_costly:
             scope = section.seen.id
             step = occurred_between(scope, since, until, _LONGEST_DAY * (scope == JOURNAL), 0, True)
-            numbers, is_wide = await searcher.space.run(step)
+            numbers, is_wide = await section.layer.space.run(step)
             if not is_wide:
-                listed += [place for n in numbers if (place := reader.place_of(scope, n)) is not None]
+                listed += [place for n in numbers if (place := section.place_of(n)) is not None]
                 continue
         others.append(section)
     mask = await _by(reader, others, traits.TIMES, lambda t: t.within(since, until))
@@ -112,7 +122,7 @@ async def in_time(searcher: Searcher, reader: IndexReader, since: int, until: in
 async def _by(
     reader: IndexReader, sections: Sequence[Section], column: Column[T], test: Callable[[T], Mask | bool]
 ) -> Mask:
-    (values,) = await read_columns(reader.space, sections, [column])
+    (values,) = await read_columns(sections, [column])
     return _mask(reader, sections, values, test)
 
 

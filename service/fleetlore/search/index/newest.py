@@ -8,9 +8,9 @@ import numpy as np
 from fleetlore.search.index.masks import mask_for
 from fleetlore.search.index.postings import Mask
 from fleetlore.search.index.searcher import FETCH_LIMIT, Searcher
-from fleetlore.search.index.section import Section
+from fleetlore.search.index.section import Section, Spot
 from fleetlore.store.records import View
-from fleetlore.store.scopes import Place, Scope
+from fleetlore.store.scopes import Scope
 from fleetlore.store.scripts import script
 from fleetlore.store.space import Listed, order
 from fleetlore.store.windows import LATEST
@@ -44,7 +44,7 @@ async def newest(searcher: Searcher, k: int, after: Position | None = None) -> l
         scope, wanted, step = section.seen.id, len(found) + k, min(k, FETCH_LIMIT)
         async for numbers in _pages(searcher, section, mask, after[0] - (scope >= after[1]), k):
             while numbers and len(found) < wanted:
-                found += await _newest_of(searcher, [Place(scope, n) for n in numbers[:step]], k, after)
+                found += await _newest_of(searcher, [*map(section.spot, numbers[:step])], k, after)
                 numbers, step = numbers[step:], min(2 * step, FETCH_LIMIT)
             if len(found) >= wanted:
                 break
@@ -56,14 +56,15 @@ async def _pages(
 ) -> AsyncIterator[list[int]]:
     """The numbers that a mask leaves, newest first. It follows the order while that is the shorter way."""
     scope, since, count, kept = section.seen, 0, k, 0
+    space, skew = section.layer.space, section.layer.survey.root.skew
     if not scope.is_dated:
-        since, until = searcher.sieve.wanted.since, min(until, searcher.sieve.wanted.latest + searcher.skew)
+        since, until = searcher.sieve.wanted.since, min(until, searcher.sieve.wanted.latest + skew)
     if mask is not None:
         kept = int(np.count_nonzero(mask[section.start : section.spare]))
         count = min(2 * k * scope.records // max(kept, 1), _PAGE) + 1
     passed = 0
     while mask is None or passed + count < kept:
-        page = await searcher.space.run(order(scope.id, since, until, count))
+        page = await space.run(order(scope.id, since, until, count))
         numbers = np.array([number for _, number in page], np.int64)
         if mask is not None:
             places, known = section.places_of(numbers)
@@ -76,13 +77,13 @@ async def _pages(
         mask[section.start : section.spare].nonzero()[0].astype(np.int32) + section.start
     )
     steps = (_order_of(scope.id, left[i : i + _A_STEP]) for i in range(0, len(left), _A_STEP))
-    listed = {each for step in steps for each in await searcher.space.run(step)}
+    listed = {each for step in steps for each in await space.run(step)}
     yield [number for at, number in sorted(listed, reverse=True) if at <= until]
 
 
-async def _newest_of(searcher: Searcher, places: list[Place], k: int, after: Position) -> list[View]:
+async def _newest_of(searcher: Searcher, spots: list[Spot], k: int, after: Position) -> list[View]:
     return _distinct_newest(
-        [view for view in await searcher.fetch(places) if view and position(view) < after], k
+        [view for view in await searcher.fetch(spots) if view and position(view) < after], k
     )
 
 

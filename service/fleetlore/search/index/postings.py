@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 Places = NDArray[np.int32]
 Mask = NDArray[np.bool_]  # at every place
-# From the highest bits: the term's frequency, 255 less the record's length, and whether it follows another.
-# So of two postings the greater is the better match.
+# From the highest bits: the term's frequency, 255 less the record's length, whether the record states a
+# change of the term, and whether it follows another record. So the greater of two is the better match.
 Codes = NDArray[np.uint16]
-ONCE = 1 << 9  # codes below this have no frequency, and are guesses
-MOST_TIMES = 127
+CHANGES = 2
+ONCE = 1 << 10  # codes below this have no frequency, and are guesses
+MOST_TIMES = 63
 # A length is one byte: exact to 127, then in steps of 4%.
 LENGTHS = np.array([n if n < 128 else 128 * 1.04 ** (n - 128) for n in range(256)], np.float32)
 

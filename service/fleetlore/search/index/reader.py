@@ -11,21 +11,19 @@ from numpy.typing import NDArray
 from fleetlore.search.index import cache, layout
 from fleetlore.search.index.cached_postings import ScopeCopy, TermCopy
 from fleetlore.search.index.postings import NO_RUN, NOWHERE, Mask, Places, Postings, Run, postings_of
-from fleetlore.search.index.section import Section, read_strings
-from fleetlore.store import keys
-from fleetlore.store.scopes import Place, Scope
-from fleetlore.store.space import Space
+from fleetlore.search.index.section import Section, Spot, read_strings
+from fleetlore.store.connection import Store
+from fleetlore.store.scopes import Scope
 
-_POSTINGS = keys.PARTS["postings"].encode()
 _MOST_KEPT = 256  # of the terms that are only counted
 
 
 class IndexReader:
-    def __init__(self, space: Space, sections: list[Section]) -> None:
-        self.space, self.sections = space, sections
+    def __init__(self, store: Store, sections: list[Section]) -> None:
+        self._store, self.sections = store, sections
         self.size = sections[-1].stop if sections else 0
         self._starts = [section.start for section in sections]
-        self._by_scope = {section.seen.id: section for section in sections}
+        self._by_scope = {(section.seen.space, section.seen.id): section for section in sections}
         self._wide = [section for section in sections if section.is_wide]
         self._narrow: dict[Section, ScopeCopy] | None = None
         self._whole: dict[int, bytes] = {}  # by their starts, the narrow blocks that have been read
@@ -49,45 +47,33 @@ class IndexReader:
 
     async def read(self, terms: Sequence[str]) -> Postings:
         """Each term's places rise."""
-        hashes = [*map(layout.term_hash, terms)]
-        small = [section for section in self._wide if len(section.blocks) == 1]
-        large = [section for section in self._wide if len(section.blocks) > 1]
-        buckets = [[key for s in small for key in s.keys(s.blocks, term[:2])] for term in hashes]
-        copies = [[TermCopy(section, term) for section in large] for term in hashes]
+        hashes = [*map(layout.asked_hash, terms)]
+        copies = [[TermCopy(section, term) for section in self._wide] for term in hashes]
         stale = [copy for row in copies for copy in row if copy.keys]
-        strings = await self._get([key for row in (*buckets, *(copy.keys for copy in stale)) for key in row])
-
-        loose = self._loose(hashes, small, [[strings[key] for key in row] for row in buckets])
-        if not large:
-            return loose
-        rows = [[*map(strings.__getitem__, copy.keys)] for copy in stale]
-        read = (
-            layout.unpack([c.term for c in stale], rows, [c.starts for c in stale]).in_order().runs()
-            if stale
-            else []
-        )
-        renewals, starts = dict(zip(stale, read, strict=True)), [section.start for section in large]
+        strings = await self._get([key for copy in stale for key in copy.keys])
+        renewals: dict[TermCopy, Run] = {}
+        if stale:
+            rows = [[*map(strings.__getitem__, copy.keys)] for copy in stale]
+            read = layout.unpack([copy.term for copy in stale], rows, [copy.starts for copy in stale])
+            renewals = dict(zip(stale, read.in_order().runs(), strict=True))
+        starts = [section.start for section in self._wide]
         return postings_of(
             [
                 _between(run, starts, [copy.pieces(renewals.get(copy, NO_RUN)) for copy in row])
-                for run, row in zip(loose.runs(), copies, strict=True)
+                for run, row in zip(self._narrow_runs(hashes), copies, strict=True)
             ]
         )
 
-    def _loose(self, hashes: list[bytes], small: list[Section], buckets: list[list[bytes]]) -> Postings:
-        """Those of narrow scopes, and of wide ones that have a single block."""
-        if not (starts := [*self._whole, *(section.start for section in small)]):
-            return Postings([0] * len(hashes), *NO_RUN)
-        sifted = layout.sift([*self._whole.values()], hashes)
-        loose = layout.unpack(hashes, [sifted + row for row in buckets], [starts] * len(hashes))
-        if others := self._sorted_runs(hashes):
-            loose = postings_of([*zip(*others, loose.runs(), strict=True)])
-        return loose.in_order()
+    def _narrow_runs(self, hashes: list[bytes]) -> list[Run]:
+        found = self._sorted_runs(hashes)
+        if any(sifted := layout.sift([*self._whole.values()], hashes)):
+            found.append(layout.unpack(hashes, [sifted] * len(hashes), [[*self._whole]] * len(hashes)).runs())
+        return postings_of([*zip(*found, strict=True)]).in_order().runs() if found else [NO_RUN] * len(hashes)
 
     @contextmanager
     def zeros(self) -> Iterator[NDArray[np.uint16]]:
         """One for every place, to be left as they were. To clear new ones would take as long as to score."""
-        key = self.space.store.state(cache.Owner).number, "zeros"
+        key = self._store.state(cache.Owner).number, "zeros"
         zeros = cache.shared().get(key)
         if zeros is None or len(zeros) < self.size:
             zeros = np.zeros(self.size, np.uint16)
@@ -118,25 +104,20 @@ class IndexReader:
             [NOWHERE, *(part.nonzero()[0] + start for start, part in taken)], dtype=np.int32
         )
 
-    def records_at(self, places: Places) -> list[Place]:
-        """The scope and number of the record at each place."""
+    def section_at(self, place: int) -> Section:
+        return self.sections[bisect_right(self._starts, place) - 1]
+
+    def records_at(self, places: Places) -> list[Spot]:
         found = []
         for place in places.tolist():
-            section = self.sections[bisect_right(self._starts, place) - 1]
+            section = self.section_at(place)
             i, offset = divmod(place - section.start, section.block_size)
-            found.append(Place(section.seen.id, section.blocks[i] * section.block_size + offset))
+            found.append(section.spot(section.blocks[i] * section.block_size + offset))
         return found
 
-    def section_of(self, scope: Scope) -> Section:
-        return self._by_scope[scope]
-
-    def place_of(self, scope: Scope, number: int) -> int | None:
-        section = self._by_scope[scope]
-        block, offset = divmod(number, section.block_size)
-        i = bisect_left(section.blocks, block)
-        return (
-            section.start + i * section.block_size + offset if section.blocks[i : i + 1] == (block,) else None
-        )
+    def place_of(self, space: str, scope: Scope, number: int) -> int | None:
+        section = self._by_scope.get((space, scope))
+        return section.place_of(number) if section else None
 
     def _sorted_runs(self, hashes: Sequence[bytes]) -> list[list[Run]]:
         return [runs for copy in (self._narrow or {}).values() if (runs := copy.runs(hashes))]
@@ -144,13 +125,11 @@ class IndexReader:
     async def _get(self, names: list[bytes]) -> dict[bytes, bytes]:
         """These keys' strings. The first time, it reads the narrow blocks too."""
         if self._narrow is not None:
-            return await read_strings(self.space, names)
+            return await read_strings(self.sections, names)
         narrow = {section: ScopeCopy(section) for section in self.sections if not section.is_wide}
-        long = [section.keys(copy.loose, _POSTINGS) for section, copy in narrow.items()]
-        strings = await read_strings(self.space, names, [key for some in long for key in some])
-        for (section, copy), some in zip(narrow.items(), long, strict=True):
-            copy.note(whole := [strings[key] for key in some])
-            for block, string in zip(copy.loose, whole, strict=True):
+        strings = await read_strings(self.sections, names, [key for c in narrow.values() for key in c.keys])
+        for section, copy in narrow.items():
+            for block, string in zip(copy.loose, copy.loose_strings(strings), strict=True):
                 self._whole[section.start + bisect_left(section.blocks, block) * section.block_size] = string
         self._narrow = narrow
         return strings

@@ -1,8 +1,8 @@
-"""What one read may see: its scopes, filters and the space's state, and the fetching of its records."""
+"""What one read may see: its spaces, scopes and filters, and the fetching of its records."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -10,63 +10,74 @@ from fleetlore.contract.arguments import PARTITION_TAG, Kind
 from fleetlore.contract.caller import Caller
 from fleetlore.contract.policy import Policy
 from fleetlore.errors import InvalidArgument
-from fleetlore.search.index.edit_log import Turn
-from fleetlore.search.index.filters import FIRST_PAGE, NO_FILTERS, Contribution, Filters, Sieve, Wanted
+from fleetlore.search.index.filters import NO_FILTERS, Contribution, Filters, Sieve, Wanted
 from fleetlore.search.index.reader import IndexReader
-from fleetlore.search.index.section import Seen, sections_of
+from fleetlore.search.index.section import Spot, sections_of
+from fleetlore.search.index.survey import Layer, Request, Seen
 from fleetlore.store import formats
-from fleetlore.store.lists import Rules, likely_teams, rules_of
+from fleetlore.store.lists import Rules
 from fleetlore.store.records import Stored, View
-from fleetlore.store.root import Root
 from fleetlore.store.scopes import EARLIER, FACTS, JOURNAL, Place, Scope
-from fleetlore.store.scripts import script
-from fleetlore.store.space import Space
-from fleetlore.store.values import Escaped
+from fleetlore.store.scripts import decoder
+from fleetlore.store.space import Space, together
 from fleetlore.text.terms import analyzer
 
 FETCH_LIMIT = 200  # the most places that a caller should fetch at once
 
 
-class Fetched(NamedTuple):
-    view: View | None
-    has_left: bool  # its record has left that place
-    contributions: Sequence[Contribution] = ()
+class Outdated(Exception):
+    """A presumed survey was wrong. The read has to begin again, with the same layers."""
 
 
-@script
-def _open_searcher(
-    user: Escaped, partitions: list[Escaped], with_logbook: bool, others: list[Scope]
-) -> tuple[Root, int, str, int, list[Seen]]:
-    """The time, the user's consent and generation, and the scopes that are open and hold something."""
+class _Key(NamedTuple):
+    space: str
+    wanted: Wanted
 
 
-@script
-def _fetch(epoch: int, wanted: Wanted, first_page: int, places: list[Place]) -> list[Fetched]:
-    """What is visible at the first places. A key's new value stands in."""
+@dataclass
+class _Fetches:
+    """All copies of a searcher share these, so that a read's stages share one round trip."""
+
+    done: defaultdict[_Key, dict[Place, Any]] = field(default_factory=lambda: defaultdict(dict))
+    expected: defaultdict[_Key, dict[Place, None]] = field(default_factory=lambda: defaultdict(dict))
+    raced: bool = False  # a record left its place while it was being read
 
 
 @dataclass
 class Searcher:
+    """The policy, the consent and the time are those of the caller's own space."""
+
     space: Space
-    epoch: int
+    layers: dict[str, Layer]  # by their spaces' names, the caller's own first
     policy: Policy
     rules: Rules
     consent: Any
     generation: int
     scopes: list[Seen]
-    turn: Turn
     sieve: Sieve
-    skew: int
     now: int  # by Redis's clock
-    # Each set of languages that records may be indexed by: the policy's, and during a change earlier ones.
-    analyses: list[tuple[str, ...]]
+    # Each set of languages that records may be indexed by: the policies', and during a change earlier ones.
+    analyses: tuple[tuple[str, ...], ...]
     has_topics: bool  # false while workers index a space of 1.0, or one whose languages changed
     has_outcomes: bool
     run: str | None = None  # the digest of its name
     is_held_out: bool = False
     query: str = ""
     terms: Sequence[str] = ()
-    raced: bool = False  # a record left its place while it was being read
+    _fetches: _Fetches = field(default_factory=_Fetches)
+
+    @property
+    def raced(self) -> bool:
+        return self._fetches.raced
+
+    @property
+    def is_selective(self) -> bool:
+        """Whether some verdicts do not move the ranking."""
+        return any(layer.rules.is_selective for layer in self.layers.values())
+
+    def rules_for(self, view: View) -> Rules:
+        """Each space says which verdicts on its records count."""
+        return self.layers[view.space].rules
 
     def of_kind(self, kind: Kind) -> "Searcher":
         return replace(self, scopes=[scope for scope in self.scopes if scope.id.kind == kind], terms=())
@@ -75,16 +86,48 @@ class Searcher:
         return replace(self, sieve=NO_FILTERS)
 
     async def reader(self) -> IndexReader:
-        return IndexReader(self.space, await sections_of(self.space, self.epoch, self.scopes, self.turn))
+        return IndexReader(self.space.store, await sections_of(self.layers, self.scopes))
 
-    async def fetch(self, places: list[Place]) -> list[View | None]:
-        """The view at each place, or None where there is nothing that this read may see."""
-        views, step = [], partial(_fetch, self.epoch, self.sieve.wanted, FIRST_PAGE)
-        for view, has_left, contributions in await self.space.run_for_all(step, places):
-            self.raced |= has_left
-            fits = view and (not has_left or self._would_match(view.record))
-            views.append(await self.sieve.sift(self.space, view, contributions) if view and fits else None)
+    def expect(self, spots: Iterable[Spot]) -> None:
+        """Has the next fetch bring these along, since a later stage is likely to ask for them."""
+        done, expected = self._fetches.done, self._fetches.expected
+        for space, place in spots:
+            if place not in done[key := _Key(space, self.sieve.wanted)]:
+                expected[key][place] = None
+
+    async def fetch(self, spots: Sequence[Spot]) -> list[View | None]:
+        """The view at each spot, or None where there is nothing that this read may see."""
+        done, wanted, views = self._fetches.done, self.sieve.wanted, list[View | None]()
+        if missing := [spot for spot in spots if spot.place not in done[_Key(spot.space, wanted)]]:
+            self.expect(missing)
+            await self._fetch_expected()
+        for space, place in spots:
+            raw, has_left, *page = done[_Key(space, wanted)][place]
+            self._fetches.raced |= bool(has_left)
+            view: View | None = raw and decoder(View)([*raw, space])
+            if view and (not has_left or self._would_match(view.record)):
+                contributions = decoder(list[Contribution])(page[0]) if page else ()
+                views.append(await self.sieve.sift(self.layers[space].space, view, contributions))
+            else:
+                views.append(None)
         return views
+
+    async def confirm(self) -> None:
+        """Raises `Outdated` unless each survey is true. Any fetch has done this already."""
+        self._fetches.expected.clear()
+        await self._fetch_expected()
+
+    async def _fetch_expected(self) -> None:
+        asked = {key: [*places] for key, places in self._fetches.expected.items()}
+        self._fetches.expected.clear()
+        for name, layer in self.layers.items():
+            if layer.is_presumed:
+                asked.setdefault(_Key(name, self.sieve.wanted), [])
+        reads = [self.layers[key.space].fetch(key.wanted, places) for key, places in asked.items()]
+        for (key, places), found in zip(asked.items(), await together(reads), strict=True):
+            if found is None:
+                raise Outdated
+            self._fetches.done[key].update(zip(places, found, strict=True))
 
     def _would_match(self, successor: Stored) -> bool:
         """Whether a key's newest value can stand in for the one that the index gave."""
@@ -92,8 +135,11 @@ class Searcher:
         return not self.terms or not set(self.terms).isdisjoint(analyzer.terms(words, self.analyses[0]))
 
 
-async def open_searcher(space: Space, caller: Caller, filters: Filters) -> Searcher:
+def layers_for(space: Space, caller: Caller, filters: Filters, buckets: bytes = b"") -> dict[str, Layer]:
+    """Of a space that is not the caller's own, a read sees the facts, the journal and the teams' rules."""
     agent, user = caller.agent(filters.agent_id), caller.user(filters.user_id)
+    if filters.scopes is not None:
+        return {space.name: Layer(space, Request(user, [], False, [*filters.scopes]), None, buckets)}
     tags, kinds = filters.tags or (), set(filters.kinds or ())
     tagged = {tag.removeprefix(PARTITION_TAG) for tag in tags if tag.startswith(PARTITION_TAG)}
     named: list[str | None] = [*sorted(tagged or set(filters.partitions or ()))]
@@ -103,34 +149,47 @@ async def open_searcher(space: Space, caller: Caller, filters: Filters) -> Searc
     def wants(kind: Kind) -> bool:
         return (not kinds or kind in kinds) and len(tagged) <= (kind == "partition")
 
-    shared = (JOURNAL, FACTS, EARLIER) if filters.as_of else (JOURNAL, FACTS)
-    others = [scope for scope in shared if wants(scope.kind)]
-    if wants("learning") and (agent is not None or kinds == {"learning"}):
-        others.append(Scope.of_learnings(caller.owner(filters.agent_id)))
+    wide = (JOURNAL, FACTS, EARLIER) if filters.as_of else (JOURNAL, FACTS)
+    shared = [scope for scope in wide if wants(scope.kind)]
+    has_rules = wants("learning") and (agent is not None or kinds == {"learning"})
+    own = [*shared, Scope.of_learnings(caller.owner(filters.agent_id))] if has_rules else shared
     member = agent if wants("learning") else None
-    teams, assumed = likely_teams(space, member), None
-    while teams != assumed:
-        seen = [*others, *map(Scope.of_team, assumed := teams)]
-        step = _open_searcher(user, named if wants("partition") else [], wants("checkpoint"), seen)
-        if filters.scopes is not None:
-            step = _open_searcher(user, [], False, [*filters.scopes])
-        root, now, consent, generation, scopes = await space.run(step)
-        turn = Turn.now(space.store)
-        rules = await rules_of(space, root)
-        teams = rules.teams_of(member)
+    request = Request(user, named if wants("partition") else [], wants("checkpoint"), own)
+    layers = {space.name: Layer(space, request, member, buckets)}
+    for name in filters.spaces or ():
+        caller.require_readable(name)
+        layers.setdefault(
+            name, Layer(Space(space.store, name), Request(None, [], False, shared), member, buckets)
+        )
+    return layers
+
+
+async def searcher_of(layers: dict[str, Layer], filters: Filters, may_presume: bool = False) -> Searcher:
+    await together([layer.open(may_presume) for layer in layers.values()])
+    own, surveys = next(iter(layers.values())), [layer.survey for layer in layers.values()]
+    root = own.survey.root
+    # Scopes of one kind lie together, so that a kind is one range of places.
+    scopes = sorted([scope for each in surveys for scope in each.scopes], key=_order_of_kinds)
+    languages = [(tuple(each.root.policy.languages), *each.root.earlier_languages) for each in surveys]
     return Searcher(
-        space=space,
-        epoch=root.epoch,
-        policy=rules.policy,
-        rules=rules,
-        consent=consent,
-        generation=generation,
+        space=own.space,
+        layers=layers,
+        policy=own.rules.policy,
+        rules=own.rules,
+        consent=own.survey.consent,
+        generation=own.survey.generation,
         scopes=scopes,
-        turn=turn,
         sieve=Sieve.of(filters, ZoneInfo(root.policy.timezone)),
-        skew=root.skew,
-        now=now,
+        now=own.survey.now,
         has_outcomes=root.has_outcomes,
         has_topics=root.analyzer >= formats.ANALYZER_WITH_TOPICS,
-        analyses=list(dict.fromkeys([tuple(root.policy.languages), *root.earlier_languages])),
+        analyses=tuple(dict.fromkeys([each for some in languages for each in some])),
     )
+
+
+async def open_searcher(space: Space, caller: Caller, filters: Filters) -> Searcher:
+    return await searcher_of(layers_for(space, caller, filters), filters)
+
+
+def _order_of_kinds(scope: Seen) -> int:
+    return ("partition", "checkpoint", "journal", "fact", "learning").index(scope.id.kind)

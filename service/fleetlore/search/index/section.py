@@ -1,38 +1,28 @@
 """One scope as one query sees it: its blocks' places, and the copies that the process has of them."""
 
-import asyncio
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Annotated, Any, NamedTuple
+from bisect import bisect_left
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AfterValidator
 
 from fleetlore.search.index import cache
 from fleetlore.search.index.edit_log import Edited, History, Stamp, Turn, read_edits
 from fleetlore.search.index.postings import Mask, Places
+from fleetlore.search.index.survey import Layer, Seen
 from fleetlore.store import keys
-from fleetlore.store.scopes import Edit, Scope
-from fleetlore.store.space import Space
-from fleetlore.store.values import Escaped
+from fleetlore.store.scopes import Edit, Place
+from fleetlore.store.space import Space, together
 
 _KEYS_A_COMMAND, _LONG_STRINGS_A_COMMAND = 512, 16
 
 
-class Seen(NamedTuple):
-    """What a searcher finds of a scope."""
+class Spot(NamedTuple):
+    """Where a record lies, among several spaces."""
 
-    id: Scope
-    records: int
-    length: int  # of all its records, in terms
-    blocks: Annotated[tuple[int, ...], AfterValidator(lambda blocks: tuple(sorted(blocks)))]
-    is_dated: bool  # whether it has records that did not occur when they were written
-    name: Escaped  # of a partition
-    has_queries: bool  # whether any verdict in it came with one
-    next: int
-    saved: int
-    position: int  # of the end of its log of edits
-    tail: bytes  # of that log
+    space: str
+    place: Place
 
 
 class Copy(NamedTuple):
@@ -43,14 +33,16 @@ class Copy(NamedTuple):
 class Section:
     """Its blocks lie end to end from `start`, so that each record has one place among all of a query's."""
 
-    def __init__(self, key: cache.Key, prefix: bytes, seen: Seen, history: History, start: int) -> None:
-        self.seen, self.history, self.start = seen, history, start
+    def __init__(
+        self, key: tuple[int, bytes], layer: Layer, seen: Seen, history: History, start: int
+    ) -> None:
+        self.layer, self.seen, self.history, self.start = layer, seen, history, start
         self.blocks, self.block_size, self.is_wide = seen.blocks, seen.id.block_size, seen.id.is_wide
         self.stop = start + len(seen.blocks) * self.block_size
         # From this place on, there was no record yet when the searcher was opened.
         self.spare = self.stop - max((seen.blocks[-1] + 1) * self.block_size - seen.next, 0)
         self.stamp = Stamp(history.number, seen.position, seen.blocks, seen.next, seen.saved)
-        self._key, self._prefix = key, prefix
+        self._key, self._prefix = key, key[1]
 
     def keys(self, blocks: Iterable[int], part: bytes) -> list[bytes]:
         return [b"%b%d:%b" % (self._prefix, block, part) for block in blocks]
@@ -59,6 +51,14 @@ class Section:
         """The places of those records that it has, and which they are."""
         places, known = places_among(self.blocks, self.block_size, numbers)
         return places + self.start, known
+
+    def place_of(self, number: int) -> int | None:
+        block, offset = divmod(number, self.block_size)
+        i = bisect_left(self.blocks, block)
+        return self.start + i * self.block_size + offset if self.blocks[i : i + 1] == (block,) else None
+
+    def spot(self, number: int) -> Spot:
+        return Spot(self.seen.space, Place(self.seen.id, number))
 
     def numbers_at(self, places: Places) -> list[int]:
         """Of the records at those of the places that are its own."""
@@ -106,13 +106,14 @@ def places_among(
     return (indices * size + offsets)[known], known
 
 
-async def sections_of(space: Space, epoch: int, scopes: list[Seen], turn: Turn) -> list[Section]:
-    store, sections, start = space.store, [], 0
-    owner = store.state(cache.Owner).number
+async def sections_of(layers: Mapping[str, Layer], scopes: list[Seen]) -> list[Section]:
+    sections, start = [], 0
     for seen in scopes:
-        prefix = keys.scope(space.root, epoch, seen.id)
-        history = await _caught_up(space, (owner, prefix), seen, turn)
-        sections.append(section := Section((owner, prefix), prefix, seen, history, start))
+        layer = layers[seen.space]
+        space = layer.space
+        key = space.store.state(cache.Owner).number, keys.scope(space.root, seen.epoch, seen.id)
+        history = await _caught_up(space, key, seen, seen.turn)
+        sections.append(section := Section(key, layer, seen, history, start))
         start = section.stop
     return sections
 
@@ -123,7 +124,8 @@ async def _caught_up(space: Space, key: cache.Key, seen: Seen, turn: Turn) -> Hi
         entries = seen.tail
         if history.turn < turn and len(seen.blocks) > 1 and history.lacks(seen.position, entries):
             entries = await space.run(read_edits(seen.id, history.end - 1, seen.position))
-        if history.began <= turn <= history.turn:  # it has followed this searcher already, or a later one
+        if history.began <= turn <= history.turn:  # it has followed this survey already, or a later one
+            history.reads += 1
             return history
         before = history.end
         if history.turn < turn and history.follow(seen.position, entries, turn):
@@ -137,17 +139,24 @@ async def _caught_up(space: Space, key: cache.Key, seen: Seen, turn: Turn) -> Hi
 
 
 async def read_strings(
-    space: Space, short: Sequence[bytes], long: Sequence[bytes] = ()
+    sections: Sequence[Section], short: Sequence[bytes], long: Sequence[bytes] = ()
 ) -> dict[bytes, bytes]:
-    """By their keys, from commands that each hold Redis briefly."""
-    if not (short or long):
-        return {}
-    short, long, few = [*dict.fromkeys(short)], [*dict.fromkeys(long)], _LONG_STRINGS_A_COMMAND
-    pages = [*_pages(short + long[:few], _KEYS_A_COMMAND), *_pages(long[few:], few)]
-    reads = [space.store.command(space.root, b"MGET", *page) for page in pages]
-    replies = [await read for read in reads] if len(reads) < 2 else await asyncio.gather(*reads)
-    strings = (string or b"" for reply in replies for string in reply)
-    return dict(zip(short + long, strings, strict=True))
+    """By their keys. What no survey brought is read by commands that each hold Redis briefly."""
+    found: dict[bytes, bytes] = {}
+    pages: list[tuple[Space, list[bytes]]] = []
+    for layer in {section.layer for section in sections} if short or long else ():
+        found |= layer.strings
+        root, few = layer.space.root.encode(), _LONG_STRINGS_A_COMMAND
+        small, large = (
+            [key for key in dict.fromkeys(some) if key not in found and key.startswith(root)]
+            for some in (short, long)
+        )
+        parts = *_pages(small + large[:few], _KEYS_A_COMMAND), *_pages(large[few:], few)
+        pages += [(layer.space, page) for page in parts]
+    replies = await together([space.store.command(space.root, b"MGET", *page) for space, page in pages])
+    for (_, page), reply in zip(pages, replies, strict=True):
+        found.update({key: string or b"" for key, string in zip(page, reply, strict=True)})
+    return found
 
 
 def _pages(names: list[bytes], size: int) -> list[list[bytes]]:

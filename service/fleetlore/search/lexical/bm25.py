@@ -23,7 +23,7 @@ GUESS_WEIGHT = 0.8
 # What a query's function words together count for, beside its rarest other word, until one is common.
 MINOR_SHARE = 0.5
 _COMMON = 50  # a word is, if it is in this many records and in one of this many
-_CODED_LENGTHS = LENGTHS[::-1].repeat(2)
+_CODED_LENGTHS = LENGTHS[::-1].repeat(4)
 
 
 def credit_factor(mean: float) -> float:

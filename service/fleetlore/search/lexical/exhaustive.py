@@ -1,6 +1,7 @@
 """Adds up each record's relevance, from all the postings that it is given."""
 
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,6 +59,12 @@ class Scored:
             self.scores[earlier] = np.maximum(first, first + NEIGHBOUR_SHARE * (second - first))
             lifted = second + NEIGHBOUR_SHARE * (first - second)
             self.scores[earlier + 1] = np.maximum(self.scores[earlier + 1], lifted)
+
+    def between(self, bounds: Places) -> "Scored":
+        """Of the places from the first bound up to the second."""
+        part, cut = copy(self), slice(*self.places.searchsorted(bounds).tolist())
+        part.places, part.scores = self.places[cut], self.scores[cut]
+        return part
 
     def terms_at(self, places: list[int]) -> list[list[int]]:
         """The numbers of the terms that each record has."""

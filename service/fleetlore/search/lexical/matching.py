@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from fleetlore.search.index.postings import ONCE, Mask, Postings, Run, among, postings_of
+from fleetlore.search.index import layout
+from fleetlore.search.index.postings import CHANGES, ONCE, Mask, Places, Postings, Run, among, postings_of
 from fleetlore.search.index.reader import IndexReader
 from fleetlore.search.index.searcher import Searcher
 from fleetlore.search.lexical import typos
@@ -12,27 +13,47 @@ from fleetlore.search.lexical.relevance import WORTH_PRUNING, Evidence
 from fleetlore.search.lexical.typos import Guess
 from fleetlore.store.records import View
 from fleetlore.text.terms import words
-from fleetlore.text.terms.query import Term
+from fleetlore.text.terms.query import Analyses, Term, terms_of
 
 _MAX_TERMS, _AT_EACH_END = 256, 32
 _LONG_QUERY_KEYS = 32_768
 _MOST_CHECKED = 64
 
 
+class Query:
+    """A query's terms, and the forms that are looked up for them at once."""
+
+    def __init__(self, text: str, analyses: Analyses) -> None:
+        self.text, self.analyses, self.terms = text, analyses, terms_of(text, analyses)
+        self.rows = _rows_for(self.terms[:_MAX_TERMS], analyses)
+
+    def buckets(self) -> list[bytes]:
+        return [layout.asked_hash(row.form)[:2] for row in self.rows]
+
+
+def _rows_for(terms: list[Term], analyses: Analyses) -> list[Guess]:
+    exact = [Guess(number, form) for number, term in enumerate(terms) for form in term.forms]
+    return exact + typos.cheap(terms, analyses)
+
+
 class Matching:
     """What the index holds for one query."""
 
     def __init__(self, searcher: Searcher, reader: IndexReader) -> None:
-        self._searcher, self._reader = searcher, reader
-        self._analyses = tuple(searcher.analyses)
+        self._searcher, self._reader, self._analyses = searcher, reader, searcher.analyses
 
-    async def read(self, terms: list[Term]) -> None:
-        self._terms = terms if len(terms) <= _MAX_TERMS else await self._most_telling(terms)
-        self._rows = [Guess(number, form) for number, term in enumerate(self._terms) for form in term.forms]
-        self._exact = len(self._rows)
-        self._rows += typos.cheap(self._terms, self._analyses)
+    async def read(self, query: Query) -> None:
+        self._terms, self._rows = query.terms, [*query.rows]
+        if len(query.terms) > _MAX_TERMS:
+            self._terms = await self._most_telling(query.terms)
+            self._rows = _rows_for(self._terms, self._analyses)
+        self._exact = sum([len(term.forms) for term in self._terms])
         forms = self._searcher.terms = [row.form for row in self._rows]
         self._postings = await self._reader.read(forms)
+
+    def changers(self) -> Places:
+        """The facts that state a change of one of the query's terms, or give it a number."""
+        return self._postings.places.take((self._postings.codes & CHANGES).nonzero()[0])
 
     async def evidence(self, mask: Mask | None, spelt_right: Collection[str]) -> Evidence:
         """Only a word that no record has is worth the many look-ups that a typo takes."""

@@ -44,6 +44,8 @@ class Relevance:
     _last: _Search | None
     _scored: Scored | None
     _sources: list[Source]
+    _is_small: bool
+    _around: Places  # those that a large search has scored
 
     def __init__(self, evidence: Evidence, reader: IndexReader, closeness: Scores | None = None) -> None:
         """`closeness` is that in meaning, at every place."""
@@ -66,9 +68,9 @@ class Relevance:
         if self._is_small:
             self._scored = self._scored or self._score(self._postings, self._close)
         else:
-            self._scored = self._score_around(
-                np.concatenate([self._survivors(count, mask, factors, least), also])
-            )
+            wanted = np.concatenate([self._survivors(count, mask, factors, least), also])
+            if not self._scored or not np.array_equal(wanted, self._around):
+                self._scored, self._around = self._score_around(wanted), wanted
         places, scores = self._scored.places, self._scored.scores
         if mask is not None:
             (kept,) = mask.take(places).nonzero()
@@ -78,8 +80,14 @@ class Relevance:
     def between(self, start: int, stop: int) -> "Relevance":
         """Of those places alone, with the same scores."""
         bounds, part = np.array([start, stop], np.int32), copy(self)
-        cuts = [slice(*run.places.searchsorted(bounds).tolist()) for run in self._runs]
-        runs = [[Run(run.places[cut], run.codes[cut])] for run, cut in zip(self._runs, cuts, strict=True)]
+        if self._is_small and self._scored:
+            part._scored = self._scored.between(bounds)
+            return part
+        cuts = [slice(*run.places.searchsorted(bounds).tolist()) for run in self._postings.runs()]
+        runs = [
+            [Run(run.places[cut], run.codes[cut])]
+            for run, cut in zip(self._postings.runs(), cuts, strict=True)
+        ]
         part._take(postings_of(runs), self._close[slice(*self._close.searchsorted(bounds))])
         return part
 
@@ -88,7 +96,7 @@ class Relevance:
         return self._scored.terms_at(places) if self._scored else []
 
     def _take(self, postings: Postings, close: Places) -> None:
-        self._postings, self._close, self._runs = postings, close, postings.runs()
+        self._postings, self._close, self._around = postings, close, NOWHERE
         self._is_small = len(postings.places) + len(close) < WORTH_PRUNING
         self._last, self._scored, self._sources = None, None, []
 
@@ -119,7 +127,7 @@ class Relevance:
         if len(places) * len(postings.counts) > max(len(postings.places), _ALWAYS_SOUGHT) or not ends[-1]:
             return self._score(postings, self._close)
         close = places[among(self._close, places)[1]] if len(self._close) else NOWHERE
-        positions = np.array([run.places.searchsorted(places) for run in self._runs]) + ends[:-1, None]
+        positions = np.array([run.places.searchsorted(places) for run in postings.runs()]) + ends[:-1, None]
         found = (postings.places.take(positions, mode="clip") == places) & (positions < ends[1:, None])
         positions, counts = positions[found], found.sum(axis=1).tolist()
         return self._score(

@@ -38,13 +38,21 @@ class Candidates:
         self.searcher, self.reader, self.size, self.least = searcher, reader, size, least
         self._drawn: set[int] = set()  # places
         self._matching, self._near, self._mask, self._ranked = matching, near, mask, ranked
-        self._factors = factors_for(levels, searcher.rules)
+        self._factors = factors_for(levels, searcher.is_selective)
         self._matches: dict[str, Match] = {}
         self._feedback = Feedback(searcher, reader, near)
         self._lifted = NOWHERE  # by their verdicts
 
-    async def draw_best(self) -> list[Match]:
+    async def learn(self) -> None:
+        """Reads the verdicts and outcomes that may change which are the best."""
         self._lifted = await self._feedback.widen(self._ranked, self._mask)
+
+    def likely(self, count: int) -> Places:
+        """The places that a draw of that many will probably take."""
+        places, scores = self._lead(self._mask)(count + 1)
+        return places[best_of(scores * self._factors.at(places) if self._factors else scores, count)]
+
+    async def draw_best(self) -> list[Match]:
         return await self._draw(self.searcher, self._lead(self._mask), self.size)
 
     async def draw_boosted(self, searcher: Searcher, within: Mask, boost: float) -> list[Match]:
@@ -52,15 +60,14 @@ class Candidates:
         mask = within if self._mask is None else within & self._mask
         return await self._draw(searcher, self._lead(mask, boost), self.size)
 
-    async def of_kind(self, kind: Kind, count: int) -> "Candidates":
-        """Other candidates: the best of that kind alone."""
+    def of_kind(self, kind: Kind, count: int) -> "Candidates":
+        """Other candidates, not yet drawn: the best of that kind alone."""
         sections = [section for section in self.reader.sections if section.seen.id.kind == kind]
         scopes = [section.seen for section in sections]
         part, (start, stop) = copy(self), (sections[0].start, sections[-1].stop)
         part._ranked = self._ranked.between(start, stop)
         part._lifted = self._lifted[(self._lifted >= start) & (self._lifted < stop)]
         part.searcher, part.size, part._matches = replace(self.searcher, scopes=scopes), count, {}
-        await part._draw(self.searcher, part._lead(self._mask), count)
         return part
 
     async def draw_relevant(self, least: float, count: int) -> list[Match]:
@@ -96,18 +103,24 @@ class Candidates:
         return self._feedback.outcomes
 
     def lesson_without(self, match: Match, authors: set[str | None]) -> Lesson:
-        record = match.view.record
-        return self._feedback.without_praise(self.reader.place_of(record.scope, record.number), authors)
+        place = self.reader.place_of(match.view.space, match.view.record.scope, match.view.record.number)
+        return self._feedback.without_praise(place, authors)
 
     def terms_at(self, places: list[int]) -> list[list[str]]:
         return self._matching.forms_at(places, self._ranked.terms_at(places))
 
-    def runners_up(self, count: int) -> tuple[Places, Scores]:
-        """About that many of the most relevant that were not drawn, by rising place."""
-        places, scores = self._ranked.leaders(most := count + len(self._drawn), self._mask)
-        left = np.sort(best_of(scores, most))
-        left = left[np.array([place not in self._drawn for place in places[left].tolist()], np.bool_)]
-        return places[left], scores[left]
+    def changers(self, runners_up: int) -> tuple[Places, Scores]:
+        """Those of the best and of so many more that state a change and are not drawn, by rising place."""
+        if not len(changers := self._matching.changers()):
+            return NOWHERE, np.empty(0, np.float32)
+        known = np.array([*self._feedback.known], np.int32)
+        places, scores = self._ranked.leaders(
+            most := self.size + runners_up, self._mask, self._factors, 0, known
+        )
+        best = best_of(scores, most)
+        best = best[among(np.sort(changers), places[best])[1]]
+        best = np.array(sorted(i for i in best.tolist() if places[i] not in self._drawn), np.intp)
+        return places[best], scores[best]
 
     def add(self, matches: Iterable[Match]) -> None:
         """A record that is here already keeps the better of its two scores."""
@@ -142,7 +155,6 @@ class Candidates:
     ) -> list[Match]:
         least = self.least if least is None else least
         top = await choose(searcher, self.reader, self._feedback, lead, self._factors, count, least)
-        self.searcher.raced |= searcher.raced
         for (place, match), terms in zip(top.items(), self.terms_at([*top]), strict=True):
             match.terms = terms
             if self._near.closeness is not None:

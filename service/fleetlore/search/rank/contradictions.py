@@ -6,7 +6,7 @@ from fleetlore.search.rank.candidates import Candidates
 from fleetlore.search.rank.top_k import Match
 from fleetlore.store.records import Stored
 from fleetlore.store.scopes import EARLIER, FACTS
-from fleetlore.text.claims import Claim, claim_in, replaces
+from fleetlore.text.claims import Claim, claim_in, may_replace, replaces
 
 # The later fact's lead. It is small, so that one verdict decides otherwise.
 _LEAD = 1.05
@@ -18,23 +18,32 @@ class Rivalry:
 
     def __init__(self) -> None:
         self._claims: dict[str, Claim | None] = {}
+        self._has_rivals = False
+
+    def expect_rivals(self, candidates: Candidates) -> None:
+        """A hit's successor is often wordier, and just below the cut. The index says which may be one."""
+        places, _ = candidates.changers(_RUNNERS_UP)
+        candidates.searcher.expect(candidates.reader.records_at(places))
+        self._has_rivals = bool(len(places))
 
     async def draw_rivals(self, candidates: Candidates) -> None:
-        """A hit's successor is often wordier, and just below the cut. It has the subject's words too."""
-        subjects = set()
-        best = candidates.best(candidates.size)
-        for match, claim in self._claims_of(best) if len(best) == candidates.size or candidates.least else ():
+        """Draws those that have the words by which the query asked for a hit's subject."""
+        if not self._has_rivals or not len((found := candidates.changers(_RUNNERS_UP))[0]):
+            return
+        subjects, (places, scores) = set(), found
+        for match, claim in self._claims_of(candidates.best(candidates.size)):
             asked = claim.subject.intersection(match.terms)
             if claim.subject and 2 * len(asked) >= len(claim.subject):
                 subjects.add(asked)
-        if subjects:
-            places, scores = candidates.runners_up(_RUNNERS_UP)
-            terms = enumerate(candidates.terms_at(places.tolist()))
-            rivals = [i for i, has in terms if any(subject.issubset(has) for subject in subjects)]
-            await candidates.draw_all(places[rivals], scores[rivals])
+        terms = enumerate(candidates.terms_at(places.tolist()) if subjects else ())
+        rivals = [i for i, has in terms if any(subject.issubset(has) for subject in subjects)]
+        await candidates.draw_all(places[rivals], scores[rivals])
 
     def prefer_later(self, matches: list[Match], of_named_time: Collection[str]) -> None:
         """The fact that held at a time which the query names keeps its place."""
+        cued = self._claims_of([match for match in matches if may_replace(match.view.record.text)])
+        if not any(claim.may_replace for _, claim in cued):
+            return
         rivals = sorted(self._claims_of(matches), key=lambda rival: _said_at(rival[0].view.record))
         for position, (later, claim) in enumerate(rivals):
             for earlier, older_claim in rivals[:position] if claim.may_replace else ():

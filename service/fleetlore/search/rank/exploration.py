@@ -36,5 +36,5 @@ def _own(match: Match) -> float:
 
 
 def _is_untried(candidates: Candidates, match: Match) -> bool:
-    good, bad, _ = candidates.searcher.rules.counted(match.view.credit).plain
+    good, bad, _ = candidates.searcher.rules_for(match.view).counted(match.view.credit).plain
     return (good + bad) / ONE + match.lesson.tried < _TRIES - 0.5

@@ -10,6 +10,7 @@ import numpy as np
 from fleetlore.search.index.postings import NOWHERE, Mask, Places, among, numbered
 from fleetlore.search.index.reader import IndexReader
 from fleetlore.search.index.searcher import Searcher
+from fleetlore.search.index.section import Section
 from fleetlore.search.lexical import bm25
 from fleetlore.search.lexical.bm25 import Scores
 from fleetlore.search.lexical.relevance import Relevance
@@ -20,6 +21,7 @@ from fleetlore.search.semantic.nearest import Nearness
 from fleetlore.store.ledger import Ledger, read_asked
 from fleetlore.store.scopes import Place, Scope
 from fleetlore.store.scripts import script
+from fleetlore.store.space import together
 
 _CANDIDATES = 12  # by their own text, and as many by their verdicts
 _EFFECT_WEIGHT = 14  # in units of the best relevance
@@ -33,7 +35,7 @@ class Suggested(NamedTuple):
 
 
 @script
-def _suggest(scope_ids: list[Scope], terms: list[bytes], by_meaning: bool) -> list[Suggested]: ...
+def _suggest(scope_id: Scope, terms: list[bytes], by_meaning: bool) -> Suggested: ...
 
 
 @script
@@ -47,12 +49,13 @@ class Feedback:
     def __init__(self, searcher: Searcher, reader: IndexReader, near: Nearness) -> None:
         self.known: dict[int, Lesson] = {}  # by place
         self._searcher, self._reader = searcher, reader
-        self._scopes = [scope.id for scope in searcher.scopes if scope.has_queries]
+        self._judged = [section for section in reader.sections if section.seen.has_queries]
         self._tables: dict[int, Table] = {}
         self._ledgers: dict[int, Ledger] = {}
         self._direct, self._best = 0.0, 1.0
         self.outcomes = Outcomes()
-        self._is_active = bool(self._scopes) or searcher.has_outcomes
+        self._most_suggested = _CANDIDATES * (_MORE_IF_SELECTIVE if searcher.is_selective else 1)
+        self._is_active = bool(self._judged) or searcher.has_outcomes
         if self._is_active:
             each = (query_fingerprint.of_words(searcher.query, languages) for languages in searcher.analyses)
             self._terms = list(dict.fromkeys(term for terms in each for term in terms))
@@ -66,14 +69,13 @@ class Feedback:
         if len(best := bm25.best_of(scores, _CANDIDATES)):
             self._direct = min(1, float(scores[best[0]]) / (1 + bm25.MEANING_WEIGHT * bool(self._meaning)))
             self._best = float(scores[best[0]])
-        suggested = await self._suggested(mask) if self._scopes else []
+        reads = [self._suggested(section, mask) for section in self._judged]
         if self._searcher.has_outcomes:
-            self.outcomes = outcomes = await read_outcomes(self._searcher, self._reader, self._terms)
-            suggested += [
-                place for place in (*outcomes.effects, *outcomes.cited) if mask is None or mask[place]
-            ]
+            reads.append(self._seen_by_like_runs(mask))
             best = bm25.best_of(scores, 2 * _CANDIDATES) if self._searcher.run else best
-        await self.read([*places[best].tolist(), *suggested])
+        gains = sorted((gain for some in await together(reads) for gain in some), reverse=True)
+        most = sum(gain == math.inf for gain, _ in gains) + self._most_suggested
+        await self.read([*places[best].tolist(), *(place for _, place in gains[:most])])
         return np.array(sorted(place for place, each in self.known.items() if each.learned), np.int32)
 
     async def read(self, places: Iterable[int]) -> None:
@@ -82,13 +84,8 @@ class Feedback:
             self._is_active and (new := [each for each in dict.fromkeys(places) if each not in self.known])
         ):
             return
-        spots = self._reader.records_at(np.array(new, np.int32))
-        ledgers = await self._searcher.space.run_for_all(read_ledgers, spots) if self._scopes else []
         self.known |= dict.fromkeys(new, Lesson())
-        for place, ledger in zip(new, ledgers, strict=False):
-            if ledger:
-                self._ledgers[place] = ledger
-                self._tables[place] = verdict_weights.table_of(ledger, self._searcher.rules)
+        await together([self._read_ledgers(section, new) for section in self._judged])
         for place in self.outcomes.cited.keys() & new:
             self._tables[place] = verdict_weights.joined(self._tables.get(place), self.outcomes.cited[place])
         if not self._tables.keys().isdisjoint(new):
@@ -99,6 +96,16 @@ class Feedback:
             self.known.update({place: weighed[place] for place in new if place in weighed})
         if self._searcher.has_outcomes:
             self.known.update({place: self._with_outcomes(place) for place in new})
+
+    async def _read_ledgers(self, section: Section, places: list[int]) -> None:
+        own = [place for place in places if section.start <= place < section.stop]
+        spots = [spot.place for spot in self._reader.records_at(np.array(own, np.int32))]
+        for place, ledger in zip(
+            own, await section.layer.space.run_for_all(read_ledgers, spots), strict=True
+        ):
+            if ledger:
+                self._ledgers[place] = ledger
+                self._tables[place] = verdict_weights.table_of(ledger, section.layer.rules)
 
     def _with_outcomes(self, place: int) -> Lesson:
         """A named run also tries records whose effect is in doubt. Its name decides which."""
@@ -115,40 +122,37 @@ class Feedback:
 
     def without_praise(self, place: int | None, authors: set[str | None]) -> Lesson:
         """What a record's verdicts say, less its authors' good ones that have no warrant."""
-        if place not in self._ledgers:
+        if place is None or place not in self._ledgers:
             return Lesson()
         kept = (
             v for v in self._ledgers[place].listed() if v.grader not in authors or v.counted or not v.good
         )
         others = [table for other, table in self._tables.items() if other != place]
-        own = verdict_weights.table_of(Ledger.of(kept), self._searcher.rules)
+        own = verdict_weights.table_of(Ledger.of(kept), self._reader.section_at(place).layer.rules)
         return verdict_weights.weigh([own, *others], self._terms, self._meaning, self._direct)[0]
 
-    async def _suggested(self, mask: Mask | None) -> list[int]:
-        """The places of the records that most often proved right for the query's rarer terms."""
-        terms = [*self._terms, *(query_fingerprint.bands(self._meaning.sketch) if self._meaning else ())]
-        found = await self._searcher.space.run(_suggest(self._scopes, terms, bool(self._meaning)))
-        most = _CANDIDATES * (_MORE_IF_SELECTIVE if self._searcher.rules.is_selective else 1)
-        ranked: list[tuple[float, int]] = []
-        few: list[int | None] = []
-        for scope, (postings, numbers) in zip(self._scopes, found, strict=True):
-            few += [self._reader.place_of(scope, number) for number in numbers]
-            ranked += self._best_in(scope, [each for each in postings if each], mask, most)
-        best = [place for _, place in sorted(ranked, reverse=True)[:most]]
-        return best + [place for place in few if place is not None and (mask is None or mask[place])]
+    async def _seen_by_like_runs(self, mask: Mask | None) -> list[tuple[float, int]]:
+        self.outcomes = outcomes = await read_outcomes(self._searcher, self._reader, self._terms)
+        return [(math.inf, at) for at in (*outcomes.effects, *outcomes.cited) if mask is None or mask[at]]
 
-    def _best_in(
-        self, scope: Scope, postings: list[bytes], mask: Mask | None, most: int
-    ) -> list[tuple[float, int]]:
+    async def _suggested(self, section: Section, mask: Mask | None) -> list[tuple[float, int]]:
+        """The records that most often proved right for the query's rarer terms: how often, and their places.
+
+        Where meaning counts and few records have verdicts, all of those are to be read, and gain infinity.
+        """
+        terms = [*self._terms, *(query_fingerprint.bands(self._meaning.sketch) if self._meaning else ())]
+        found = await section.layer.space.run(_suggest(section.seen.id, terms, bool(self._meaning)))
+        postings = [each for each in found.postings if each]
         numbers, counts = read_asked(b"".join(postings))
         sizes = np.array([len(each) // 6 for each in postings], np.int64)
         numbers, positions = numbered(numbers)
         gains = np.bincount(positions, np.log1p(256 / sizes).repeat(sizes) * counts / (counts + 1.0))
-        places, known = self._reader.section_of(scope).places_of(numbers)
-        gains = gains[known]
+        numbers = np.concatenate([numbers, np.array(found.numbers, np.int64)])
+        places, known = section.places_of(numbers)
+        gains = np.concatenate([gains, np.full(len(found.numbers), math.inf)])[known]
         if mask is not None:
             places, gains = places[mask[places]], gains[mask[places]]
-        best = bm25.best_of(gains, most)
+        best = bm25.best_of(gains, self._most_suggested + len(found.numbers))
         return [*zip(gains[best].tolist(), places[best].tolist(), strict=True)]
 
 

@@ -1,18 +1,31 @@
 """What the outcomes of like runs say of the records that they saw. `docs/runs.md` gives the reasons."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain, count
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fleetlore.search.index.postings import numbered
 from fleetlore.search.index.reader import IndexReader
 from fleetlore.search.index.searcher import Searcher
 from fleetlore.search.rank.verdict_weights import Floats, Table
 from fleetlore.store.ledger import ONE
-from fleetlore.store.runs import Postings, Report, Run, find_successors, read_run_postings, read_runs
+from fleetlore.store.runs import (
+    Postings,
+    Report,
+    Run,
+    find_successors,
+    name_in_run,
+    read_run_postings,
+    read_runs,
+    record_in,
+)
+from fleetlore.store.space import together
 
 RIDGE = 4.0
 _NEAREST, _RECORDS, _CITED = 300, 64, 16
@@ -29,11 +42,18 @@ class Outcomes:
     usual: float = 0.0  # the sum of effects that they were shown
     effects: dict[int, float] = field(default_factory=dict)
     spreads: dict[int, float] = field(default_factory=dict)
-    places: dict[str, int] = field(default_factory=dict)
+    places: dict[str, int] = field(default_factory=dict)  # by the names that runs have for records
     cited: dict[int, Table] = field(default_factory=dict)  # what runs said that they used, as verdicts
 
     def predicted(self, shown: Sequence[str]) -> float:
-        return sum(self.effects.get(self.places.get(id, -1), 0) for id in shown) - self.usual
+        return sum(self.effects.get(self.places.get(name, -1), 0) for name in shown) - self.usual
+
+
+class _Present(NamedTuple):
+    """The record that a run's name for one leads to."""
+
+    place: int
+    reworded: int
 
 
 async def read_outcomes(searcher: Searcher, reader: IndexReader, terms: list[bytes]) -> Outcomes:
@@ -51,27 +71,58 @@ async def read_outcomes(searcher: Searcher, reader: IndexReader, terms: list[byt
     sizes = np.maximum(np.array([len(run.terms) // 4 for _, run, _ in counted]) * rarities.mean(), shared)
     likeness = shared / np.sqrt(sizes * rarities.sum())
     weights = likeness * likeness / likeness.max()
-    found.expected = float(np.average([report.outcome for *_, report in counted], weights=weights))
+    outcomes = np.array([report.outcome for *_, report in counted])
+    found.expected = float(outcomes @ weights / weights.sum())
 
-    seen, used = Counter[str](), Counter[str]()
-    for (_, run, report), weight in zip(counted, weights.tolist(), strict=True):
-        for id in report.used or run.shown:
-            (used if report.used else seen)[id] += weight
-    ids = list({id: None for id, _ in (*seen.most_common(_RECORDS), *used.most_common(_CITED))})
-    places, scopes = dict[str, tuple[int, int]](), {scope.id for scope in searcher.scopes}
-    for id, now in zip(ids, await searcher.space.run(find_successors(ids)), strict=True):
-        if now and now.scope in scopes and (place := reader.place_of(now.scope, now.number)) is not None:
-            places[id] = place, now.reworded
-            found.places[now.id] = place
-    _cite(found, [(run, report) for _, run, report in counted if report.used], places)
-    uncited = [i for i, (*_, report) in enumerate(counted) if not report.used]
-    _regress(found, [counted[i][1:] for i in uncited], weights[uncited], places)
+    # A row for each run, and a column for each record that it says it used, or else was shown.
+    lists = [report.used or run.shown for _, run, report in counted]
+    names = list(dict.fromkeys(every := [*chain.from_iterable(lists)]))
+    columns = np.fromiter(
+        map(dict(zip(names, count(), strict=False)).__getitem__, every), np.intp, len(every)
+    )
+    rows = np.arange(len(lists)).repeat([*map(len, lists)])
+    cites = np.array([bool(report.used) for *_, report in counted])
+    chosen = set[int]()
+    for sort, most in ((~cites, _RECORDS), (cites, _CITED)):
+        sums = np.bincount(columns, (weights * sort)[rows], len(names))
+        best = np.argsort(-sums, kind="stable")[:most]
+        chosen.update(best[sums[best] > 0].tolist())
+    present = await _present(searcher, reader, [names[column] for column in sorted(chosen)], found)
+    _cite(found, [(run, report) for _, run, report in counted if report.used], present)
+    if present and not cites.all():
+        places, reworded = np.array([present.get(name, (-1, 0)) for name in names], np.int64)[columns].T
+        counts = (places >= 0) & (np.array([run.at for _, run, _ in counted])[rows] >= reworded)
+        known = np.unique([each.place for each in present.values()])
+        shown = np.zeros((len(counted), len(known)))
+        shown[rows[counts], known.searchsorted(places[counts])] = 1
+        _regress(found, known.tolist(), shown[~cites], outcomes[~cites], weights[~cites])
     return found
+
+
+async def _present(
+    searcher: Searcher, reader: IndexReader, names: list[str], found: Outcomes
+) -> dict[str, _Present]:
+    """For those of the names that lead to a record of this read."""
+    own, asked = searcher.space.name, defaultdict[str, dict[str, str]](dict)
+    for name in names:
+        id, space = record_in(name)
+        if (space or own) in searcher.layers:
+            asked[space or own][name] = id
+    reads = [
+        searcher.layers[space].space.run(find_successors([*ids.values()])) for space, ids in asked.items()
+    ]
+    present = {}
+    for (space, ids), successors in zip(asked.items(), await together(reads), strict=True):
+        for name, now in zip(ids, successors, strict=True):
+            if now and (place := reader.place_of(space, now.scope, now.number)) is not None:
+                present[name] = _Present(place, now.reworded)
+                found.places[name_in_run(now.id, None if space == own else space)] = place
+    return present
 
 
 def _overlaps(postings: Postings) -> tuple[NDArray[np.int64], Floats, Floats]:
     """The nearest runs, oldest first; the rarity of the terms that each shares; and each term's rarity."""
-    lists = [np.array((each or b"").split(), np.int64) for each in postings.numbers]
+    lists = [np.fromstring((each or b"").strip(), np.int64, sep=" ") for each in postings.numbers]
     total = postings.stop - postings.first
     # A list holds only the latest runs, so its span says how common its term is.
     shares = [
@@ -79,7 +130,7 @@ def _overlaps(postings: Postings) -> tuple[NDArray[np.int64], Floats, Floats]:
         for each in lists
     ]
     rarities = np.log1p(1 / np.array(shares))
-    numbers, positions = np.unique(np.concatenate(lists), return_inverse=True)
+    numbers, positions = numbered(np.concatenate(lists))
     shared = np.bincount(positions, rarities.repeat([*map(len, lists)]))
     nearest = np.sort(np.argsort(shared, kind="stable")[-_NEAREST:])
     return numbers[nearest], shared[nearest].astype(np.float64), rarities
@@ -93,7 +144,7 @@ def _trust(postings: Postings) -> float:
     return min(max(slope / _FULL_SLOPE, 0.0), 1.0)
 
 
-def _cite(found: Outcomes, runs: Sequence[tuple[Run, Report]], places: dict[str, tuple[int, int]]) -> None:
+def _cite(found: Outcomes, runs: Sequence[tuple[Run, Report]], places: dict[str, _Present]) -> None:
     for run, report in runs:
         for place, reworded in {places[id] for id in report.used if id in places}:
             if run.at >= reworded and (amount := round((2 * report.outcome - 1) * ONE)):
@@ -105,24 +156,12 @@ def _cite(found: Outcomes, runs: Sequence[tuple[Run, Report]], places: dict[str,
     }
 
 
-def _regress(
-    found: Outcomes, runs: Sequence[tuple[Run, Report]], weights: Floats, places: dict[str, tuple[int, int]]
-) -> None:
-    """Weighted ridge regression of the outcomes on which records were shown."""
-    columns = {place: i for i, place in enumerate(dict.fromkeys(place for place, _ in places.values()))}
-    if runs and columns:
-        shown = np.zeros((len(runs), len(columns)))
-        cells = [
-            (row, columns[known[0]])
-            for row, (run, _) in enumerate(runs)
-            for id in run.shown
-            if (known := places.get(id)) and run.at >= known[1]
-        ]
-        shown[tuple(np.array(cells, np.intp).reshape(-1, 2).T)] = 1
-        outcomes, usual = np.array([report.outcome for _, report in runs]), np.average(shown, 0, weights)
-        weighted = (shown - usual).T * weights
-        inverse = np.linalg.inv(weighted @ (shown - usual) + RIDGE * np.eye(len(columns)))
-        effects = inverse @ (weighted @ (outcomes - np.average(outcomes, weights=weights)))
-        found.effects = dict(zip(columns, effects.tolist(), strict=True))
-        found.spreads = dict(zip(columns, np.sqrt(inverse.diagonal()).tolist(), strict=True))
-        found.usual = float(usual @ effects)
+def _regress(found: Outcomes, places: list[int], shown: Floats, outcomes: Floats, weights: Floats) -> None:
+    """Weighted ridge regression of the outcomes on which of the records at these places were shown."""
+    usual = weights @ shown / weights.sum()
+    weighted = (centred := shown - usual).T * weights
+    inverse = np.linalg.inv(weighted @ centred + RIDGE * np.eye(len(places)))
+    effects = inverse @ (weighted @ (outcomes - outcomes @ weights / weights.sum()))
+    found.effects = dict(zip(places, effects.tolist(), strict=True))
+    found.spreads = dict(zip(places, np.sqrt(inverse.diagonal()).tolist(), strict=True))
+    found.usual = float(usual @ effects)

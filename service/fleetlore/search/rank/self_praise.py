@@ -1,10 +1,10 @@
 """An author's praise without a warrant lifts no record above a like one that others found good."""
 
+from fleetlore.search.index.searcher import Searcher
 from fleetlore.search.lexical import bm25
 from fleetlore.search.rank.candidates import Candidates
 from fleetlore.search.rank.top_k import Match
 from fleetlore.store.credit import Sorts, Tally
-from fleetlore.store.lists import Rules
 
 _ENOUGH_GRADERS = 3
 _LIKE = 0.5  # a record is like another if it has this share of the other's relevance
@@ -14,8 +14,8 @@ _JUST_BELOW = 0.999
 
 async def draw_rivals(candidates: Candidates) -> None:
     """Self-praised hits may have crowded out the record that they have to stay behind."""
-    rules = candidates.searcher.rules
-    if praised := [match for match in candidates.best() if _has_own_praise(match, rules)]:
+    searcher = candidates.searcher
+    if praised := [match for match in candidates.best() if _has_own_praise(match, searcher)]:
         await candidates.draw_credited(
             _LIKE * min(match.relevance - match.lesson.learned for match in praised), _RIVALS
         )
@@ -23,10 +23,10 @@ async def draw_rivals(candidates: Candidates) -> None:
 
 def bound(candidates: Candidates, matches: list[Match]) -> None:
     """Lowers the credit factor of each match that only its author's praise puts ahead."""
-    rules = candidates.searcher.rules
-    if not (praised := [match for match in matches if _has_own_praise(match, rules)]):
+    searcher = candidates.searcher
+    if not (praised := [match for match in matches if _has_own_praise(match, searcher)]):
         return
-    proven = [match for match in matches if _is_proven(match, rules)]
+    proven = [match for match in matches if _is_proven(match, searcher)]
     best = max(match.relevance - match.lesson.learned for match in matches)
     for match in praised if proven else ():
         least = _LIKE * (match.relevance - match.lesson.learned or best)
@@ -41,23 +41,23 @@ def _authors(match: Match) -> set[str | None]:
     return {match.view.record.author, match.view.record.writer}
 
 
-def _own_praise(match: Match, rules: Rules) -> Sorts:
+def _own_praise(match: Match, searcher: Searcher) -> Sorts:
     """The part of the verdicts that count."""
-    graders = match.view.credit.graders()
+    graders, rules = match.view.credit.graders(), searcher.rules_for(match.view)
     own = [graders[author] for author in _authors(match) if author in graders and rules.trusts(author)]
     return Sorts(
         *(Tally(sum(each.good - each.warranted for each in sort)) for sort in zip(*own, strict=True))
     )
 
 
-def _has_own_praise(match: Match, rules: Rules) -> bool:
-    if not match.view.credit or rules.policy.credit_requires_warrant:
+def _has_own_praise(match: Match, searcher: Searcher) -> bool:
+    if not match.view.credit or searcher.rules_for(match.view).policy.credit_requires_warrant:
         return False
-    return _own_praise(match, rules).both.good > 0
+    return _own_praise(match, searcher).both.good > 0
 
 
-def _is_proven(match: Match, rules: Rules) -> bool:
-    authors = _authors(match)
+def _is_proven(match: Match, searcher: Searcher) -> bool:
+    authors, rules = _authors(match), searcher.rules_for(match.view)
     others = [
         sorts.both
         for who, sorts in match.view.credit.graders().items()
@@ -68,7 +68,8 @@ def _is_proven(match: Match, rules: Rules) -> bool:
 
 def _unpraised(candidates: Candidates, match: Match) -> float:
     """Its score without its author's praise."""
-    rules, lesson = candidates.searcher.rules, candidates.lesson_without(match, _authors(match))
-    plain = rules.counted(match.view.credit).plain.plus(_own_praise(match, rules).plain, -1)
+    searcher, lesson = candidates.searcher, candidates.lesson_without(match, _authors(match))
+    counted = searcher.rules_for(match.view).counted(match.view.credit)
+    plain = counted.plain.plus(_own_praise(match, searcher).plain, -1)
     relevance = match.relevance - match.lesson.learned + lesson.learned
     return relevance * bm25.credit_factor(plain.mean) * lesson.factor

@@ -72,12 +72,12 @@ def _during(searcher: Searcher, start: datetime, end: datetime) -> Searcher:
 async def _lift(candidates: Candidates, then: Searcher) -> list[Match]:
     if then.sieve.wanted.since > then.sieve.wanted.latest:
         return []
-    within = await in_time(then, candidates.reader, then.sieve.wanted.since, then.sieve.wanted.latest)
+    within = await in_time(candidates.reader, then.sieve.wanted.since, then.sieve.wanted.latest)
     return await candidates.draw_boosted(then, within, TIME_FACTOR)
 
 
 async def _all_of(candidates: Candidates, then: Searcher) -> list[Match]:
     views = await newest(then, candidates.size) if then.sieve.wanted.since <= then.sieve.wanted.latest else []
-    matches = [Match(view, TIME_FACTOR, credit_factor(view.credit, then.rules), []) for view in views]
+    matches = [Match(view, TIME_FACTOR, credit_factor(view, then), []) for view in views]
     candidates.add(matches)
     return matches

@@ -16,8 +16,7 @@ from fleetlore.search.lexical.maxscore import Factors
 from fleetlore.search.lexical.relevance import Leaders
 from fleetlore.search.rank.feedback import Feedback, applied
 from fleetlore.search.rank.verdict_weights import Lesson
-from fleetlore.store.credit import LEVEL_MEANS, Tallies
-from fleetlore.store.lists import Rules
+from fleetlore.store.credit import LEVEL_MEANS
 from fleetlore.store.records import View
 
 _FACTORS = np.array([*map(bm25.credit_factor, LEVEL_MEANS)], np.float32)
@@ -44,16 +43,18 @@ class Match:
         return self.relevance * self.factor
 
 
-def credit_factor(credit: Tallies, rules: Rules) -> float:
+def credit_factor(view: View, searcher: Searcher) -> float:
     """By the verdicts without a query that count."""
-    return bm25.credit_factor(rules.counted(credit).plain.mean) if credit else 1.0
+    return (
+        bm25.credit_factor(searcher.rules_for(view).counted(view.credit).plain.mean) if view.credit else 1.0
+    )
 
 
-def factors_for(levels: Levels | None, rules: Rules) -> Factors | None:
+def factors_for(levels: Levels | None, is_selective: bool) -> Factors | None:
     """Levels count every plain verdict. Where only some count, any credited record may be the best."""
     if not levels:
         return None
-    of_levels = _FACTORS_AT_BEST if rules.is_selective else _FACTORS
+    of_levels = _FACTORS_AT_BEST if is_selective else _FACTORS
     return Factors(levels, of_levels, max(1.0, float(of_levels[levels.highest])))
 
 
@@ -67,7 +68,7 @@ async def choose(
     least: float,
 ) -> dict[int, Match]:
     """The best `k` by place, best first. Fetches only the records that may be among them."""
-    slack = 1.0 if searcher.rules.is_selective else _LEVEL_ERROR
+    slack = 1.0 if searcher.is_selective else _LEVEL_ERROR
     matches: dict[str, tuple[int, Match]] = {}
     queue, count = _Queue(leaders, dict(feedback.known), factors, least, k), k
     while best := queue.best():
@@ -82,7 +83,7 @@ async def choose(
         for view, place, score in fetched:
             if view:
                 lesson = feedback.known.get(place, _NO_LESSON)
-                factor = credit_factor(view.credit, searcher.rules) * lesson.factor
+                factor = credit_factor(view, searcher) * lesson.factor
                 match = Match(view, score + lesson.learned, factor, [], lesson=lesson)
                 matches.setdefault(view.record.id, (place, match))
     return dict(heapq.nlargest(k, matches.values(), key=lambda found: (found[1].score, found[0])))

@@ -14,15 +14,16 @@ from fleetlore.search.index.postings import Places, distinct
 from fleetlore.search.index.reader import IndexReader
 from fleetlore.search.index.searcher import Searcher
 from fleetlore.search.index.section import Section
+from fleetlore.search.index.survey import Layer
 from fleetlore.search.lexical import bm25
 from fleetlore.search.lexical.relevance import Relevance
 from fleetlore.search.semantic import binary_vectors
 from fleetlore.search.semantic.binary_vectors import BinaryVectors
-from fleetlore.search.semantic.embedding.embedder import embedder_of, unit
+from fleetlore.search.semantic.embedding.embedder import Signature, embedder_of, unit
 from fleetlore.search.semantic.embedding.source import ModelUnavailable, Vectors
 from fleetlore.store.scopes import Edit, Scope
 from fleetlore.store.scripts import script
-from fleetlore.store.space import Refusal
+from fleetlore.store.space import Refusal, together
 
 # Without vector sets: so many records may be read whole for each query, and so many once, for their signs.
 SCAN_LIMIT, SIGNS_LIMIT = 10_000, 1_000_000
@@ -80,49 +81,65 @@ class Nearness:
         self.asked: tuple[NDArray[np.float32], float] | None = None  # the vector, and an unrelated cosine
         self._searcher, self._reader, self._mask = searcher, reader, mask
         self._count = _FIRST_COUNT
+        self._states: dict[Layer, VectorState] = {}  # of the spaces that can be searched by meaning
 
     async def search(self, query: str, by_words: Relevance) -> None:
         self._by_words = by_words
-        space, scopes = self._searcher.space, self._searcher.scopes
         try:
-            self._vector, signature = await embedder_of(space.store).embed_query(query, _TIMEOUT)
+            embedder = embedder_of(self._searcher.space.store)
+            self._vector, signature = await embedder.embed_query(query, _TIMEOUT)
         except ModelUnavailable:
             self.why_lexical = "model_unavailable"
             return
         self.asked = (self._vector, signature.unrelated) if self._vector.any() else None
-        if not (state := await space.run(_vector_state([scope.id for scope in scopes]))):
-            self.why_lexical, self.unembedded = "not_embedded", sum(scope.records for scope in scopes)
-            return
-        probe, self._adopted, form, self.unembedded = state
-        self._has_sets, self._unrelated = form == "set", signature.unrelated
-        if signature.matches(probe):
+        self._unrelated = signature.unrelated
+        layers = [layer for layer in self._searcher.layers.values() if layer.rules.policy.semantic]
+        reasons = await together([self._check(layer, signature) for layer in layers])
+        if self._states:
             await self._measure()
         else:
-            self.why_lexical = "other_model"
-            await space.run(_recheck_model())
+            self.why_lexical = reasons[0]
+
+    async def _check(self, layer: Layer, signature: Signature) -> WhyLexical | None:
+        """Notes a space's vectors if they are from the query's model, or says why they are of no use."""
+        scopes = [scope for scope in self._searcher.scopes if scope.space == layer.space.name]
+        state = await layer.space.run(_vector_state([scope.id for scope in scopes]))
+        self.unembedded += state.waiting if state else sum(scope.records for scope in scopes)
+        if not state:
+            return "not_embedded"
+        if not signature.matches(state.probe):
+            await layer.space.run(_recheck_model())
+            return "other_model"
+        self._states[layer] = state
+        return None
 
     async def widen(self) -> None:
         """Looks beyond the horizon."""
         self._count *= 4
         await self._measure()
 
+    @property
+    def _sections(self) -> list[Section]:
+        return [section for section in self._reader.sections if section.layer in self._states]
+
     async def _measure(self) -> None:
-        sections, mask = self._reader.sections, self._mask
-        records = sum(scope.records for scope in self._searcher.scopes)
+        sections, mask = self._sections, self._mask
+        records = sum(section.seen.records for section in sections)
+        has_sets = all(state.form == "set" for state in self._states.values())
         self.why_lexical, self.horizon = None, 0.0
         self.closeness = np.zeros(self._reader.size, np.float32)
         can_sign = (
             records <= SIGNS_LIMIT
             and 2 * binary_vectors.size_of(records, len(self._vector)) <= cache.shared().limit
         )
-        most = _PICK_LIMIT if self._has_sets or can_sign else SCAN_LIMIT
+        most = _PICK_LIMIT if has_sets or can_sign else SCAN_LIMIT
         try:
             if not self._vector.any():
                 self.why_lexical = "model_unavailable"  # it declined this query
             elif mask is not None and (few := self._reader.places_in(mask, most)) is not None:
                 await self._pick(few)
-            elif self._has_sets:
-                await asyncio.gather(*(self._nearest(section.seen.id) for section in sections))
+            elif has_sets:
+                await asyncio.gather(*(self._nearest(section) for section in sections))
             elif can_sign or records <= SCAN_LIMIT:
                 signed = [s for s in sections if can_sign and s.seen.records >= _FEWEST_SIGNED]
                 await asyncio.gather(*(self._by_signs(s) if s in signed else self._scan(s) for s in sections))
@@ -133,10 +150,12 @@ class Nearness:
         if self.why_lexical:
             self.closeness, self.horizon = None, 0.0
 
-    async def _nearest(self, scope: Scope) -> None:
-        step = _nearest(self._adopted, scope, self._vector.astype("<f4").tobytes(), self._count)
-        numbers, similarities = await self._searcher.space.run(step)
-        closeness = self._note(scope, numbers, 2 * np.array(similarities, np.float32) - 1)
+    async def _nearest(self, section: Section) -> None:
+        model, vector = self._states[section.layer].adopted, self._vector.astype("<f4").tobytes()
+        numbers, similarities = await section.layer.space.run(
+            _nearest(model, section.seen.id, vector, self._count)
+        )
+        closeness = self._note(section, numbers, 2 * np.array(similarities, np.float32) - 1)
         if len(closeness) == self._count < _LAST_COUNT:
             self.horizon = max(self.horizon, float(closeness.min()))
 
@@ -156,18 +175,18 @@ class Nearness:
 
     async def _present_signs(self, section: Section) -> BinaryVectors | None:
         """None if it had to read all vectors, which has measured them too."""
-        name, held = ("signs", self._adopted), None
+        name, held = ("signs", self._states[section.layer].adopted), None
         if copy := section.recall(name):
             held = copy.value.over(section.blocks)
             edited = [*section.edited(copy.stamp, [Edit.vector, Edit.lost])]
-            pages = [page async for page in self._pages(section.seen.id, edited)]
+            pages = [page async for page in self._pages(section, edited)]
             if edited:
                 held.drop(edited)
             for page in pages:
                 held.put(*page)
         else:
-            async for numbers, vectors in self._pages(section.seen.id):
-                self._compare(section.seen.id, numbers, vectors)
+            async for numbers, vectors in self._pages(section):
+                self._compare(section, numbers, vectors)
                 held = held or BinaryVectors(
                     section.blocks, section.block_size, vectors.sum(axis=0) / (len(vectors) + 16)
                 )
@@ -177,25 +196,27 @@ class Nearness:
         return held if copy else None
 
     async def _scan(self, section: Section) -> None:
-        async for page in self._pages(section.seen.id):
-            self._compare(section.seen.id, *page)
+        async for page in self._pages(section):
+            self._compare(section, *page)
 
     async def _pick(self, places: Places) -> None:
-        for section in self._reader.sections:
-            async for page in self._pages(section.seen.id, section.numbers_at(places)):
-                self._compare(section.seen.id, *page)
+        for section in self._sections:
+            async for page in self._pages(section, section.numbers_at(places)):
+                self._compare(section, *page)
 
     async def _pages(
-        self, scope: Scope, wanted: list[int] | None = None
+        self, section: Section, wanted: list[int] | None = None
     ) -> AsyncIterator[tuple[list[int], Vectors]]:
         """The vectors of some records, or of all."""
         cursor, left = b"0" if wanted is None else None, [b"%d" % number for number in wanted or ()]
         while cursor or left:
             step, left = (
-                _read_vectors(self._adopted, scope, cursor, left[:_PICKS_A_SCRIPT]),
+                _read_vectors(
+                    self._states[section.layer].adopted, section.seen.id, cursor, left[:_PICKS_A_SCRIPT]
+                ),
                 left[_PICKS_A_SCRIPT:],
             )
-            cursor, (numbers, found) = await self._searcher.space.run(step)
+            cursor, (numbers, found) = await section.layer.space.run(step)
             cursor = None if cursor == b"0" else cursor
             if numbers:
                 yield (
@@ -205,12 +226,12 @@ class Nearness:
                     ),
                 )
 
-    def _compare(self, scope: Scope, numbers: list[int], vectors: Vectors) -> None:
-        self._note(scope, numbers, np.einsum("ij,j->i", vectors, self._vector))
+    def _compare(self, section: Section, numbers: list[int], vectors: Vectors) -> None:
+        self._note(section, numbers, np.einsum("ij,j->i", vectors, self._vector))
 
-    def _note(self, scope: Scope, numbers: list[int], cosines: bm25.Scores) -> bm25.Scores:
+    def _note(self, section: Section, numbers: list[int], cosines: bm25.Scores) -> bm25.Scores:
         closeness = bm25.closeness(cosines, self._unrelated)
-        places, known = self._reader.section_of(scope).places_of(np.array(numbers, np.int64))
+        places, known = section.places_of(np.array(numbers, np.int64))
         if self.closeness is not None:
             self.closeness[places] = closeness[known]
         return closeness

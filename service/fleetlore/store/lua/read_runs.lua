@@ -1,9 +1,10 @@
 -- include: runs
-for i, number in ipairs(numbers) do
-  numbers[i] = int(number)
+local fields, oldest = {}, now - skew - run_lifetime()
+for number in numbers:gmatch('%d+') do
+  fields[#fields + 1] = number
 end
-local lines = #numbers > 0 and call('HMGET', base .. Key.runs, unpack(numbers)) or {}
-for i = 1, #numbers do
-  lines[i] = is_live(lines[i]) and lines[i] or false
+local lines = #fields > 0 and call('HMGET', base .. Key.runs, unpack(fields)) or {}
+for i, line in pairs(lines) do
+  lines[i] = line and tonumber(line:match(' (%d+)')) > oldest and line
 end
 return lines

@@ -1,4 +1,11 @@
--- include: view memory/facts/superseding
+-- include: view memory/facts/superseding search/index/lua/survey
+if presumed then
+  local seen = look(presumed.request)
+  if seen.mark ~= presumed.mark or math.abs(now - skew - presumed.now) > Const.SECOND then
+    return refuse('changed', survey(seen, presumed.buckets, presumed.mark))
+  end
+end
+
 local since, latest = wanted.since, wanted.latest
 local function within(time)
   return time and time >= since and time <= latest

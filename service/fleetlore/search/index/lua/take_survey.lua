@@ -1,0 +1,2 @@
+-- include: search/index/lua/survey
+return survey(look(request), buckets, known)
