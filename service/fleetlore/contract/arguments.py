@@ -31,6 +31,7 @@ _HUGE = 10**MAX_NAME
 _GIVE_A_TIME = "give a real date or time in ISO 8601, such as 2024-03-01 or 2024-03-01T14:00Z"
 
 Value = str | int | float | bool
+VALUE_SCHEMAS = [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]
 
 
 def not_blank(text: str) -> str:
@@ -130,7 +131,9 @@ Tags = Annotated[
 ]
 Metadata = Annotated[
     Annotated[
-        dict[Id, Any], Field(max_length=MAX_FIELDS), AfterValidator(_flat), WithJsonSchema({"type": "object"})
+        dict[Id, Annotated[Any, WithJsonSchema({"anyOf": VALUE_SCHEMAS})]],
+        Field(max_length=MAX_FIELDS),
+        AfterValidator(_flat),
     ]
     | None,
     Field(description="Flat fields to filter by later."),

@@ -12,6 +12,7 @@ from fleetlore.contract.arguments import (
     MAX_FIELDS,
     MAX_ITEMS,
     MAX_TAGS,
+    VALUE_SCHEMAS,
     FilterTag,
     Id,
     Identity,
@@ -81,18 +82,21 @@ def satisfies(metadata: Mapping[str, Value], where: Mapping[str, Any], zone: tzi
     )
 
 
+_WANTED = [*VALUE_SCHEMAS, {"type": "null"}]
+_TESTS_SCHEMA = {
+    "type": "object",
+    "properties": {test: {"anyOf": VALUE_SCHEMAS} for test in _TESTS}
+    | {"ne": {"anyOf": _WANTED}, "in": {"type": "array", "items": {"anyOf": _WANTED}, "maxItems": MAX_ITEMS}},
+    "minProperties": 1,
+    "additionalProperties": False,
+}
+_Condition = Annotated[Any, WithJsonSchema({"anyOf": [*_WANTED, _TESTS_SCHEMA]})]
 _Tags = Annotated[list[FilterTag], Field(max_length=MAX_TAGS)]
 ByAuthor = Annotated[Identity | None, Field(description="Only what this agent wrote or contributed to.")]
 AnyTags = Annotated[_Tags | None, Field(description="Only records with one of these tags.")]
 NotTags = Annotated[_Tags | None, Field(description="Only records with none of these tags.")]
 Where = Annotated[
-    Annotated[
-        dict[Id, Any],
-        Field(max_length=MAX_FIELDS),
-        AfterValidator(_conditions),
-        WithJsonSchema({"type": "object"}),
-    ]
-    | None,
+    Annotated[dict[Id, _Condition], Field(max_length=MAX_FIELDS), AfterValidator(_conditions)] | None,
     Field(description='By metadata: {"a": "x", "b": {"gte": 2}}; also in, ne, gt, lt, lte.'),
 ]
 Since = Annotated[Moment | None, Field(description="From this time or day (ISO 8601).")]

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from typing import Any
 
 from pydantic import BaseModel
-from pydantic.json_schema import JsonSchemaMode, models_json_schema
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, models_json_schema
 
 from fleetlore.contract.arguments import MAX_NAME
 from fleetlore.contract.operations import OPERATIONS, Operation
@@ -27,11 +27,22 @@ _WRITE_HEADERS = {
 }
 
 
+class _WholeResults(GenerateJsonSchema):
+    """The server sends every field of a result, so typed clients need not test for those with a default."""
+
+    def field_is_required(self, field: Any, total: bool) -> bool:
+        return self.mode == "serialization" or super().field_is_required(field, total)
+
+
 def document() -> dict[str, Any]:
     models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(Problem, "serialization")]
     for operation in OPERATIONS.values():
         models += [(operation.arguments, "validation"), (operation.result, "serialization")]
-    schemas, definitions = models_json_schema(models, ref_template="#/components/schemas/{model}")
+    schemas, definitions = models_json_schema(
+        models, ref_template="#/components/schemas/{model}", schema_generator=_WholeResults
+    )
+    codes = sorted(kind.code for kind in (FleetloreError, *FleetloreError.__subclasses__()))
+    definitions["$defs"]["Problem"]["properties"]["code"]["enum"] = codes
     errors = _errors(schemas[Problem, "serialization"])
     refusals = {status: {"$ref": f"#/components/responses/{status}"} for status in errors}
     return {
