@@ -7,9 +7,9 @@ PYTEST := $(BIN)/python -m pytest -n 2
 REDIS_8 := $(CURDIR)/.servers/redis8/bin/redis-server
 VALKEY := $(CURDIR)/.servers/valkey/bin/valkey-server
 
-export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.servers/bin:$(CURDIR)/.servers/selene/bin:$(PATH)
+export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.servers/bin:$(CURDIR)/.servers/selene/bin:$(CURDIR)/.servers/node/bin:$(PATH)
 
-.PHONY: run test lint wheel client client-stacks reference bench chaos model test-servers server
+.PHONY: run test lint wheel client client-stacks typescript typescript-package reference bench chaos model test-servers server
 
 run: .venv/base.installed
 	@[ -n "$$FLEETLORE_URL" ] || .ci/get-server
@@ -35,6 +35,15 @@ client: server
 
 client-stacks: server
 	.ci/check-client stacks
+
+typescript: server typescript-package
+	.ci/check-typescript
+
+typescript-package: .venv/base.installed
+	@{ npm --version && node -e 'assert(parseInt(process.versions.node) >= 20)'; } >/dev/null 2>&1 || \
+		.ci/from-conda-forge .servers/node nodejs=22
+	mkdir -p dist
+	cd service/typescript && npm ci --loglevel warn && npm pack --loglevel warn --pack-destination ../../dist
 
 reference: .venv/dev.installed
 	$(BIN)/python -m tests.release
