@@ -41,7 +41,7 @@ def document() -> dict[str, Any]:
     schemas, definitions = models_json_schema(
         models, ref_template="#/components/schemas/{model}", schema_generator=_WholeResults
     )
-    codes = sorted(kind.code for kind in (FleetloreError, *FleetloreError.__subclasses__()))
+    codes = [FleetloreError.code, *(kind.code for kind in FleetloreError.__subclasses__())]
     definitions["$defs"]["Problem"]["properties"]["code"]["enum"] = codes
     errors = _errors(schemas[Problem, "serialization"])
     refusals = {status: {"$ref": f"#/components/responses/{status}"} for status in errors}
