@@ -108,7 +108,7 @@ def may_replace(text: str) -> bool:
         return False
     if _PREFACE.match(text):
         return True
-    words = _SENTENCE_END.split(text, maxsplit=1)[0].encode().translate(_AS_WORDS)
+    words = text.partition(". ")[0].partition("! ")[0].encode().translate(_AS_WORDS)
     return not _CUES.isdisjoint(words.split()) or b" 0" in words or b" v0" in words
 
 

@@ -20,6 +20,8 @@ _PLAIN = re.compile(r"[\w./@#+-]+(?::[\w./@#+-]+)*")
 
 def quoted(text: str) -> str:
     """A JSON string."""
+    if text.isascii() and text.isprintable() and "<" not in text:
+        return _as_json(text)
     string = _UNSEEN.sub(_escaped, _as_json(text))
     return _BRACKET.sub(_escaped, string) if _BRACKET.search(text) and _TAG.search(_as_read(text)) else string
 

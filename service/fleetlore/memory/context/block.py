@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from fleetlore.contract.recall import Recalled
-from fleetlore.memory.context.budget import Section, share
+from fleetlore.memory.context.budget import Section, share, whole
 from fleetlore.memory.context.lines import Line, tokens
 from fleetlore.text.excerpts import held
 from fleetlore.text.quoting import word
@@ -36,8 +36,7 @@ def write(
     frame: Frame, rules: list[Line], hits: list[Line], standing: list[Line], max_tokens: int
 ) -> tuple[str, set[str]]:
     """The block, and the ids of the records in it."""
-    wanted = sorted(rules, key=_priority)
-    sections = [Section((_RULES,), wanted, _RULES_WEIGHT), *_data_sections([*hits, *standing])]
+    sections = [Section((_RULES,), rules), *_data_sections([*hits, *standing])]
     offered = sum(len(section.lines) for section in sections)
 
     def closing(left_out: int) -> list[str]:
@@ -47,8 +46,9 @@ def write(
 
     block = ["<memory>", f"Today is {frame.now:%A} {frame.now.date()} ({frame.now.tzinfo})."]
     room = max_tokens - tokens("\n".join(block + closing(offered)))
-    shown = share(sections, hits[0] if hits else None, room)
-    sections[0] = Section((_RULES,), rules)  # in the order that they were written in
+    if (shown := whole(sections, room)) is None:
+        wanted = Section((_RULES,), sorted(rules, key=_priority), _RULES_WEIGHT)
+        shown = share([wanted, *sections[1:]], hits[0] if hits else None, room)
     for section in sections:
         if lines := [shown[line] for line in section.lines if line in shown]:
             block += [heading for heading in section.headings if heading not in block] + lines

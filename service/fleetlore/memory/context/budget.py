@@ -16,6 +16,14 @@ class Section(NamedTuple):
     weight: int = 1
 
 
+def whole(sections: list[Section], room: int) -> dict[Line, str] | None:
+    """Every line in full, if there is room for that."""
+    lines = [line for section in sections for line in section.lines]
+    headings = {heading for section in sections if section.lines for heading in section.headings}
+    fits = sum([line.cost for line in lines]) + sum(map(tokens, headings)) <= room
+    return {line: line.whole for line in lines} if fits else None
+
+
 def share(sections: list[Section], best: Line | None, room: int) -> dict[Line, str]:
     """The lines that fit, each as it is to be shown.
 

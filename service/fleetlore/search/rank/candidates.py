@@ -117,9 +117,10 @@ class Candidates:
         places, scores = self._ranked.leaders(
             most := self.size + runners_up, self._mask, self._factors, 0, known
         )
-        best = best_of(scores, most)
-        best = best[among(np.sort(changers), places[best])[1]]
-        best = np.array(sorted(i for i in best.tolist() if places[i] not in self._drawn), np.intp)
+        positions, found = among(places, changers)
+        least = np.partition(scores, -most)[-most] if len(scores) > most else 0
+        best = positions[found & (scores.take(positions, mode="clip") >= least)][-most:] if len(places) else NOWHERE
+        best = np.array(sorted({i for i in best.tolist() if places[i] not in self._drawn}), np.intp)
         return places[best], scores[best]
 
     def add(self, matches: Iterable[Match]) -> None:
