@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping
+from itertools import compress, count
+from operator import ne
 
 import orjson
 
@@ -9,9 +11,13 @@ from fleetlore.contract.arguments import Value
 from fleetlore.memory.records import Content, FactBody
 from fleetlore.store.records import digest
 from fleetlore.text.similarity.wording import UNIT
+from fleetlore.text.terms.memo import Memo
 
 # Paths, options, variables, code in backticks, joined words, letters beside digits, and inner capitals.
 _IDENTIFIER = re.compile(r"^[-/$`_~]|\w[_./\\:@=]+\w|[^\W\d]\d|\d[^\W\d]|[a-z][A-Z]|[A-Z]{2}[a-z]")
+_FOLDED = Memo[str, str](
+    lambda word: word if word.islower() or _IDENTIFIER.search(word) else word.lower(), 50_000
+)
 
 
 def fact_content(text: str, key: str | None) -> Content:
@@ -33,10 +39,8 @@ def lookup_in_format_2(text: str) -> bytes:
 def _plain(text: str, with_units: bool = True) -> str:
     """Without its spacing, its final stop, and the case of all but identifiers and units."""
     words = text.rstrip().removesuffix(".").removesuffix("。").split()
-    if words and (rest := " ".join(words[1:])).islower() and words[0].isalpha() and words[0][1:].islower():
-        return f"{words[0].lower()} {rest}"  # a plain sentence
-    for at, word in enumerate(words):
-        if not (word.islower() or _IDENTIFIER.search(word)):
-            is_unit = with_units and at > 0 and words[at - 1][-1].isdigit() and UNIT.match(word)
-            words[at] = word if is_unit else word.lower()
-    return " ".join(words)
+    plain = [*map(_FOLDED.__getitem__, words)]
+    for at in compress(count(), map(ne, words, plain)) if with_units else ():
+        if at and words[at - 1][-1].isdigit() and UNIT.match(words[at]):
+            plain[at] = words[at]
+    return " ".join(plain)

@@ -10,7 +10,8 @@ A frequency of 0 marks a hint: the record has the term only as another way to wr
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from hashlib import blake2s
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, compress, islice, pairwise
+from operator import eq
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,9 +86,9 @@ def pack(
     once, terms = bytes((1, length)), dict.fromkeys(hashes)
     repeats: dict[bytes, int] = {}
     if len(terms) < len(hashes):
-        for term, after in pairwise(sorted(hashes)):
-            if term == after:
-                repeats[term] = repeats.get(term, 1) + 1
+        ordered = sorted(hashes)
+        for term in compress(ordered, map(eq, ordered, ordered[1:])):
+            repeats[term] = repeats.get(term, 1) + 1
     for term in labels:
         terms[term] = None
     if len(b"".join(terms)) > 6 * len(terms):

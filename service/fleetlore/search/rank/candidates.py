@@ -119,7 +119,11 @@ class Candidates:
         )
         positions, found = among(places, changers)
         least = np.partition(scores, -most)[-most] if len(scores) > most else 0
-        best = positions[found & (scores.take(positions, mode="clip") >= least)][-most:] if len(places) else NOWHERE
+        best = (
+            positions[found & (scores.take(positions, mode="clip") >= least)][-most:]
+            if len(places)
+            else NOWHERE
+        )
         best = np.array(sorted({i for i in best.tolist() if places[i] not in self._drawn}), np.intp)
         return places[best], scores[best]
 

@@ -1,5 +1,6 @@
 """Remembers what was worked out for a word."""
 
+import re
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -7,6 +8,7 @@ _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
 
 _LONGEST_WORD = 64
+_DIGIT = re.compile("[0-9]")
 
 
 class Memo(dict[_Key, _Value]):
@@ -19,7 +21,11 @@ class Memo(dict[_Key, _Value]):
         value = self._compute(key)
         if len(self) >= self._most:
             self.clear()
-        # A longer word that is not all letters is most likely an id, which will not come again.
-        if not isinstance(key, str) or len(key) <= (_LONGEST_WORD if key.isalpha() else 8):
+        # A longer word with a digit is most likely an id, which will not come again.
+        if (
+            not isinstance(key, str)
+            or len(key) <= 6
+            or (len(key) <= _LONGEST_WORD and not _DIGIT.search(key))
+        ):
             self[key] = value
         return value
