@@ -2,9 +2,12 @@
 
 import asyncio
 import os
+import runpy
 import shutil
 import sys
 from pathlib import Path
+
+import pytest
 
 from tests.queue.rig import Rig
 from tests.servers import Server
@@ -35,6 +38,17 @@ async def test_the_orchestrator():
     assert "Refused: " in output
     assert output.count("briefed with 1 learning(s)") == 3
     assert "3 runs reported, 67% successful" in output
+
+
+@pytest.mark.parametrize("framework", ["pydantic_ai", "langchain", "openai_agents"])
+async def test_an_outcome_changes_the_next_runs_ranking(framework, real_world, monkeypatch, capsys):
+    monkeypatch.setenv("FLEETLORE_URL", real_world.url)
+    monkeypatch.setenv("FLEETLORE_KEY_PREFIX", real_world.prefix)
+    await asyncio.to_thread(runpy.run_path, EXAMPLES / f"with_{framework}.py")
+    assert capsys.readouterr().out.splitlines() == [
+        "Best hit: A stuck export needs a restart",
+        "Best hit: A stuck export is fixed by clearing its lock file",
+    ]
 
 
 async def test_the_fakeredis_test_passes_outside_this_project(tmp_path):

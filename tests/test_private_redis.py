@@ -15,6 +15,7 @@ import redis
 from fleetlore.errors import Unavailable
 from fleetlore.store.keys import Keys
 from fleetlore.store.private import PrivateRedis, find_server, install_hint
+from fleetlore.store.programs import _USUAL_FOLDERS
 from tests import servers
 
 PREFIX = "fleetlore"
@@ -39,6 +40,7 @@ def programs(tmp_path, monkeypatch):
     (folder / "redis-server").symlink_to(servers.program())
     monkeypatch.setenv("PATH", str(folder))
     monkeypatch.setattr("sys.prefix", str(folder))
+    monkeypatch.setattr("fleetlore.store.programs._USUAL_FOLDERS", [])
     return folder
 
 
@@ -260,6 +262,18 @@ def test_with_no_server_the_error_gives_the_install_line(folder, programs):
     assert find_server() is None
     with pytest.raises(Unavailable, match=install_hint()), joined(folder):
         pass
+
+
+@pytest.mark.parametrize("place", [".venv/bin", ".servers/bin", "miniforge3/bin"])
+def test_a_server_is_found_with_a_desktop_apps_bare_path(tmp_path, monkeypatch, place):
+    (tmp_path / place).mkdir(parents=True)
+    (program := tmp_path / place / "redis-server").symlink_to(servers.program())
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr("sys.prefix", str(tmp_path / ".venv"))
+    at_home = [folder for folder in _USUAL_FOLDERS if folder.startswith("~")]
+    monkeypatch.setattr("fleetlore.store.programs._USUAL_FOLDERS", at_home)
+    assert find_server() == program
 
 
 def test_an_old_server_is_named(folder, programs):

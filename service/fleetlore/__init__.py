@@ -1,5 +1,6 @@
 """Shared memory for fleets of AI agents, on one Redis."""
 
+import time
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
     from fleetlore.client.sync import SyncMemory
 
 __all__ = ["FleetloreError", "Memory", "SyncMemory"]
+
+_STARTED = time.monotonic()  # before any slow import, for a hook's time limit
 
 # Imported on first use, so that `fleetlore --help` starts fast.
 _LATE = {"Memory": "memory", "SyncMemory": "sync"}

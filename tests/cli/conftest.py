@@ -54,6 +54,7 @@ def cli(private_cli, redis_server, monkeypatch):
 def no_server_installed(redis_server, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(sys, "prefix", str(tmp_path / "venv"))
+    monkeypatch.setattr("fleetlore.store.programs._USUAL_FOLDERS", [])
 
 
 class Process:

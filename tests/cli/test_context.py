@@ -63,6 +63,28 @@ def test_the_manuals_hooks_load_memory(stocked):
     assert [FACT in block, "Lunch" in block] == [True, False]
 
 
+def test_a_subagent_gets_its_block_as_json(stocked):
+    output = json.loads(fire("SubagentStart", agent_id="a1", agent_type="Explore").stdout)[
+        "hookSpecificOutput"
+    ]
+    assert output["hookEventName"] == "SubagentStart"
+    assert [text in output["additionalContext"] for text in (RULE, FACT)] == [True, True]
+
+
+def test_a_tasks_notice_is_no_query_but_a_question_about_one_is(stocked):
+    notice = "<task-notification>\n<summary>Staging is built</summary>\n</task-notification>"
+    for prompt in notice, f"<system-reminder>\nNot from the user.\n{notice}\n</system-reminder>":
+        assert as_hook(stocked, prompt) == ""
+    assert FACT in as_hook(stocked, f"What does this mean? {notice}")
+
+
+def test_the_time_limit_counts_from_the_start_of_the_process(stocked):
+    slow_start = "import fleetlore; fleetlore._STARTED -= 60; from fleetlore.cli import main; main()"
+    line = [sys.executable, "-c", slow_start, "context", "--hook", "--timeout", "10"]
+    done = subprocess.run(line, input="{}", capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout, "gave up" in done.stderr) == (0, "", True)
+
+
 def test_a_prompt_that_matches_nothing_adds_nothing(stocked):
     for prompt in ("thanks", "?", ""):
         assert as_hook(stocked, prompt, "--agent-id claude-code") == ""

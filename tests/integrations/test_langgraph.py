@@ -207,10 +207,38 @@ def test_it_lists_the_same_namespaces(store, options):
     assert store.list_namespaces(**options) == reference.list_namespaces(**options)
 
 
-@pytest.mark.parametrize("text", ["two\nlines\r\n\t", "\\n", "\\\n", '"\x00\u2028', "记忆 🙂", ""])
+@pytest.mark.parametrize(
+    "text", ["two\nlines\r\n\t", "\\n", "\\\n", '"\x00\u2028', "记忆 🙂", "", "a\ud800b", "\\\udc00"]
+)
 def test_values_come_back_as_written(store, text):
     store.put(("a",), text, {text: [text, 10**30, 0.1, None]})
     assert plain(store.get(("a",), text)) == (("a",), text, {text: [text, 10**30, 0.1, None]})
+
+
+def test_a_lone_surrogate_can_be_filtered_on_and_searched_with(store):
+    store.put(("a",), "broken", {"text": "tea \ud83d", "\ud83d": 1})
+    store.put(("a",), "whole", {"text": "tea"})
+    for filter in {"text": "tea \ud83d"}, {"\ud83d": 1}:
+        assert [item.key for item in store.search(("a",), query="tea \ud83d", filter=filter)] == ["broken"]
+
+
+def test_the_same_value_put_again_moves_updated_at_and_keeps_its_id(store):
+    seen = []
+    for _ in range(3):
+        store.put(("a",), "k", {"n": 1})
+        (item,) = store.search(("a",))
+        assert store.get(("a",), "k").updated_at == item.updated_at
+        seen.append(item)
+    assert seen[0].updated_at < seen[1].updated_at < seen[2].updated_at
+    assert len({(item.id, item.created_at) for item in seen}) == 1
+
+
+def test_a_result_can_be_credited_by_its_id(store, memory):
+    store.put(("a",), "short", {"text": "tea"})
+    store.put(("a",), "long", {"text": "tea with milk"})
+    first, second = store.search(("a",), query="tea")
+    memory.credit([first.dict()["id"]], "bad", query="tea")
+    assert [item.id for item in store.search(("a",), query="tea")] == [second.id, first.id]
 
 
 def test_a_query_puts_matches_first_within_the_prefix(store):
@@ -287,6 +315,27 @@ async def test_sync_and_async_graphs_share_what_they_learn(store):
     await awaiting.ainvoke({"said": "I live in Oslo"})
     assert (await awaiting.ainvoke({"said": "Which tea?"}))["known"] == ["I drink tea"]
     assert blocking.invoke({"said": "Where do I live?"})["known"] == ["I live in Oslo"]
+
+
+async def test_a_named_run_is_noted_as_shown_only_what_its_search_gave(store, memory):
+    for said in "tea", "green tea", "black tea":
+        store.put(("chat",), said, {"text": said})
+    for name, node in ("sync", note), ("async", note_async):
+        graph = StateGraph(State).add_node("note", node).add_edge(START, "note").compile(store=store)
+        result = await graph.ainvoke({"said": "green tea"}, {"configurable": {"memory_run": name}})
+        assert result["known"] == ["green tea"]
+        (shown,) = memory.get_run(name).shown
+        assert "green tea" in memory.get(shown).text
+    found = FleetloreStore(memory.using(run="by client")).search(("chat",), query="tea", limit=2)
+    assert memory.get_run("by client").shown == [item.id for item in found]
+
+
+def test_a_held_out_runs_search_finds_nothing(store, memory, monkeypatch):
+    monkeypatch.setattr("fleetlore.memory.runs.noting.draw", lambda run, purpose: 0.0)
+    memory.configure(holdout=0.5)
+    store.put(("a",), "k", {"text": "tea"})
+    assert FleetloreStore(memory.using(run="held")).search(("a",), query="tea") == []
+    assert len(store.search(("a",), query="tea")) == 1
 
 
 @pytest.mark.parametrize("text", ["Likes black tea", '{"text": "tea"}', '[["a"], "k", "tea"]', "7"])

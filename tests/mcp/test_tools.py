@@ -50,7 +50,8 @@ async def test_the_list_is_small_plain_and_complete(connect):
         operation = OPERATIONS[tool.name]
         assert operation.role != "admin"
         assert tool.annotations.read_only_hint is not operation.writes
-        assert tool.annotations.destructive_hint or tool.name not in ("update", "forget")
+        replaces = tool.name in ("update", "forget", "remember", "report_outcome")
+        assert tool.annotations.destructive_hint or not replaces
         assert list(tool.input_schema["properties"]) == list(operation.signature.parameters)
         assert list(tool.output_schema["properties"]) == list(operation.result.model_fields)
         assert all(argument["description"] for argument in tool.input_schema["properties"].values())

@@ -25,7 +25,7 @@ class Endpoint(ThreadingHTTPServer):
         self.requests = []
         self.seed, self.width = 0, 512
         self.bias = 0.0  # some models find all texts rather alike
-        self.status, self.body = 200, None
+        self.status, self.body, self.retry_after = 200, None, None
         self.trouble = lambda texts: None  # may take its time, and give another status
         self.asked, self.open = threading.Event(), threading.Event()
         self.open.set()
@@ -53,6 +53,8 @@ class Handler(BaseHTTPRequestHandler):
         status = server.trouble(request["input"]) or server.status
         with suppress(ConnectionError):  # the client has given up
             self.send_response(400 if any("unspeakable" in text for text in request["input"]) else status)
+            if server.retry_after:
+                self.send_header("Retry-After", server.retry_after)
             self.end_headers()
             self.wfile.write(server.body or json.dumps({"data": data[::-1]}).encode())
 

@@ -13,17 +13,42 @@ from fleetlore.search.rank import reranker
 WORDY, RIGHT = "Refund policy", "Our policy: a refund reaches the card within five days"
 
 
+def scored(texts, score, field):
+    return [{"index": i, field: score(text)} for i, text in enumerate(texts)][::-1]
+
+
+def cohere(request, score):
+    if not {"model", "query", "documents"} <= request.keys() <= {"model", "query", "documents", "top_n"}:
+        return 422, {"message": "unknown field"}
+    return None, {"results": scored(request["documents"], score, "relevance_score")}
+
+
+def voyage(request, score):
+    if not {"model", "query", "documents"} <= request.keys() <= {"model", "query", "documents", "top_k"}:
+        return 400, {"detail": "Argument is not supported"}
+    return None, {"object": "list", "data": scored(request["documents"], score, "relevance_score")}
+
+
+def text_embeddings_inference(request, score):
+    if "texts" not in request:
+        return 422, {"error": "missing field `texts`"}
+    if len(request["texts"]) > 32 or (max(map(len, request["texts"])) > 500 and not request.get("truncate")):
+        return 413, {"error_type": "Validation"}
+    return None, scored(request["texts"], score, "score")
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         server.requests.append(request | {"path": self.path, "key": self.headers["authorization"]})
         server.open.wait()
-        scores = [server.scale["days" in text] for text in request["documents"]]
-        results = [{"index": i, "relevance_score": score} for i, score in enumerate(scores)]
-        self.send_response(server.status)
+        status, answer = server.answer(request, lambda text: server.scale["days" in text])
+        self.send_response(server.trouble(request) or status or server.status)
+        if server.retry_after:
+            self.send_header("Retry-After", server.retry_after)
         self.end_headers()
-        self.wfile.write(server.body or json.dumps({"results": results[::-1]}).encode())
+        self.wfile.write(server.body or json.dumps(answer).encode())
 
     def log_message(self, *arguments):
         pass
@@ -33,6 +58,7 @@ class Handler(BaseHTTPRequestHandler):
 def endpoint(monkeypatch, no_outside_settings):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.status, server.body, server.scale = [], 200, None, (0.02, 0.98)
+        server.answer, server.trouble, server.retry_after = cohere, lambda request: None, None
         server.open = threading.Event()
         server.open.set()
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
@@ -65,6 +91,54 @@ async def test_the_model_orders_more_than_k_candidates(memory, endpoint, scale):
     (request,) = endpoint.requests
     assert (request["path"], request["key"]) == ("/v1/rerank", "Bearer sk-hush")
     assert (request["query"], request["documents"]) == ("refund policy", [WORDY, RIGHT])
+
+
+@pytest.mark.parametrize("service", [cohere, voyage, text_embeddings_inference])
+async def test_each_services_shape_is_spoken(memory, endpoint, service):
+    endpoint.answer = service
+    assert await first(memory) == (RIGHT, True)
+    asked = len(endpoint.requests)
+    assert (await first(memory), len(endpoint.requests)) == ((RIGHT, True), asked + 1)
+    for n in range(45):
+        await memory.remember(f"Refund policy {n}" + " and so on" * 60 * (n == 0))
+    assert await first(memory) == (RIGHT, True)
+
+
+@pytest.mark.parametrize("status", [400, 413, 500])
+async def test_records_and_queries_past_the_models_length_are_cut(memory, endpoint, status):
+    def is_too_long(request):
+        return len(request["query"]) + max(map(len, request.get("documents", [""]))) > 400 and status
+
+    endpoint.trouble = is_too_long
+    for n in range(40):
+        await memory.remember(f"{n} " + "refund policy " * 200)
+    assert await first(memory) == (RIGHT, True)
+    assert len(endpoint.requests) < 10
+    recalled = await memory.recall("refund policy " * 100, 1)
+    assert (recalled.hits[0].text, recalled.reranked) == (RIGHT, True)
+
+
+async def test_a_text_that_is_declined_costs_no_other_recall_its_reranking(memory, endpoint, caplog):
+    endpoint.trouble = lambda request: "Lunch" in str(request) and 400
+    assert not (await memory.recall("noon")).reranked
+    assert await first(memory) == (RIGHT, True)
+    assert "not reranked" in caplog.text
+
+
+async def test_a_model_that_declines_everything_is_left_alone(memory, endpoint, caplog):
+    endpoint.status = 400
+    assert await first(memory) == (WORDY, False)
+    asked = len(endpoint.requests)
+    assert (await first(memory), len(endpoint.requests)) == ((WORDY, False), asked)
+    assert "check rerank_model" in caplog.text
+
+
+@pytest.mark.parametrize(("header", "requests"), [("600", 1), ("soon", 2)])
+async def test_retry_after_sets_the_rest(memory, endpoint, monkeypatch, header, requests):
+    monkeypatch.setattr(reranker, "RETRY_SECONDS", 0)
+    endpoint.status, endpoint.retry_after = 429, header
+    assert [await first(memory), await first(memory)] == [(WORDY, False)] * 2
+    assert len(endpoint.requests) == requests
 
 
 async def test_min_relevance_is_of_the_reranked_hits(memory):

@@ -4,6 +4,7 @@ import asyncio
 import subprocess
 import sys
 import time
+from email.utils import formatdate
 
 import pytest
 
@@ -180,10 +181,58 @@ async def test_embedding_goes_on_when_the_model_is_back(world, memory, endpoint,
     assert await texts(memory) == ["red car"]
 
 
-async def test_a_text_that_the_endpoint_declines_blocks_no_other(world, memory, vectors):
-    for text in ("unspeakable car", "red car"):
+@pytest.mark.parametrize("status", [400, 413, 422, 500])
+async def test_a_text_past_the_models_length_is_embedded_by_its_start(
+    world, memory, endpoint, vectors, status
+):
+    endpoint.trouble = lambda texts: max(map(len, texts)) > 300 and status
+    long, middling = "car " * 400, "dog " * 70
+    for text in long, middling:
         await memory.remember(text)
     await world.drain()
+    assert (await texts(memory), await texts(memory, "sedan " * 300), vectors()) == ([long], [long], 2)
+    assert {text for text in endpoint.texts() if "dog" in text} == {middling}
+
+
+@pytest.mark.parametrize("is_loaded", [True, False])
+@pytest.mark.parametrize(("status", "as_date"), [(429, False), (429, True), (503, False)])
+async def test_nothing_is_sent_until_retry_after(
+    world, memory, endpoint, monkeypatch, is_loaded, status, as_date
+):
+    if is_loaded:
+        await memory.recall("loads the model")
+    monkeypatch.setattr(embedder, "RETRY_SECONDS", 0)
+    endpoint.status, endpoint.retry_after = (
+        status,
+        formatdate(time.time() + 600, usegmt=True) if as_date else "600",
+    )
+    asked = len(endpoint.requests)
+    for text in "red car", "old doctor":
+        await memory.remember(text)
+        await world.drain()
+        assert (await memory.recall("car")).why_lexical == "model_unavailable"
+    assert (len(endpoint.requests), await tasks.due_spaces(world.store)) == (asked + 1, [])
+
+
+@pytest.mark.parametrize("is_loaded", [True, False])
+async def test_a_short_retry_after_cuts_the_usual_rest_short(real_world, endpoint, is_loaded):
+    await (memory := real_world.connect()).configure(semantic=True)
+    if is_loaded:
+        await memory.recall("loads the model")
+    endpoint.status, endpoint.retry_after = 429, "1"
+    await memory.remember("red car")
+    await real_world.drain()
+    endpoint.status = 200
+    await asyncio.sleep(1.1)
+    await real_world.drain()
+    assert await texts(memory) == ["red car"]
+
+
+async def test_a_text_that_the_endpoint_declines_blocks_no_other(world, memory, vectors, caplog):
+    declined = await memory.remember("unspeakable car")
+    await memory.remember("red car")
+    await world.drain()
+    assert declined.id in caplog.text
     assert (await texts(memory), vectors()) == (["red car"], 1)
     assert await texts(memory, "unspeakable") == ["unspeakable car"]
     assert await texts(memory) == ["red car"]

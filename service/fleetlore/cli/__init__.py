@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from fleetlore import _STARTED
 from fleetlore.cli import (
     call,
     context,
@@ -78,4 +79,4 @@ def _root(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal's encoding may lack some stored characters
         sys.stdout.reconfigure(errors="backslashreplace")
-    app(prog_name="fleetlore")
+    app(prog_name="fleetlore", obj=_STARTED)

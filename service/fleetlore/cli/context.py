@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
@@ -19,7 +21,8 @@ if TYPE_CHECKING:
     from fleetlore.contract.settings import Settings
 
 _HOOK_TOKENS = 2400  # Claude Code passes on 10,000 characters
-_HOOK_QUERY = 8000  # characters from each end of a prompt, where a paste has its question
+# Claude Code submits a background task's notice as if it were a prompt.
+_NOTICE = re.compile(r"\s*(<system-reminder>[^<]*)?<task-notification>")
 _GRACE = 2.0  # seconds beyond --timeout, to start up and to report its own error
 
 
@@ -54,6 +57,7 @@ def _forgiven(is_hook: bool) -> Iterator[None]:
 @command(CLIENT_FLAGS)
 async def context(
     settings: "Settings",
+    ctx: typer.Context,
     query: Annotated[
         list[str] | None, typer.Argument(help="The task, or - for stdin. None gives the newest.")
     ] = None,
@@ -70,52 +74,54 @@ async def context(
     words = " ".join(query or ())
     asked: dict[str, Any] = {"max_tokens": max_tokens, "partitions": partition, "tags": tag, "run": run}
     if hook:
-        with _deadline(settings.timeout + _GRACE):
-            return await _answer_hook(settings, words, asked | {"max_tokens": min(max_tokens, _HOOK_TOKENS)})
+        if ctx.obj is not None:  # when the process began, if it is this command's own
+            _end_process(settings.timeout + _GRACE, since=ctx.obj)
+        return await _answer_hook(settings, words, asked | {"max_tokens": min(max_tokens, _HOOK_TOKENS)})
     async with open_memory(settings) as memory:
         found = await memory.get_context(query=from_stdin(words), **asked)
         return print_json(found) if as_json else _print(found.prompt)
 
 
 async def _answer_hook(settings: "Settings", words: str, asked: dict[str, Any]) -> None:
-    prompt = _submitted_prompt()
+    from fleetlore.contract.arguments import as_query
+
+    event, prompt = _read_event()
+    if prompt and _NOTICE.match(prompt):
+        return
     async with open_memory(settings) as memory:
-        found = await memory.get_context(query=prompt or words, **asked)
-        if prompt is None:
-            if found.learnings or found.hits or found.standing:
+        found = await memory.get_context(query=as_query(prompt or words), **asked)
+        if prompt is not None and event != "SubagentStart":
+            # A prompt without a word, such as "?", gets the newest records, which the session's start gave.
+            if any(hit.relevance for hit in found.hits):
+                _print(f"{found.prompt}\nThe query for this block was the user's prompt.")
+        elif found.learnings or found.hits or found.standing:
+            if event == "SubagentStart":  # whose plain output reaches no model
+                output = {"hookEventName": event, "additionalContext": found.prompt}
+                typer.echo(json.dumps({"hookSpecificOutput": output}))
+            else:
                 _print(found.prompt)
-        # A prompt without a word, such as "?", gets the newest records, which the session's start gave.
-        elif any(hit.relevance for hit in found.hits):
-            _print(f"{found.prompt}\nThe query for this block was the user's prompt.")
 
 
-def _submitted_prompt() -> str | None:
-    """That of a UserPromptSubmit event. Other events have none."""
+def _read_event() -> tuple[str | None, str | None]:
+    """The event's name, and its prompt if it has one."""
     try:
-        if (given := json.loads(sys.stdin.buffer.read().strip() or "{}").get("prompt")) is None:
-            return None
-        prompt: str = given.strip()
+        given = json.loads(sys.stdin.buffer.read().strip() or "{}")
+        prompt = given.get("prompt")
+        return given.get("hook_event_name"), None if prompt is None else prompt.strip()
     except (ValueError, AttributeError):
         raise InvalidArgument("--hook: standard input is not a hook's JSON object.") from None
-    if len(prompt) > 2 * _HOOK_QUERY:
-        prompt = f"{prompt[:_HOOK_QUERY]} {prompt[-_HOOK_QUERY:]}"
-    return prompt.encode(errors="replace").decode()
 
 
-@contextmanager
-def _deadline(seconds: float) -> Iterator[None]:
-    """Ends the process in time, even if it waits on a lock, a name server or a model's download."""
+def _end_process(seconds: float, since: float) -> None:
+    """Ends it in time, even if it waits on a lock, a name server or a model's download."""
 
     def give_up() -> None:
         warn(f"The hook gave up after {seconds:g} seconds.")
         os._exit(0)
 
-    timer = threading.Timer(seconds, give_up)
+    timer = threading.Timer(since + seconds - time.monotonic(), give_up)
+    timer.daemon = True
     timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()
 
 
 def _print(block: str) -> None:

@@ -27,6 +27,7 @@ MAX_METADATA = 4096  # bytes, as compact JSON
 MAX_ITEMS = 1000
 MAX_REQUEST_BYTES = 4 * 1024 * 1024
 PARTITION_TAG = "partition:"
+_QUERY_END = 8000  # characters
 _HUGE = 10**MAX_NAME
 _GIVE_A_TIME = "give a real date or time in ISO 8601, such as 2024-03-01 or 2024-03-01T14:00Z"
 
@@ -70,6 +71,13 @@ def checked_name(what: str, value: int | str | None) -> str | None:
     except ValueError as error:
         kind = TooLarge if isinstance(error, PydanticCustomError) else InvalidArgument
         raise kind(f"{what}: {error}.") from None
+
+
+def as_query(task: str) -> str:
+    """Any prompt as a valid query. A long one keeps its two ends, where a paste has its question."""
+    if len(task) > 2 * _QUERY_END:
+        task = f"{task[:_QUERY_END]} {task[-_QUERY_END:]}"
+    return task.encode(errors="replace").decode()
 
 
 def _time_or_day(value: Any, parse: ValidatorFunctionWrapHandler) -> date:

@@ -1,1 +1,1 @@
-"""fleetlore in agent frameworks. Each module needs the extra of the same name."""
+"""fleetlore in agent frameworks. Each module needs its framework, which the extra of that name installs."""

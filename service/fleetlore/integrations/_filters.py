@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from fleetlore.contract.arguments import MAX_FIELDS, MAX_METADATA, MAX_NAME, Value
+from fleetlore.contract.arguments import MAX_FIELDS, MAX_METADATA, MAX_NAME, Value, is_value
 from fleetlore.errors import InvalidArgument
 from fleetlore.text.secrets.finding import find_secrets
 
@@ -32,6 +32,8 @@ def metadata_of(value: dict[str, Any]) -> dict[str, Value] | None:
         is_ambiguous = any(not name or "." in name or "#" in name for name in names)
         if is_ambiguous or len(path) >= MAX_NAME or not math.isfinite(number or 0):
             return None
+        if not is_value(path + leaf[:_FILED] if isinstance(leaf, str) else path):  # a lone surrogate
+            return None
         if isinstance(leaf, str):
             # Screening would not know the start of a secret whose end has been cut off.
             if len(leaf) > _FILED and any(s.start < _FILED < s.end for s in find_secrets(leaf, path)):
@@ -48,7 +50,8 @@ def where_of(wanted: Mapping[str, Any]) -> dict[str, Any]:
     for path, name, operand in _conditions(wanted):
         _check(name, operand)
         field, filed = (path if isinstance(operand, str) else "#" + path), _filed(name, operand)
-        if filed is not None and 0 < len(path) < MAX_NAME and "#" not in path and len(where) < MAX_FIELDS:
+        is_field = is_value(path) and 0 < len(path) < MAX_NAME and "#" not in path
+        if is_field and is_value(filed) and len(where) < MAX_FIELDS:
             where.setdefault(field, {}).update({"in": [filed]} if name == "$eq" else {name[1:]: filed})
     return where
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from itertools import chain, islice, takewhile
 from typing import Any
 
+from langchain_core.runnables import ensure_config
 from langgraph.store.base import (
     BaseStore,
     GetOp,
@@ -25,18 +26,36 @@ from langgraph.store.base import (
 )
 
 from fleetlore import SyncMemory
+from fleetlore.contract.arguments import as_query, checked_name
 from fleetlore.errors import InvalidArgument
+from fleetlore.integrations._context import Client, run_of
 from fleetlore.integrations._filters import has, metadata_of, where_of
 from fleetlore.models import Hit, Record
 
-__all__ = ["FleetloreStore"]
+__all__ = ["FleetloreItem", "FleetloreStore"]
 
 _MARK = "langgraph:"
 _FILED = _MARK + "filed"  # the tag of an item whose metadata stands for its value
 _MOST_HITS, _PAGE = 100, 200
-# A JSON `\n` would join the word after it, and hide that word from search.
 _STRING_OR_MARKER = re.compile(r'"(?:[^"\\]++|\\.)*+"|(\[redacted-[\w-]+\])')
+# A JSON `\n` would join the word after it, and hide that word from search.
 _UNESCAPED = {r"\n": "\n", r"\r": "\r", r"\t": "\t"}
+
+
+def current_run(memory: Client) -> str | None:
+    """The run that the running graph's config names, or else the client."""
+    return checked_name("memory_run", ensure_config()["configurable"].get("memory_run")) or run_of(memory)
+
+
+class FleetloreItem(SearchItem):
+    """A search's result. `id` is its record's, for `credit` and for an outcome's `used`."""
+
+    def __init__(self, id: str, **fields: Any) -> None:
+        super().__init__(**fields)
+        self.id = id
+
+    def dict(self) -> dict[str, Any]:
+        return super().dict() | {"id": self.id}
 
 
 class FleetloreStore(BaseStore):
@@ -95,36 +114,27 @@ class FleetloreStore(BaseStore):
             del ids[-_PAGE:]
 
     def _search(self, op: SearchOp) -> list[SearchItem]:
-        found = self._items(op.namespace_prefix, op.query, where_of(op.filter or {}))
+        where, run = where_of(op.filter or {}), current_run(self._memory)
+        parts, best = _parts(op.namespace_prefix, where), []
+        if op.query:
+            # A run counts every hit as shown, so it asks for no more than it can use.
+            is_exact = run and len(where) >= len(op.filter or {})
+            most = max(1, min(op.offset + op.limit, _MOST_HITS)) if is_exact else _MOST_HITS
+            for part in parts:
+                recalled = self._memory.recall(as_query(op.query), most, kinds=["fact"], run=run, **part)
+                if recalled.held_out:
+                    return []
+                best += recalled.hits
+        found = _items(chain(sorted(best, key=lambda hit: -hit.score), self._newest(parts)))
         wanted = (item for item in found if has(item.value, op.filter or {}))
         return list(islice(wanted, op.offset, op.offset + op.limit))
 
     def _namespaces(self, op: ListNamespacesOp) -> list[tuple[str, ...]]:
         start = next((each.path for each in op.match_conditions or () if each.match_type == "prefix"), ())
-        every = {item.namespace for item in self._items(tuple(takewhile(lambda name: name != "*", start)))}
+        prefix = tuple(takewhile(lambda name: name != "*", start))
+        every = {item.namespace for item in _items(self._newest(_parts(prefix, {})))}
         fitting = (n for n in every if all(_fits(n, condition) for condition in op.match_conditions or ()))
         return sorted({namespace[: op.max_depth] for namespace in fitting})[op.offset :][: op.limit]
-
-    def _items(
-        self, prefix: tuple[str, ...], query: str | None = None, where: dict[str, Any] | None = None
-    ) -> Iterator[SearchItem]:
-        """The best matches for the query, then all the other items, newest first."""
-        tag = _name(prefix)
-        # `where` says nothing of items without metadata, so those are read beside it.
-        parts: list[dict[str, Any]] = (
-            [{"tags": [tag, _FILED], "where": where}, {"tags": [tag], "not_tags": [_FILED]}]
-            if where
-            else [{"tags": [tag]}]
-        )
-        seen = set()
-        for record in chain(self._best(query, parts) if query else (), self._newest(parts)):
-            if _is_item(record) and record.key not in seen and (fields := _fields(record)):
-                seen.add(record.key)
-                yield SearchItem(**fields, score=record.score if isinstance(record, Hit) else None)
-
-    def _best(self, query: str, parts: list[dict[str, Any]]) -> list[Hit]:
-        found = (self._memory.recall(query, _MOST_HITS, kinds=["fact"], **part).hits for part in parts)
-        return sorted(chain(*found), key=lambda hit: -hit.score)
 
     def _newest(self, parts: list[dict[str, Any]]) -> Iterator[Record]:
         return heapq.merge(*map(self._listed, parts), key=lambda record: record.created_at, reverse=True)
@@ -136,6 +146,22 @@ class FleetloreStore(BaseStore):
             yield from page.records
             if (cursor := page.next_cursor) is None:
                 return
+
+
+def _parts(prefix: tuple[str, ...], where: dict[str, Any]) -> list[dict[str, Any]]:
+    """The filters to read with. `where` says nothing of items without metadata, so those are read too."""
+    tag = _name(prefix)
+    if not where:
+        return [{"tags": [tag]}]
+    return [{"tags": [tag, _FILED], "where": where}, {"tags": [tag], "not_tags": [_FILED]}]
+
+
+def _items(records: Iterable[Record]) -> Iterator[FleetloreItem]:
+    seen = set()
+    for record in records:
+        if _is_item(record) and record.key not in seen and (fields := _fields(record)):
+            seen.add(record.key)
+            yield FleetloreItem(record.id, **fields, score=record.score if isinstance(record, Hit) else None)
 
 
 def _name(*path: object) -> str:
@@ -150,7 +176,8 @@ def _text(op: PutOp) -> str:
         text = json.dumps([op.namespace, op.key, dict(op.value or {}), *lifetime], ensure_ascii=False)
     except (TypeError, ValueError) as error:
         raise InvalidArgument(f"value: it must be JSON data ({error}).") from None
-    return re.sub(r"\\.", lambda escape: _UNESCAPED.get(escape[0], escape[0]), text)
+    text = re.sub(r"\\.", lambda escape: _UNESCAPED.get(escape[0], escape[0]), text)
+    return text.encode(errors="backslashreplace").decode()  # a lone surrogate becomes its JSON escape
 
 
 def _is_item(record: Record) -> bool:
@@ -162,7 +189,8 @@ def _fields(record: Record) -> dict[str, Any] | None:
     """None if an agent or an operator has corrected its text into something else."""
     # The marker for a secret that was a number stands without quotes.
     text = _STRING_OR_MARKER.sub(lambda part: f'"{part[1]}"' if part[1] else part[0], record.text)
-    times = {"created_at": record.created_at, "updated_at": record.created_at}
+    changes = filter(None, [record.created_at, record.last_seen_at, record.updated_at])
+    times = {"created_at": record.created_at, "updated_at": max(changes)}
     with suppress(ValueError):
         match json.loads(text, strict=False):
             case [list(namespace), key, dict(value), *_]:

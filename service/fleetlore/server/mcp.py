@@ -39,6 +39,8 @@ _ADMITTED, _COMPACT = "fleetlore.admitted", "fleetlore.compact"
 # These can erase or replace what was stored before.
 _DESTRUCTIVE = {
     "append_learning",
+    "remember",
+    "report_outcome",
     "remember_in_partition",
     "close_partition",
     "close_session",
@@ -46,7 +48,14 @@ _DESTRUCTIVE = {
     "forget",
 }
 # A repeat of these changes nothing, even without an idempotency key.
-_IDEMPOTENT = {"remember", "append_checkpoint", "open_partition", "close_partition", "close_session"}
+_IDEMPOTENT = {
+    "remember",
+    "report_outcome",
+    "append_checkpoint",
+    "open_partition",
+    "close_partition",
+    "close_session",
+}
 
 
 async def serve_stdio(memory: Memory, compact: bool = False) -> None:

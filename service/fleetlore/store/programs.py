@@ -26,6 +26,16 @@ _INSTALL_LINES = {
 }
 _INSTALL_ANYWHERE = "conda install -c conda-forge redis-server"
 
+# Desktop apps start their servers with a bare PATH, so the package managers' folders are searched after it.
+_USUAL_FOLDERS = [
+    "/opt/homebrew/bin",
+    "/usr/local/bin",
+    "/home/linuxbrew/.linuxbrew/bin",
+    "/opt/local/bin",
+    *(f"{home}/{conda}/bin" for home in ("~", "/opt") for conda in ("miniconda3", "anaconda3", "miniforge3")),
+    "~/micromamba/bin",
+]
+
 
 class Program(BaseModel):
     """A server program. `version` leaves out the patch level, which never changes the file format."""
@@ -59,7 +69,7 @@ class Program(BaseModel):
 
 
 def find_server() -> Path | None:
-    """The first redis-server or valkey-server on PATH that is new enough."""
+    """The first redis-server or valkey-server on PATH, or in a usual folder, that is new enough."""
     return next((Path(found.path) for found in _installed() if found.can_open()), None)
 
 
@@ -92,10 +102,13 @@ def choose(folder: Path, maker: Program | None) -> Program:
 
 
 def _installed(first: Program | None = None) -> Iterator[Program]:
-    fetched = Path(sys.prefix).parent / ".servers" / "bin"  # where `make` puts one, beside .venv
+    prefix = Path(sys.prefix)
+    folders = [*os.get_exec_path(), str(prefix / "bin")]  # a conda environment has its programs there
+    if prefix.name == ".venv":
+        folders.append(str(prefix.parent / ".servers" / "bin"))  # where `make` puts one
     paths = [
-        shutil.which(name, path=folder)
-        for folder in [*os.get_exec_path(), *([str(fetched)] if Path(sys.prefix).name == ".venv" else [])]
+        shutil.which(name, path=os.path.expanduser(folder))
+        for folder in dict.fromkeys([*folders, *_USUAL_FOLDERS])
         for name in ("redis-server", "valkey-server")
     ]
     for path in [first.path, *paths] if first else paths:

@@ -6,6 +6,7 @@ The space's `embed` task stays recorded, a little in the future, until the job h
 
 import asyncio
 import logging
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -142,11 +143,10 @@ class _Job:
             vectors, signature = await model.embed_records([record.text for record in records], _TIMEOUT)
         except RequestFailed as error:
             return self._narrow(records, reached, error) if records else await self._give_way()
-        except Throttled:
-            self.pace.shrink(len(records))
-            return await self._give_way()
-        except ModelUnavailable:
-            return await self._give_way()
+        except ModelUnavailable as error:
+            if isinstance(error, Throttled):
+                self.pace.shrink(len(records))
+            return await self._give_way(error.retry_after)
         own_probe = embedder.quantize(signature.probe)
         if not signature.matches(probe) and not await self._space.run(_adopt_model(self._id, own_probe)):
             return await self._give_way()
@@ -172,10 +172,14 @@ class _Job:
             for record, vector in zip(records, vectors, strict=True)
             if vector.any()
         ]
+        for record, vector in zip(records, vectors, strict=True):
+            if not vector.any():
+                _log.warning("Record %s is found by its words alone: the model declined it.", record.id)
         for i in range(0, len(rows), _VECTORS_A_SCRIPT):
             await self._space.run(_put_vectors(self._id, records[0].scope, rows[i : i + _VECTORS_A_SCRIPT]))
 
-    async def _give_way(self) -> bool:
+    async def _give_way(self, seconds: float | None = None) -> bool:
         """Leaves the work for later. Says to go on only if the policy has changed meanwhile."""
         self.gave_way = True
-        return not await self._space.run(_postpone_embedding(self._id, int(embedder.RETRY_SECONDS * 1000)))
+        milliseconds = math.ceil((seconds or embedder.RETRY_SECONDS) * 1000)
+        return not await self._space.run(_postpone_embedding(self._id, milliseconds))

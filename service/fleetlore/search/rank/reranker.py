@@ -15,7 +15,7 @@ from fleetlore.contract.settings import ModelSettings
 from fleetlore.search.lexical.bm25 import NEIGHBOUR_SHARE, Scores
 from fleetlore.search.rank.top_k import Match
 from fleetlore.search.semantic.embedding.embedder import RETRY_SECONDS, Choice
-from fleetlore.search.semantic.embedding.source import ModelUnavailable
+from fleetlore.search.semantic.embedding.source import ModelUnavailable, RequestFailed
 from fleetlore.store.connection import Store
 from fleetlore.store.records import Stored
 
@@ -58,6 +58,9 @@ class Reranker:
             async with asyncio.timeout(_TIMEOUT):
                 logits = await asyncio.to_thread(score, query[-_MAX_CHARACTERS:], texts, _TIMEOUT)
         except TimeoutError:
+            return False
+        except RequestFailed as error:  # one space's text must not cost the others their reranking
+            _log.warning("A recall was not reranked: %s.", error)
             return False
         except ModelUnavailable as error:
             self._fail(error)
@@ -102,7 +105,7 @@ class Reranker:
         return CrossEncoder(self._name).score
 
     def _fail(self, error: ModelUnavailable) -> None:
-        self._rests_until = time.monotonic() + RETRY_SECONDS
+        self._rests_until = time.monotonic() + (error.retry_after or RETRY_SECONDS)
         _log.warning("Recall is not reranked for now: %s.", error)
 
 

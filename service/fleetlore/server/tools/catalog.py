@@ -15,9 +15,10 @@ from fleetlore.server.tools.schemas import declared, input_schema, output_schema
 
 INSTRUCTIONS = """\
 This is memory that outlasts your run and that other agents share.
-Start a task with get_context. If you were given a name for this run, such as a ticket's id, pass it as run
-to get_context and recall. When you know how it went, call report_outcome with it and the ids that you used.
-Make up no name: without one, credit those ids with the same query, unless get_context did not ask for that.
+Start a task with get_context, unless you have its <memory> block already.
+If you were given a name for this run, such as a ticket's id, pass it as run to get_context and recall.
+When you know how it went, call report_outcome with it and the ids that you used.
+Make up no name: without one, credit those ids with the same query, unless the block did not ask for that.
 Save each thing where it belongs:
 - a reusable rule for your future runs: append_learning
 - a lasting fact about a company, person or system: remember

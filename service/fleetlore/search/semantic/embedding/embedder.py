@@ -80,7 +80,7 @@ class Embedder:
         self._signature: Signature | None = None  # None until the model has answered, and after it fails
         self._loading: Future[None] | None = None
         self._lock = threading.Lock()
-        self._first_tried = self._failed = 0.0
+        self._first_tried = self._failed = self._quiet_until = 0.0
 
     async def embed_query(self, text: str, timeout: float) -> tuple[Vectors, Signature]:
         """A reader waits for the model only in the first moments after the process asks for it."""
@@ -95,6 +95,8 @@ class Embedder:
 
     def _embed(self, texts: list[str], timeout: float) -> tuple[Vectors, Signature]:
         model, signature = self._model, self._signature
+        if (wait := self._quiet_until - time.monotonic()) > 0:
+            raise ModelUnavailable("the endpoint asked for a pause", wait)
         if model is None or signature is None:
             raise ModelUnavailable("the model is not ready")
         texts = [text[:_MAX_CHARACTERS] for text in texts]
@@ -102,6 +104,9 @@ class Embedder:
         try:
             vectors = unit(model.embed([*probes, *texts], timeout))
         except ModelUnavailable as error:
+            if error.retry_after:
+                self._pause(error, error.retry_after)
+                raise
             with self._lock:
                 self._begin_probing(min(timeout, _LOAD_TIMEOUT))
             if isinstance(error, Throttled):
@@ -123,8 +128,10 @@ class Embedder:
 
     def _load(self) -> Future[None]:
         with self._lock:
-            rested = self._signature is None and time.monotonic() >= self._failed + RETRY_SECONDS
-            if self._loading is None or rested:
+            rests_until = (
+                self._quiet_until if self._quiet_until > self._failed else self._failed + RETRY_SECONDS
+            )
+            if self._loading is None or (self._signature is None and time.monotonic() >= rests_until):
                 return self._begin_probing(_LOAD_TIMEOUT)
             return self._loading
 
@@ -162,6 +169,12 @@ class Embedder:
 
     def _fail(self, error: ModelUnavailable) -> None:
         self._signature, self._failed = None, time.monotonic()
+        self._pause(error, error.retry_after or 0)
+
+    def _pause(self, error: ModelUnavailable, seconds: float) -> None:
+        """The time that an endpoint asks for takes the place of the usual rest."""
+        if seconds:
+            self._quiet_until = time.monotonic() + seconds
         _log.warning("Recall is lexical for now: %s.", error)
 
 

@@ -11,6 +11,10 @@ Vectors = NDArray[np.float32]
 class ModelUnavailable(Exception):
     """The model cannot be loaded or did not answer. The message holds no text and no secret."""
 
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after  # seconds, if it is known how long to leave the model alone
+
 
 class RequestFailed(ModelUnavailable):
     """One request failed, though the model had answered the last. Its texts may be the cause."""

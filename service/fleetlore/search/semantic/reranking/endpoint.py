@@ -1,37 +1,77 @@
 """A cross-encoder behind a `/rerank` endpoint."""
 
-import httpx
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
 import numpy as np
 
 from fleetlore.search.lexical.bm25 import Scores
-from fleetlore.search.semantic.embedding.source import ModelUnavailable
+from fleetlore.search.semantic.embedding.api import SHORTEST, Api, Declined
+from fleetlore.search.semantic.embedding.source import ModelUnavailable, RequestFailed
+
+Form = Callable[[str, str, list[str]], dict[str, Any]]
+
+
+def _cohere(model: str, query: str, texts: list[str]) -> dict[str, Any]:
+    """Also Jina's, Voyage's and vLLM's. Each refuses another's name for a limit, and needs none."""
+    return {"model": model, "query": query, "documents": texts}
+
+
+def _text_embeddings_inference(model: str, query: str, texts: list[str]) -> dict[str, Any]:
+    return {"query": query, "texts": texts, "truncate": True}
 
 
 class Endpoint:
     def __init__(self, url: str, model: str, key: str | None) -> None:
-        self._model = model
-        try:
-            base = httpx.URL(url)
-            self._url = base.copy_with(path=base.path.rstrip("/").removesuffix("/rerank") + "/rerank")
-            self._client = httpx.Client(headers={"authorization": f"Bearer {key}"} if key else {})
-        except (httpx.InvalidURL, ValueError):
-            raise ModelUnavailable("rerank_url or rerank_key is malformed") from None
+        self._model, self._api = model, Api("rerank", url, "/rerank", key)
+        self._form: Form = _cohere
 
     def score(self, query: str, texts: list[str], timeout: float) -> Scores:
-        request = {"model": self._model, "query": query, "documents": texts, "top_n": len(texts)}
+        deadline, form = time.monotonic() + timeout, self._form
         try:
-            reply = self._client.post(self._url, json=request, timeout=timeout)
-        except httpx.HTTPError as error:
-            raise ModelUnavailable(f"the endpoint did not answer ({type(error).__name__})") from None
-        if reply.status_code != 200:
-            raise ModelUnavailable(f"the endpoint answered with status {reply.status_code}")
+            scores = self._ask(form, query, texts, deadline)
+        except Declined:
+            self._form = found = self._find_form(deadline)
+            scores = (self._in_parts if found is form else self._scores)(query, texts, deadline)
+        logits = np.array(scores)
+        if logits.min() >= 0 and logits.max() <= 1:  # most give a probability, and some the logit itself
+            logits = np.log((logits + 1e-9) / (1 - logits + 1e-9))
+        return logits.astype(np.float32)
+
+    def _find_form(self, deadline: float) -> Form:
+        """A short fixed text tells a wrong form or model from a request that is too large."""
+        for form in dict.fromkeys([self._form, _cohere, _text_embeddings_inference]):
+            with suppress(Declined):
+                self._ask(form, "trains", ["The night train leaves from platform 4."], deadline)
+                return form
+        raise ModelUnavailable("the endpoint declined every request; check rerank_model")
+
+    def _scores(self, query: str, texts: list[str], deadline: float) -> list[float]:
         try:
-            given = {item["index"]: item["relevance_score"] for item in reply.json()["results"]}
-            scores = np.array([float(given[i]) for i in range(len(texts))])
-        except (ValueError, TypeError, KeyError):
-            scores = np.array([np.nan])
-        if not np.isfinite(scores).all():
-            raise ModelUnavailable("the endpoint did not give one score for each text")
-        if scores.min() >= 0 and scores.max() <= 1:  # most give a probability, and some the logit itself
-            scores = np.log((scores + 1e-9) / (1 - scores + 1e-9))
-        return scores.astype(np.float32)
+            return self._ask(self._form, query, texts, deadline)
+        except Declined:
+            return self._in_parts(query, texts, deadline)
+
+    def _in_parts(self, query: str, texts: list[str], deadline: float) -> list[float]:
+        """For a request that was declined: fewer texts if its longest passes alone, and else shorter ones."""
+        longest, half = max(texts, key=len), len(texts) // 2
+        if half:
+            with suppress(Declined):
+                self._ask(self._form, query, [longest], deadline)
+                return self._scores(query, texts[:half], deadline) + self._scores(
+                    query, texts[half:], deadline
+                )
+        if (size := max(len(query), len(longest))) <= SHORTEST:
+            raise RequestFailed("the endpoint declined a text")
+        return self._scores(query[-(size // 2) :], [text[: size // 2] for text in texts], deadline)
+
+    def _ask(self, form: Form, query: str, texts: list[str], deadline: float) -> list[float]:
+        answer = self._api.post(form(self._model, query, texts), max(map(len, [query, *texts])), deadline)
+        with suppress(ValueError, TypeError, KeyError, AttributeError):
+            items = answer if isinstance(answer, list) else answer.get("results") or answer["data"]
+            given = {item["index"]: item.get("relevance_score", item.get("score")) for item in items}
+            if np.isfinite(scores := [float(given[i]) for i in range(len(texts))]).all():
+                return scores
+        raise ModelUnavailable("the endpoint did not give one score for each text")
