@@ -143,6 +143,13 @@ async def test_no_checkpoint_holds_the_block_and_a_resumed_run_reads_it_again(bl
     assert (await invoke({"messages": "And Globex?"}))["memory_run"] != done["memory_run"]
 
 
+def test_no_stream_shows_the_block(blocking):
+    blocking.remember(FACT)
+    agent = create_agent(model := Chat(), [look], middleware=[MemoryMiddleware(blocking)])
+    streamed = list(agent.stream({"messages": "When does Acme pay?"}, stream_mode=["values", "updates"]))
+    assert (FACT in model.seen[0], FACT in str(streamed)) == (True, False)
+
+
 def test_a_system_message_in_parts_keeps_them(blocking):
     part = {"type": "text", "text": OWN, "cache_control": {"type": "ephemeral"}}
     middleware = [MemoryMiddleware(blocking)]

@@ -45,6 +45,7 @@ class Record(BaseModel):
     updated_at: datetime | None = Field(None, description="When `update` gave it its text.")
     updated_by: str | None = None
     key: str | None = None
+    restated_at: datetime | None = Field(None, description="When a fact was last stated again.")
     status: Literal["pending", "superseded"] | None = Field(
         None, description="A journal entry not yet merged, or a key's or a list's earlier value."
     )

@@ -30,13 +30,13 @@ def client_for(memory: Client | Callable[[Any], Client], context: object) -> Cli
     return memory(context) if callable(memory) else memory
 
 
-def read_block(memory: SyncMemory, task: str, run: int | str, options: Mapping[str, Any]) -> str:
+def read_block(memory: SyncMemory, task: str, run: int | str | None, options: Mapping[str, Any]) -> str:
     with _surviving_an_outage():
         return memory.get_context(query=as_query(task), run=run, **options).prompt
     return ""
 
 
-async def aread_block(memory: Client, task: str, run: int | str, options: Mapping[str, Any]) -> str:
+async def aread_block(memory: Client, task: str, run: int | str | None, options: Mapping[str, Any]) -> str:
     if isinstance(memory, SyncMemory):
         return await asyncio.to_thread(read_block, memory, task, run, options)
     with _surviving_an_outage():

@@ -1,6 +1,7 @@
 """Middleware for LangChain's agents, which adds a run's context to the system message."""
 
 from collections.abc import Awaitable, Callable
+from functools import lru_cache
 from typing import Annotated, Any, NotRequired
 from uuid import uuid4
 
@@ -17,11 +18,14 @@ from fleetlore.integrations.langgraph import current_run
 
 __all__ = ["MemoryMiddleware"]
 
+_RUNS_KEPT = 1024  # with more at once, some read their block again
+
 
 class MemoryState(AgentState[Any]):
     memory_run: NotRequired[Annotated[str, OmitFromInput]]
-    # No checkpoint holds it, since an erasure could not reach it there. A resumed run reads it again.
-    memory_block: NotRequired[Annotated[str, UntrackedValue, PrivateStateAttr]]
+    # State is streamed to users and checkpointed, so it holds only a key to the block. A resumed run has
+    # none, and reads the block anew: some of it may have been erased meanwhile.
+    memory_key: NotRequired[Annotated[str, UntrackedValue, PrivateStateAttr]]
 
 
 class MemoryMiddleware(AgentMiddleware[MemoryState, Any]):
@@ -34,50 +38,38 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any]):
 
     def __init__(self, memory: Client | Callable[[Runtime[Any]], Client], **options: Any) -> None:
         self._memory, self._options = memory, options
+        self._kept: Callable[[str], dict[str, str]] = lru_cache(_RUNS_KEPT)(lambda key: {})
 
     def before_agent(self, state: MemoryState, runtime: Runtime[Any]) -> dict[str, Any]:
-        run = self._name(runtime)
-        return {"memory_run": run, "memory_block": self._read(state, runtime, run)}
-
-    async def abefore_agent(self, state: MemoryState, runtime: Runtime[Any]) -> dict[str, Any]:
-        run = self._name(runtime)
-        return {"memory_run": run, "memory_block": await self._aread(state, runtime, run)}
+        key = str(uuid4())
+        return {"memory_run": current_run(client_for(self._memory, runtime)) or key, "memory_key": key}
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        state: Any = request.state
-        if (block := state.get("memory_block")) is None:
-            block = self._read(state, request.runtime, state.get("memory_run") or self._name(request.runtime))
-        return handler(_with_block(request, block))
+        if not isinstance(memory := client_for(self._memory, request.runtime), SyncMemory):
+            raise InvalidArgument("memory: give a SyncMemory, or run the agent with ainvoke or astream.")
+        kept, task, run = self._look_up(request.state)
+        if not kept:
+            kept["block"] = read_block(memory, task, run, self._options)
+        return handler(_with_block(request, kept["block"]))
 
     async def awrap_model_call(
         self,
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
-        state: Any = request.state
-        if (block := state.get("memory_block")) is None:
-            run = state.get("memory_run") or self._name(request.runtime)
-            block = await self._aread(state, request.runtime, run)
-        return await handler(_with_block(request, block))
+        kept, task, run = self._look_up(request.state)
+        if not kept:
+            memory = client_for(self._memory, request.runtime)
+            kept["block"] = await aread_block(memory, task, run, self._options)
+        return await handler(_with_block(request, kept["block"]))
 
-    def _name(self, runtime: Runtime[Any]) -> str:
-        return current_run(client_for(self._memory, runtime)) or str(uuid4())
-
-    def _read(self, state: MemoryState, runtime: Runtime[Any], run: str) -> str:
-        if not isinstance(memory := client_for(self._memory, runtime), SyncMemory):
-            raise InvalidArgument("memory: give a SyncMemory, or run the agent with ainvoke or astream.")
-        return read_block(memory, _task(state), run, self._options)
-
-    async def _aread(self, state: MemoryState, runtime: Runtime[Any], run: str) -> str:
-        return await aread_block(client_for(self._memory, runtime), _task(state), run, self._options)
-
-
-def _task(state: MemoryState) -> str:
-    return next(
-        (str(said.text) for said in reversed(state["messages"]) if isinstance(said, HumanMessage)), ""
-    )
+    def _look_up(self, state: Any) -> tuple[dict[str, str], str, str | None]:
+        """Where a run's block is kept, its task, and its name."""
+        kept = self._kept(state["memory_key"]) if "memory_key" in state else {}
+        tasks = (str(said.text) for said in reversed(state["messages"]) if isinstance(said, HumanMessage))
+        return kept, next(tasks, ""), state.get("memory_run")
 
 
 def _with_block(request: ModelRequest[Any], block: str) -> ModelRequest[Any]:

@@ -189,7 +189,7 @@ def _fields(record: Record) -> dict[str, Any] | None:
     """None if an agent or an operator has corrected its text into something else."""
     # The marker for a secret that was a number stands without quotes.
     text = _STRING_OR_MARKER.sub(lambda part: f'"{part[1]}"' if part[1] else part[0], record.text)
-    changes = filter(None, [record.created_at, record.last_seen_at, record.updated_at])
+    changes = filter(None, [record.created_at, record.restated_at, record.updated_at])
     times = {"created_at": record.created_at, "updated_at": max(changes)}
     with suppress(ValueError):
         match json.loads(text, strict=False):
