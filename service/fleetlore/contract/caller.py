@@ -29,10 +29,6 @@ class Grant:
         """Whether it may at least read the space."""
         return self.role_in(space) is not None
 
-    def refusal(self) -> Forbidden:
-        names = ", ".join(map(repr, self.spaces + self.read_spaces))
-        return Forbidden(f"This token is for the space{'s' * (', ' in names)} {names}.")
-
 
 def _among(space: str, patterns: tuple[str, ...]) -> bool:
     return any(space.startswith(each[:-1]) if each.endswith("*") else space == each for each in patterns)
@@ -95,12 +91,17 @@ class Caller:
             return self
         return replace(self, grant=replace(self.grant, role=role))
 
-    def may_read(self, space: str) -> bool:
-        return self.grant is None or self.grant.covers(space)
+    def may_add(self, space: str) -> bool:
+        """Whether a read may add another space to their own.
 
-    def require_readable(self, space: str) -> None:
-        if self.grant and not self.grant.covers(space):
-            raise self.grant.refusal()
+        A model that is confined to one customer's space must not name the next one's, so a prefix that lets
+        its host choose among spaces gives it none of them.
+        """
+        if self.grant is None:
+            return True
+        if self.is_confined:
+            return space in self.grant.spaces or _among(space, self.grant.read_spaces)
+        return self.grant.covers(space)
 
     def require_unbound(self) -> None:
         if self.is_bound:

@@ -68,7 +68,8 @@ def _conditions(where: dict[str, Any]) -> dict[str, Any]:
         for test, wanted in tests.items():
             if test == "in" and not (isinstance(wanted, list) and len(wanted) <= MAX_ITEMS):
                 raise ValueError("`in` takes a list of up to 1,000 values")
-            if not all(map(is_value, wanted if test == "in" else [wanted])):
+            values = wanted if test == "in" else [wanted]
+            if not all(is_value(each) or (each is None and test in ("in", "ne")) for each in values):
                 raise ValueError("compare with text, a number, true or false; for one of several, use `in`")
     return where
 
@@ -97,7 +98,7 @@ AnyTags = Annotated[_Tags | None, Field(description="Only records with one of th
 NotTags = Annotated[_Tags | None, Field(description="Only records with none of these tags.")]
 Where = Annotated[
     Annotated[dict[Id, _Condition], Field(max_length=MAX_FIELDS), AfterValidator(_conditions)] | None,
-    Field(description='By metadata: {"a": "x", "b": {"gte": 2}}; also in, ne, gt, lt, lte.'),
+    Field(description='By metadata: {"a": "x", "b": {"gte": 2}}; also in, ne, gt, lt, lte. null is unset.'),
 ]
 Since = Annotated[Moment | None, Field(description="From this time or day (ISO 8601).")]
 Until = Annotated[Moment | None, Field(description="Up to this time, or through this day.")]

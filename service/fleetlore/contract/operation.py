@@ -81,7 +81,10 @@ class Operation(Generic[P, R]):
 
     def authorize(self, grant: Grant, space: str) -> None:
         if (role := grant.role_in(space)) is None:
-            raise grant.refusal()
+            names = grant.spaces + grant.read_spaces
+            raise Forbidden(
+                f"This token is for the space{'s' * (len(names) > 1)} {', '.join(map(repr, names))}."
+            )
         if ROLES.index(role) < ROLES.index(self.role):
             here = " in this space" * (role != grant.role)
             raise Forbidden(f"{self.name} needs the {self.role} role, and this token's is {role}{here}.")

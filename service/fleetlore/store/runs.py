@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from fleetlore.store.keys import escape
 from fleetlore.store.lists import Rules
+from fleetlore.store.records import digest
 from fleetlore.store.scopes import Scope
 from fleetlore.store.scripts import Step, script
 from fleetlore.store.space import Space
@@ -84,14 +85,9 @@ class Run(Decoded):
         return next((r for r in trusted if "w" in r.marks or not (needs_warrant and r.outcome > 0.5)), None)
 
 
-def name_in_run(id: str, space: str | None) -> str:
-    """How a run lists a record. `space` is given if it is not the run's own."""
-    return f"{id}@{escape(space)}" if space else id
-
-
-def record_in(name: str) -> tuple[str, str | None]:
-    id, _, space = name.partition("@")
-    return id, unquote(space) or None
+def suffix_for(space: str) -> str:
+    """What a run adds to the id of another space's record. It holds no name that a backup could give away."""
+    return "@" + digest(space)[:8].decode()
 
 
 def _ids(packed: str) -> list[str]:

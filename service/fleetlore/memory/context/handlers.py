@@ -18,7 +18,7 @@ from fleetlore.memory.runs.counts import COUNTS
 from fleetlore.memory.runs.noting import note_run
 from fleetlore.search import pipeline
 from fleetlore.search.index.filters import Filters
-from fleetlore.search.index.newest import newest
+from fleetlore.search.index.newest import expect_newest, newest
 from fleetlore.search.index.searcher import Searcher, open_searcher
 from fleetlore.search.lexical.matching import Query
 from fleetlore.search.pipeline import Found
@@ -50,10 +50,11 @@ async def get_context(
     async def gather(seen: Searcher, asked: Query) -> tuple[Searcher, Found, Listed, list[View]]:
         """All of it shares the round trip of the search."""
         person = await Standing.expected(await _logbook(call, seen))
+        expect_newest(partitions := seen.of_kind("partition"), _SCRATCH)
         found, listed, scratch = await asyncio.gather(
             pipeline.best(seen, asked, _HITS, _HITS_OF_EACH_KIND),
             read_rules(seen, agent),
-            newest(seen.of_kind("partition"), _SCRATCH),
+            newest(partitions, _SCRATCH),
             return_exceptions=True,  # so that none is still at work when the read begins again
         )
         return seen, _given(found), _given(listed), await person.views() + _given(scratch)
@@ -72,7 +73,8 @@ async def get_context(
     def line(view: View, record: Record, *matched: str) -> Line:
         verdicts = seen.rules_for(view).counted(view.credit).both if view.credit else _NO_VERDICTS
         at = record.occurred_at or record.created_at
-        return Line(record, at, verdicts, terms.union(matched), zone, successors.get(record.id))
+        space = None if view.space == call.space.name else view.space
+        return Line(record, at, verdicts, terms.union(matched), zone, successors.get(record.id), space)
 
     hits = {
         hit.id: line(match.view, hit, *hit.matched_terms)

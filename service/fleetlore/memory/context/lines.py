@@ -32,6 +32,7 @@ class Line:
     terms: Collection[str]  # what to keep when there is no room for all
     zone: ZoneInfo
     replaced_by: str | None = None
+    space: str | None = None  # if it is not the caller's own
 
     def __post_init__(self) -> None:
         self._labels = "; ".join(self._each_label())
@@ -69,6 +70,8 @@ class Line:
         yield record.id
         if record.kind != "learning":
             yield self._time(self.occurred) if is_event else str(self.occurred.astimezone(self.zone).date())
+        if self.space:
+            yield f"from {_short(self.space)}"
         if record.team:
             yield f"team {_short(record.team)}"
         if record.partition:

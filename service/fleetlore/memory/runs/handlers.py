@@ -12,9 +12,9 @@ from fleetlore.memory.runs.counts import COUNTS
 from fleetlore.memory.runs.impact import by_day, effects_of, lift_of
 from fleetlore.memory.runs.noting import draw, key_of
 from fleetlore.memory.runs.trials import judge_rules
-from fleetlore.memory.spaces.handlers import read_rules
+from fleetlore.memory.spaces.handlers import read_rules, space_names
 from fleetlore.store.records import moment
-from fleetlore.store.runs import WHOLE, Run, all_runs, record_in
+from fleetlore.store.runs import WHOLE, Run, all_runs, suffix_for
 from fleetlore.store.scopes import Reach
 from fleetlore.store.scripts import script, write
 from fleetlore.store.space import Refusal
@@ -66,19 +66,21 @@ async def get_run(call: Call, run: int | str) -> contract.Run:
     shown = contract.Run(
         at=moment(found.at),
         agent_id=found.agent,
-        shown=_readable(call, found.shown),
+        shown=await _readable(call, found.shown),
         left_out=found.left_out,
         held_out=found.is_held_out,
     )
     for report in found.reports[:1]:
-        shown.outcome, shown.used = report.outcome, _readable(call, report.used)
+        shown.outcome, shown.used = report.outcome, await _readable(call, report.used)
         shown.reported_at, shown.grader = moment(report.at), report.grader
     return shown
 
 
-def _readable(call: Call, names: list[str]) -> list[str]:
+async def _readable(call: Call, names: list[str]) -> list[str]:
     """The ids of a run's records, without those of the spaces that the caller may not read."""
-    return [id for id, space in map(record_in, names) if not space or call.caller.may_read(space)]
+    spaces = await space_names(call.space.store) if any("@" in name for name in names) else ()
+    suffixes = {"", *(suffix_for(space) for space in spaces if call.caller.may_add(space))}
+    return [id for id, at, digest in (name.partition("@") for name in names) if at + digest in suffixes]
 
 
 @handles(Runs.impact)

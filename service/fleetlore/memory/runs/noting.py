@@ -12,7 +12,7 @@ from fleetlore.search.index.searcher import Searcher
 from fleetlore.search.rank import query_fingerprint
 from fleetlore.search.rank.outcomes import Outcomes
 from fleetlore.store.records import View, digest
-from fleetlore.store.runs import Run, name_in_run
+from fleetlore.store.runs import Run
 from fleetlore.store.scripts import script
 
 
@@ -67,7 +67,7 @@ async def note_run(
         user = query_fingerprint.of_user(call.caller.user(searcher.sieve.filters.user_id))
     marks = "h" if searcher.is_held_out else "t" * (on_trial is not None)
     known = outcomes if outcomes and not searcher.is_held_out else Outcomes()
-    shown = [name_in_run(v.record.id, v.space if v.space != call.space.name else None) for v in views]
+    shown = [view.record.id + searcher.layers[view.space].suffix for view in views]
     head = searcher.run, 0, agent, user.decode(), terms.decode()
     run = Run(*head, shown, [*(on_trial or ())], marks, known.expected, known.predicted(shown), [])
     with suppress(OutOfMemory):  # a full Redis must still answer reads

@@ -63,8 +63,10 @@ def _code(value: Value) -> int:
     return (bits ^ (2**32 - 1 if bits >> 31 else 2**31)) >> 2 << 1 | is_rough
 
 
-def _codes(wanted: Value) -> list[int]:
+def _codes(wanted: Value | None) -> list[int]:
     """Rising. A time has the code of the day that it writes, and other offsets write up to two days off."""
+    if wanted is None:
+        return [_ABSENT]
     if not isinstance(wanted, str) or moment_in(wanted) is None:
         return [_code(wanted)]
     day = date.fromisoformat(wanted[:10]).toordinal()
@@ -118,7 +120,7 @@ def _test(name: str, wanted: Any) -> Callable[[Codes], Mask]:
         codes = np.array([code for each in wanted for code in _codes(each)], np.uint32)
         return lambda found: found == codes[0] if len(codes) == 1 else np.isin(found, codes)
     code = _codes(wanted)[0 if name.startswith("g") else -1]
-    is_exact = code >= _HASHES or code % 2 == 0
+    is_exact = code >= _ABSENT or code % 2 == 0
     if name == "ne":
         return lambda found: found != code if is_exact else np.ones(len(found), np.bool_)
     if code >= _HASHES:  # hashes have no order

@@ -87,12 +87,11 @@ async def _with_any(reader: IndexReader, tags: Sequence[str]) -> Mask:
 
 async def _satisfying(reader: IndexReader, where: Mapping[str, Any]) -> list[Mask]:
     columns = await read_columns(reader.sections, [*map(fields.column_of, where)])
-    tests = map(fields.test_for, where.values())
-    masks = [
-        _mask(reader, reader.sections, column, test) for column, test in zip(columns, tests, strict=True)
-    ]
+    pairs = zip(columns, map(fields.test_for, where.values()), strict=True)
+    masks = [_mask(reader, reader.sections, column, test) for column, test in pairs]
     for mask, condition in zip(masks, where.values(), strict=True):
-        if isinstance(condition, dict) and "ne" in condition:
+        tests = condition if isinstance(condition, dict) else {"in": [condition]}
+        if "ne" in tests or None in tests.get("in", ()):
             mask |= await _shared(reader)
     return masks
 

@@ -10,7 +10,7 @@ from fleetlore.search.index.postings import Mask
 from fleetlore.search.index.searcher import FETCH_LIMIT, Searcher
 from fleetlore.search.index.section import Section, Spot
 from fleetlore.store.records import View
-from fleetlore.store.scopes import Scope
+from fleetlore.store.scopes import Place, Scope
 from fleetlore.store.scripts import script
 from fleetlore.store.space import Listed, order
 from fleetlore.store.windows import LATEST
@@ -27,6 +27,12 @@ def _order_of(scope_id: Scope, numbers: list[int]) -> list[Listed]:
 
 def position(view: View) -> Position:
     return view.record.at, view.record.scope
+
+
+def expect_newest(searcher: Searcher, k: int) -> None:
+    """The last records to be numbered are nearly always the newest."""
+    for seen in searcher.scopes:
+        searcher.expect(Spot(seen.space, Place(seen.id, n)) for n in range(max(seen.next - k, 0), seen.next))
 
 
 async def newest(searcher: Searcher, k: int, after: Position | None = None) -> list[View]:

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from fleetlore.contract.arguments import PARTITION_TAG, Kind
 from fleetlore.contract.caller import Caller
 from fleetlore.contract.policy import Policy
-from fleetlore.errors import InvalidArgument
+from fleetlore.errors import Forbidden, InvalidArgument
 from fleetlore.search.index.filters import NO_FILTERS, Contribution, Filters, Sieve, Wanted
 from fleetlore.search.index.reader import IndexReader
 from fleetlore.search.index.section import Spot, sections_of
@@ -17,6 +17,7 @@ from fleetlore.search.index.survey import Layer, Request, Seen
 from fleetlore.store import formats
 from fleetlore.store.lists import Rules
 from fleetlore.store.records import Stored, View
+from fleetlore.store.runs import suffix_for
 from fleetlore.store.scopes import EARLIER, FACTS, JOURNAL, Place, Scope
 from fleetlore.store.scripts import decoder
 from fleetlore.store.space import Space, together
@@ -40,6 +41,7 @@ class _Fetches:
 
     done: defaultdict[_Key, dict[Place, Any]] = field(default_factory=lambda: defaultdict(dict))
     expected: defaultdict[_Key, dict[Place, None]] = field(default_factory=lambda: defaultdict(dict))
+    is_outdated: bool = False
     raced: bool = False  # a record left its place while it was being read
 
 
@@ -118,6 +120,8 @@ class Searcher:
         await self._fetch_expected()
 
     async def _fetch_expected(self) -> None:
+        if self._fetches.is_outdated:
+            raise Outdated
         asked = {key: [*places] for key, places in self._fetches.expected.items()}
         self._fetches.expected.clear()
         for name, layer in self.layers.items():
@@ -126,6 +130,7 @@ class Searcher:
         reads = [self.layers[key.space].fetch(key.wanted, places) for key, places in asked.items()]
         for (key, places), found in zip(asked.items(), await together(reads), strict=True):
             if found is None:
+                self._fetches.is_outdated = True
                 raise Outdated
             self._fetches.done[key].update(zip(places, found, strict=True))
 
@@ -156,11 +161,11 @@ def layers_for(space: Space, caller: Caller, filters: Filters, buckets: bytes = 
     member = agent if wants("learning") else None
     request = Request(user, named if wants("partition") else [], wants("checkpoint"), own)
     layers = {space.name: Layer(space, request, member, buckets)}
-    for name in filters.spaces or ():
-        caller.require_readable(name)
-        layers.setdefault(
-            name, Layer(Space(space.store, name), Request(None, [], False, shared), member, buckets)
-        )
+    for name in sorted(set(filters.spaces or ()) - {space.name}):
+        if not caller.may_add(name):
+            raise Forbidden("spaces: this caller may not read one of them. A token's --read-space allows it.")
+        layers[name] = Layer(Space(space.store, name), Request(None, [], False, shared), member, buckets)
+        layers[name].suffix = suffix_for(name)
     return layers
 
 

@@ -99,6 +99,7 @@ class Layer:
         """The read also sees the rules of `member`'s teams. `buckets` hold the terms that it will look up."""
         self.space, self._own, self._member, self._buckets = space, request, member, buckets
         self.is_surveyed = self.is_presumed = False
+        self.suffix = ""  # of its records' ids in a run
         self.strings: dict[bytes, bytes] = {}  # of the index, by their keys
 
     async def open(self, may_presume: bool) -> None:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from fleetlore.search.index.postings import numbered
 from fleetlore.search.index.reader import IndexReader
 from fleetlore.search.index.searcher import Searcher
+from fleetlore.search.index.survey import Layer
 from fleetlore.search.rank.verdict_weights import Floats, Table
 from fleetlore.store.ledger import ONE
 from fleetlore.store.runs import (
@@ -20,10 +21,8 @@ from fleetlore.store.runs import (
     Report,
     Run,
     find_successors,
-    name_in_run,
     read_run_postings,
     read_runs,
-    record_in,
 )
 from fleetlore.store.space import together
 
@@ -103,20 +102,19 @@ async def _present(
     searcher: Searcher, reader: IndexReader, names: list[str], found: Outcomes
 ) -> dict[str, _Present]:
     """For those of the names that lead to a record of this read."""
-    own, asked = searcher.space.name, defaultdict[str, dict[str, str]](dict)
-    for name in names:
-        id, space = record_in(name)
-        if (space or own) in searcher.layers:
-            asked[space or own][name] = id
-    reads = [
-        searcher.layers[space].space.run(find_successors([*ids.values()])) for space, ids in asked.items()
-    ]
-    present = {}
-    for (space, ids), successors in zip(asked.items(), await together(reads), strict=True):
-        for name, now in zip(ids, successors, strict=True):
-            if now and (place := reader.place_of(space, now.scope, now.number)) is not None:
-                present[name] = _Present(place, now.reworded)
-                found.places[name_in_run(now.id, None if space == own else space)] = place
+    layers, asked = (
+        {layer.suffix: layer for layer in searcher.layers.values()},
+        defaultdict[Layer, list[str]](list),
+    )
+    for id, at, digest in (name.partition("@") for name in names):
+        if layer := layers.get(at + digest):
+            asked[layer].append(id)
+    present, reads = {}, [layer.space.run(find_successors(ids)) for layer, ids in asked.items()]
+    for (layer, ids), successors in zip(asked.items(), await together(reads), strict=True):
+        for id, now in zip(ids, successors, strict=True):
+            if now and (place := reader.place_of(layer.space.name, now.scope, now.number)) is not None:
+                present[id + layer.suffix] = _Present(place, now.reworded)
+                found.places[now.id + layer.suffix] = place
     return present
 
 

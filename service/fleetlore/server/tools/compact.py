@@ -46,7 +46,9 @@ def compact_text(tool: str, arguments: Mapping[str, Any], data: Data) -> str:
     if name:
         query = sought(arguments.get("query") or "")
         terms = [query.union(record.get("matched_terms", ())) for record in data[name]]
-        data[name] = [_lean(record) for record in data[name]]
+        data[name] = [
+            _lean(each if arguments.get("spaces") else each | {"space": None}) for each in data[name]
+        ]
         limit = LIMIT if are_rules else max(_SHORTEST_TEXT, min(_LONGEST_TEXT, LIMIT // max(len(terms), 1)))
         while limit >= _SHORTEST_TEXT:
             for record, wanted in zip(data[name], terms, strict=True):
