@@ -34,8 +34,8 @@ RULES = [f"Always look at the {source} before you answer" for source in SOURCES[
 
 
 class Fleet:
-    def __init__(self, memory, seed):
-        self.memory, self.chance, self.count = memory, random.Random(seed), 0
+    def __init__(self, bench, memory, seed):
+        self.bench, self.memory, self.chance, self.count = bench, memory, random.Random(seed), 0
 
     async def tip(self, text):
         """Each has an author of its own, so that neighbours lend each other no relevance."""
@@ -61,11 +61,14 @@ class Fleet:
         return odds
 
 
-async def lookalikes(fleet, data):
+async def lookalikes(fleet, data, semantic=False):
     """Every Banking77 task has a right tip, and half have a harmful one that reads alike."""
     train, test, tips = wordings(data.train), wordings(data.test), {}
     for n, (task, examples) in enumerate(train.items()):
         tips[task] = [await fleet.tip(f"{task.replace('_', ' ')}: {each}") for each in examples[: 2 - n % 2]]
+    if semantic:
+        await fleet.memory.configure(semantic=True)
+        await fleet.bench.settle(fleet.memory)
 
     def odds(task, shown):
         right, *harmful = tips[task]
@@ -171,6 +174,7 @@ async def lift(fleet, data):
 
 WORLDS = {
     "lookalikes": lookalikes,
+    "semantic": partial(lookalikes, semantic=True),
     "equals": equals,
     "late": partial(equals, delay=50),  # every outcome comes twice, out of order, and about 50 runs late
     "tools": tools,
@@ -191,7 +195,8 @@ async def main():
     given = parser.parse_args()
     async with open_bench() as bench:
         for name in given.worlds or WORLDS:
-            print(f"{name}: {await WORLDS[name](Fleet(await bench.space(), given.seed), given)}", flush=True)
+            fleet = Fleet(bench, await bench.space(), given.seed)
+            print(f"{name}: {await WORLDS[name](fleet, given)}", flush=True)
 
 
 if __name__ == "__main__":
