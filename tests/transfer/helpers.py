@@ -5,7 +5,8 @@ import json
 from fleetlore.store.space import Space
 from fleetlore.transfer import ExportFormat
 from fleetlore.transfer.export import export
-from fleetlore.transfer.importing import Options, import_file
+from fleetlore.transfer.importing import import_file
+from fleetlore.transfer.options import Options
 from fleetlore.transfer.source import no_progress, open_source
 
 

@@ -9,7 +9,7 @@ from fleetlore import errors
 from fleetlore.store.space import Space
 from fleetlore.transfer import Lessons
 from fleetlore.upkeep.audit import audit
-from tests.transfer.helpers import listed, load, reasons, saved, texts, write_lines
+from tests.transfer.helpers import dump, listed, load, reasons, saved, texts, write_lines
 
 DOCK = {"name": "Dock", "entityType": "site", "observations": ["Has a crane"]}
 RUNS = {"from": "Acme", "to": "Dock", "relationType": "runs"}
@@ -205,3 +205,21 @@ async def test_a_paged_export_must_have_all_its_pages(real_world, tmp_path, page
 async def test_a_json_file_is_never_taken_for_notes(real_world, tmp_path, text):
     with pytest.raises(errors.InvalidArgument, match="line 1: it is not JSON"):
         await load(real_world, saved(tmp_path, text, "memories.json"))
+
+
+@pytest.mark.parametrize("escaped", [True, False])
+@pytest.mark.parametrize(
+    "shape", [lambda text: {"text": text}, lambda text: [{"memory": text}], lambda text: [text]]
+)
+async def test_colour_codes_and_no_break_spaces_leave_the_clean_text(world, memory, tmp_path, shape, escaped):
+    odd = "\x1b[1;31mWrite\x1b[0m\xa0a space as\u202f\\u00a0"
+    await load(world, saved(tmp_path, json.dumps(shape(odd), ensure_ascii=escaped), "file.json"))
+    await load(world, saved(tmp_path, f"-\xa0{odd}!\n", "MEMORY.md"), space="notes")
+    assert await texts(memory) == ["Write a space as \\u00a0"]
+    assert await texts(memory.using(space="notes")) == ["Write a space as \\u00a0!"]
+
+
+async def test_a_backup_keeps_colour_codes_and_no_break_spaces(world, memory, tmp_path):
+    await memory.remember("\x1b[31mred\x1b[0m\xa0text")
+    await load(world, await dump(world, tmp_path / "backup"), "copy")
+    assert await listed(memory.using(space="copy")) == await listed(memory)

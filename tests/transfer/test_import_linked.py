@@ -3,7 +3,8 @@
 import pytest
 
 from fleetlore.store.space import Space
-from fleetlore.transfer.importing import Options, import_folder
+from fleetlore.transfer.importing import import_folder
+from fleetlore.transfer.options import Options
 from tests.transfer.helpers import load, saved, texts
 
 INDEX = """\

@@ -10,7 +10,8 @@ import pytest
 from fleetlore import errors
 from fleetlore.store.space import Space
 from fleetlore.transfer import ImportFormat, Lessons
-from fleetlore.transfer.importing import Options, import_folder
+from fleetlore.transfer.importing import import_folder
+from fleetlore.transfer.options import Options
 from tests.transfer.helpers import listed, load, reasons, saved, texts
 
 LESSONS = {

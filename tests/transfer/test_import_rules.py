@@ -14,7 +14,7 @@ SCOPED = {
         ["Don’ts: Git: Amend", "Wrap it"],
     ),
     "prose two headings down": ("## Forbidden\n### Git\nAmending.", ["Forbidden: Git\nAmending."]),
-    "emphasis and no-break spaces": ("## __Out\xa0of\xa0scope__\n- Billing", ["Out\xa0of\xa0scope: Billing"]),
+    "emphasis and no-break spaces": ("## __Out\xa0of\xa0scope__\n- Billing", ["Out of scope: Billing"]),
     "a sign": ("## ❌\n- Amend", ["❌: Amend"]),
     "German": ("## Niemals\n- Logs löschen", ["Niemals: Logs löschen"]),
     "Chinese": ("## 禁止事项\n- 删除日志", ["禁止事项: 删除日志"]),

@@ -18,7 +18,7 @@ from fleetlore.transfer import DateOrder, ExportFormat, ImportFormat, Lessons
 if TYPE_CHECKING:
     from fleetlore.contract.settings import Settings
     from fleetlore.store.space import Space
-    from fleetlore.transfer.importing import FolderSummary, Summary
+    from fleetlore.transfer.options import FolderSummary, Summary
     from fleetlore.transfer.restore import Restored
     from fleetlore.transfer.source import Progress
 
@@ -83,7 +83,8 @@ async def import_(
     as_json: AsJson = False,
 ) -> None:
     """Restore a backup, or import lessons, notes, a journal, a graph, or mem0's or inspeximus's memory."""
-    from fleetlore.transfer.importing import Options, Summary, import_file, import_folder
+    from fleetlore.transfer.importing import import_file, import_folder
+    from fleetlore.transfer.options import Options, Summary
     from fleetlore.transfer.source import open_source
 
     options = Options(format, dry_run, settings.agent_id, lessons, timezone, date_order, again)

@@ -18,12 +18,25 @@ from fleetlore.errors import InvalidArgument
 Progress = Callable[[str, int, int], None]  # what is going on, how much is done, and of how much
 
 _CONTAINERS = {b"\x1f\x8b": "gzip", b"PK\x03\x04": "zip", b"\x28\xb5\x2f\xfd": "zstd"}
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_NO_BREAK = re.compile("[\xa0\u2007\u202f]")
+_ESCAPE = re.compile(r"\\\\|\\u(001b(?=\[[\d;]*m)|00a0|2007|202f)", re.IGNORECASE)
 _UNDECODED = re.compile("[\ud800-\udfff]")
 codecs.register_error("fleetlore.mark", lambda error: ("\udcff", getattr(error, "end", 0)))
 
 
 def no_progress(stage: str, done: int, total: int) -> None:
     """Shows nothing."""
+
+
+def plain(text: str) -> str:
+    """Without a terminal's colour codes, and with ordinary spaces for those that do not break."""
+    return _NO_BREAK.sub(" ", _COLOUR.sub("", text))
+
+
+def plain_json(text: str) -> str:
+    """As `plain`, also where JSON has them as escapes."""
+    return plain(_ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else found[0], text))
 
 
 def is_garbled(line: str) -> bool:

@@ -11,16 +11,14 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.tree import SyntaxTreeNode
 
 from fleetlore.transfer.readers import scope
-from fleetlore.transfer.source import Source
+from fleetlore.transfer.source import Source, plain
 
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$", re.MULTILINE | re.DOTALL)
 _REMARK = re.compile(r"^[ \t]*(?:#(?!#+ ).*)?\n", re.MULTILINE)
 # YAML need not indent a list. Bullets that are no field's value are lessons between two dividers.
 _FIELD = r"""["']?[\w.$-]+["']?(?::[ \t]*(?:#.*)?\n(?:- .*\n)+|(?::| ?=).*\n)"""
 _FIELDS = re.compile(rf"(?>{_FIELD})(?>{_FIELD}|[ \t\]}}].*\n)*")
-_TYPED_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣·–—][ \t\xa0]+|•|[-*+]\xa0)", re.MULTILINE)
-_TYPED_MARK = re.compile(r"^([ \t]*(?:\d+[.)]|#+))\xa0", re.MULTILINE)
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # in text that was saved from a terminal
+_TYPED_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣·–—][ \t]+|•)", re.MULTILINE)
 _CHECKBOX = re.compile(r"^\[[ xX]\]\s+")
 _COMMENT = re.compile(r"<!--((?!-->).)*-->", re.DOTALL)
 _LABEL = re.compile(
@@ -87,12 +85,12 @@ class Document:
     """`left_out` counts what is in no section."""
 
     def __init__(self, source: Source, *, by_line: bool = False) -> None:
-        text = _COLOUR.sub("", "\n".join(line for _, line in source.lines()))
+        text = plain("\n".join(line for _, line in source.lines()))
         self.left_out: Counter[str] = Counter()
         if (matter := _FRONT_MATTER.match(text)) and _FIELDS.fullmatch(_REMARK.sub("", matter[2])):
             text = "\n" * matter[0].count("\n") + text[matter.end() :]
             self.left_out["Blocks of front matter, which are left out"] += 1
-        text = dedent(_TYPED_MARK.sub(r"\1 ", _TYPED_BULLET.sub(r"\1- ", text)))
+        text = dedent(_TYPED_BULLET.sub(r"\1- ", text))
         self.lines = text.split("\n")
         self.root = Section(1, 0, "")
         path = [self.root]

@@ -16,8 +16,9 @@ from fleetlore.transfer.readers.document import Document
 from fleetlore.transfer.readers.entries import Found, Reading, Skipped
 from fleetlore.transfer.readers.markdown import LESSONS
 from fleetlore.transfer.readers.objects import TEXTS, Fields, Text, json_objects
-from fleetlore.transfer.readers.passages import DAY, Divider, Passage
-from fleetlore.transfer.source import Source
+from fleetlore.transfer.readers.parts import DAY, Passage
+from fleetlore.transfer.readers.passages import Divider
+from fleetlore.transfer.source import Source, plain
 
 MARKDOWN = (".md", ".markdown", ".mdc")
 MARKDOWN_FORMATS = (
@@ -137,7 +138,7 @@ def _markdown_format(source: Source) -> ImportFormat | None:
 
 
 def _first_lines(source: Source) -> list[str]:
-    return list(islice(filter(None, (text.strip() for _, text in source.lines())), _SAMPLE))
+    return list(islice(filter(None, (plain(text).strip() for _, text in source.lines())), _SAMPLE))
 
 
 def _is_json(filled: list[str]) -> bool:

@@ -23,7 +23,7 @@ from fleetlore.transfer.readers.entries import (
 )
 from fleetlore.transfer.readers.objections import Objection, Sourced, withheld
 from fleetlore.transfer.readers.objects import json_objects, metadata_of
-from fleetlore.transfer.source import Source, open_source
+from fleetlore.transfer.source import Source, open_source, plain_json
 
 T = TypeVar("T")
 _LONGEST_DAYS, _MOST_RECORDS = 3660, 1_000_000
@@ -171,9 +171,13 @@ def _rows(path: Path) -> list[tuple[int, Any]]:
     try:
         with closing(sqlite3.connect(uri, uri=True)) as database:
             rows = database.execute("SELECT CAST(doc AS BLOB) FROM records ORDER BY ord, rowid")
-            return [(number, doc or b"") for number, (doc,) in enumerate(rows, 1)]
+            return [(number, _plain(doc or b"")) for number, (doc,) in enumerate(rows, 1)]
     except sqlite3.Error as error:
         raise InvalidArgument(f"{path} is not a whole inspeximus store. SQLite said: {error}.") from None
+
+
+def _plain(doc: bytes) -> bytes:
+    return plain_json(doc.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 
 def _entry(

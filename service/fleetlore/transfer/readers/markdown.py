@@ -13,7 +13,8 @@ from fleetlore.transfer import ImportFormat, Lessons, lines
 from fleetlore.transfer.readers.document import Document
 from fleetlore.transfer.readers.entries import Entry, Found, Reading, Skipped, tags_of
 from fleetlore.transfer.readers.objects import metadata_of
-from fleetlore.transfer.readers.passages import DAY, Divider, Passage
+from fleetlore.transfer.readers.parts import DAY, Passage
+from fleetlore.transfer.readers.passages import Divider
 from fleetlore.transfer.readers.scope import is_open, scoped
 from fleetlore.transfer.source import is_garbled
 

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from fleetlore.contract.arguments import Metadata, is_value
 from fleetlore.errors import InvalidArgument
 from fleetlore.transfer.readers.entries import Found, Reading, Skipped, Unreadable
-from fleetlore.transfer.source import Source, is_garbled
+from fleetlore.transfer.source import Source, is_garbled, plain_json
 
 TEXTS = ("text", "body", "content")
 _LISTS = ("entities", "nodes", "relations", "relationships", "edges", "results", "memories", "entries")
@@ -54,7 +54,7 @@ def json_objects(reading: Reading) -> Iterator[tuple[int, Fields] | Skipped]:
     for number, text in source.lines() if document is None else ():
         if is_garbled(text):
             yield Skipped(number, source.garbled)
-        elif text := text.strip().removesuffix(","):
+        elif text := plain_json(text).strip().removesuffix(","):
             try:
                 value = orjson.loads(text)
             except orjson.JSONDecodeError as error:
@@ -100,11 +100,11 @@ def read_objects(reading: Reading, read: Callable[[int, Fields], Iterable[Found]
 
 def _document(source: Source) -> Any:
     """The whole file's value, unless it is JSON Lines."""
-    filled = filter(None, (text.strip() for _, text in source.lines()))
+    filled = filter(None, (plain_json(text).strip() for _, text in source.lines()))
     first, second = next(filled, ""), next(filled, "")
     if not first.startswith(("[", "{")) or (first[0] == "{" and first[-1] == "}" and not _is_open(first)):
         return None if second or not first.startswith("{") else _wrapper(first)
-    whole = "\n".join(text for _, text in source.lines())
+    whole = plain_json("\n".join(text for _, text in source.lines()))
     # Anything else may be JSON Lines with a damaged first line.
     must_be = bool(_OPENING.match(f"{first[:200]}\n{second[:1]}"))
     if is_garbled(whole):

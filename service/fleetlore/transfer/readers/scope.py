@@ -38,7 +38,7 @@ _POINTS_ON = re.compile(r"\b(?:following|follows?|these|below)\b", re.IGNORECASE
 
 
 def _spaced(text: str) -> str:
-    """Underscores are emphasis, and editors put in spaces that do not break."""
+    """Underscores are emphasis."""
     return " ".join(text.replace("_", " ").split())
 
 

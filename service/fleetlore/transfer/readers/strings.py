@@ -6,7 +6,7 @@ from fleetlore.transfer import lines
 from fleetlore.transfer.readers import markdown
 from fleetlore.transfer.readers.entries import Found, Reading, Skipped
 from fleetlore.transfer.readers.objects import Text, json_objects
-from fleetlore.transfer.readers.passages import Part, Passage
+from fleetlore.transfer.readers.parts import Part, Passage
 
 
 def read(reading: Reading) -> Iterator[Found]:
