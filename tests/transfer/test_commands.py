@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from fleetlore.cli import app
-from tests.transfer.helpers import saved
+from tests.transfer.helpers import read_lines, saved, texts
 
 
 @pytest.fixture
@@ -77,3 +77,37 @@ async def test_each_linked_file_has_its_summary(run, tmp_path):
     index = saved(tmp_path, "- [Kiln](kiln.md)\n", "MEMORY.md")
     assert "kiln.md: Read as notes. Added 1 fact" in (await run("import", index)).stdout
     assert json.loads((await run("import", index, "--json")).stdout)["linked"]["kiln.md"]["known"] == 1
+
+
+async def test_a_restore_in_place_asks_first(real_world, run, tmp_path):
+    memory, path = real_world.connect(), tmp_path / "backup"
+    await memory.remember("Oslo")
+    await run("export", path)
+    await memory.remember("zebra")
+    assert "Give --replace" in (await run("import", path)).stderr
+    assert "Give --yes" in (await run("import", "-", "--replace", input=path.read_bytes())).stderr
+    assert "is for a backup" in (await run("import", "-", "--replace", "-y", input="- Always test")).stderr
+    for answer in ("", "n\n"):
+        refused = await run("import", path, "--replace", input=answer)
+        assert (refused.exit_code, "Replace it?" in refused.stderr) == (1, True)
+    assert await texts(memory) == ["Oslo", "zebra"]
+    done = await run("import", path, "--replace", input="y\n")
+    assert done.stdout == "Replaced 'default' with 1 of the backup's 1 record.\n"
+    assert (
+        json.loads((await run("import", path, "--replace", "--yes", "--json")).stdout)["status"] == "replaced"
+    )
+    assert await texts(memory) == ["Oslo"]
+
+
+async def test_every_space_gets_a_file_of_its_own(real_world, run, tmp_path):
+    assert "no space" in (await run("export", "--all", tmp_path / "all")).stderr
+    names = ["acme", "Acme", "../acme", "中" * 100, "broken"]
+    for name in names:
+        await real_world.connect(space=name).remember("Oslo")
+    root = real_world.store.keys.root(names.pop())
+    await real_world.store.command(root, "HSET", root, "restoring", 1)
+    shown = await run("export", "--all", tmp_path / "all")
+    assert (shown.exit_code, "Could not export 'broken'" in shown.stderr) == (1, True)
+    files = {file.name.lower(): read_lines(file)[0]["space"] for file in (tmp_path / "all").iterdir()}
+    assert (sorted(files.values()), files["acme.jsonl"]) == (sorted(names), "acme")
+    assert "takes a folder" in (await run("export", "--all")).stderr

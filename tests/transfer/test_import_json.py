@@ -212,11 +212,11 @@ async def test_a_json_file_is_never_taken_for_notes(real_world, tmp_path, text):
     "shape", [lambda text: {"text": text}, lambda text: [{"memory": text}], lambda text: [text]]
 )
 async def test_colour_codes_and_no_break_spaces_leave_the_clean_text(world, memory, tmp_path, shape, escaped):
-    odd = "\x1b[1;31mWrite\x1b[0m\xa0a space as\u202f\\u00a0"
+    odd = "\x1b[1;31mWrite\x1b[0m\xa0a\u0300 space as\u202f\\u00a0"
     await load(world, saved(tmp_path, json.dumps(shape(odd), ensure_ascii=escaped), "file.json"))
     await load(world, saved(tmp_path, f"-\xa0{odd}!\n", "MEMORY.md"), space="notes")
-    assert await texts(memory) == ["Write a space as \\u00a0"]
-    assert await texts(memory.using(space="notes")) == ["Write a space as \\u00a0!"]
+    assert await texts(memory) == ["Write à space as \\u00a0"]
+    assert await texts(memory.using(space="notes")) == ["Write à space as \\u00a0!"]
 
 
 async def test_a_backup_keeps_colour_codes_and_no_break_spaces(world, memory, tmp_path):

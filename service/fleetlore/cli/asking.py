@@ -43,6 +43,11 @@ async def agree(memory: "Memory", ids: Sequence[str], question: str) -> None:
     await show_touched(memory, ids[:_SHOWN_WHEN_ASKING])
     if len(ids) > _SHOWN_WHEN_ASKING:
         say("…and more, which --dry-run lists.", err=True)
+    await confirm(question)
+
+
+async def confirm(question: str) -> None:
+    """Ends the command unless the answer is yes."""
     typer.echo(f"{plain(question)} [y/N] ", nl=False, err=True)
     if (await _answer()).strip().lower() not in ("y", "yes"):
         say("Nothing was changed.", err=True)
@@ -51,6 +56,8 @@ async def agree(memory: "Memory", ids: Sequence[str], question: str) -> None:
 
 async def _answer() -> str:
     """Waits on the loop, so that Ctrl-C still ends the command."""
+    if not sys.stdin.isatty():
+        return sys.stdin.readline()
     loop, typed = asyncio.get_running_loop(), asyncio.Event()
     loop.add_reader(sys.stdin.fileno(), typed.set)
     try:

@@ -1,5 +1,6 @@
 """`export` and `import`: memory out to files, and in from them. These commands need Redis itself."""
 
+import dataclasses
 import os
 import sys
 from collections import Counter
@@ -10,17 +11,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from fleetlore.cli.asking import confirm
 from fleetlore.cli.common import ADMINISTER, STORE_FLAGS, AsJson, command, open_briefly
 from fleetlore.cli.terminal import counted, print_json, say
-from fleetlore.errors import InvalidArgument
+from fleetlore.errors import FleetloreError, InvalidArgument
 from fleetlore.transfer import DateOrder, ExportFormat, ImportFormat, Lessons
 
 if TYPE_CHECKING:
     from fleetlore.contract.settings import Settings
     from fleetlore.store.space import Space
-    from fleetlore.transfer.options import FolderSummary, Summary
+    from fleetlore.transfer.options import FolderSummary, Options, Summary
     from fleetlore.transfer.restore import Restored
-    from fleetlore.transfer.source import Progress
+    from fleetlore.transfer.source import Progress, Source
 
 _NOUNS = {"journal": "journal line", "earlier_value": "earlier value", "partition_record": "partition record"}
 _UNREADABLE, _LIMITED = 2, 4  # as for invalid_argument and cap_reached
@@ -44,12 +46,19 @@ async def export(
         list[str] | None,
         typer.Option(metavar="PHRASE", help="With --user: also all that holds it. Repeatable."),
     ] = None,
+    every: Annotated[
+        bool, typer.Option("--all", help="Every space, a file each. FILE is the folder.")
+    ] = False,
 ) -> None:
     """Write the space to a backup, a spreadsheet or JOURNAL.jsonl, or one person's data to a file."""
     from fleetlore.transfer.export import export, export_person, format_for
 
     if mentioning and user is None:
         raise InvalidArgument("--mentioning goes with --user.")
+    if every:
+        if user is not None or str(file) == "-":
+            raise InvalidArgument("--all takes a folder, and no --user: fleetlore export --all backups")
+        raise typer.Exit(await _export_all(settings, file, format or ExportFormat.BACKUP))
     format = format or format_for(file)
     async with _open_space(settings) as space:
         if user is not None:
@@ -59,6 +68,20 @@ async def export(
         with _progress_bar(shown=str(file) != "-" or not sys.stdout.isatty()) as progress:
             count = await export(space, file, format, progress)
         say(f"Exported {counted(count, 'record')} of {space.name!r} as {format}.", err=True)
+
+
+async def _export_all(settings: "Settings", folder: Path, format: ExportFormat) -> int:
+    from fleetlore.transfer.export import export_all
+
+    code = 0
+    async with open_briefly(settings) as store:
+        async for name, path, outcome in export_all(store, folder, format):
+            if isinstance(outcome, FleetloreError):
+                say(f"Could not export {name!r}: {outcome.message}", err=True, fg="red")
+                code = 1
+            else:
+                say(f"Exported {counted(outcome, 'record')} of {name!r} to {path}.", err=True)
+    return code
 
 
 @command((*STORE_FLAGS, "space", "agent_id"))
@@ -80,6 +103,10 @@ async def import_(
     again: Annotated[
         bool, typer.Option("--again", help="Also bring back what was erased since an earlier import.")
     ] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Restore a backup in place of what the space holds.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="With --replace: do not ask first.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Restore a backup, or import lessons, notes, a journal, a graph, or mem0's or inspeximus's memory."""
@@ -87,7 +114,10 @@ async def import_(
     from fleetlore.transfer.options import Options, Summary
     from fleetlore.transfer.source import open_source
 
-    options = Options(format, dry_run, settings.agent_id, lessons, timezone, date_order, again)
+    options = Options(format, dry_run, settings.agent_id, lessons, timezone, date_order, again, replace)
+    asks = replace and not (yes or dry_run)
+    if asks and str(file) == "-":
+        raise InvalidArgument("--replace cannot ask while the backup is on standard input. Give --yes.")
     if str(file) != "-" and os.path.isdir(file):
         async with _open_space(settings) as space:
             with _progress_bar() as progress:
@@ -101,6 +131,8 @@ async def import_(
         raise typer.Exit(_exit_code(list(folder.files.values())) or (_UNREADABLE if folder.refused else 0))
     with open_source(file, encoding) as source:
         async with _open_space(settings) as space:
+            if asks:
+                await _ask_to_replace(space, source, options)
             with _progress_bar() as progress:
                 result = await import_file(space, source, options, progress, encoding)
             if as_json:
@@ -111,6 +143,17 @@ async def import_(
                 _show_restored(result, space.name)
     if isinstance(result, Summary):
         raise typer.Exit(_exit_code([result, *result.linked.values()]))
+
+
+async def _ask_to_replace(space: "Space", source: "Source", options: "Options") -> None:
+    from fleetlore.transfer.importing import import_file
+    from fleetlore.transfer.restore import Restored
+
+    with _progress_bar() as progress:
+        preview = await import_file(space, source, dataclasses.replace(options, dry_run=True), progress)
+    if isinstance(preview, Restored):
+        _show_restored(preview, space.name, err=True)
+    await confirm(f"All that was written in {space.name!r} since the backup will be lost. Replace it?")
 
 
 def _exit_code(summaries: list["Summary"]) -> int:
@@ -175,14 +218,17 @@ def _show_summary(summary: "Summary", prefix: str = "") -> None:
         _show_summary(linked, f"{name}: ")
 
 
-def _show_restored(result: "Restored", space: str) -> None:
+def _show_restored(result: "Restored", space: str, err: bool = False) -> None:
     records = counted(result.records, "record")
     messages = {
         "dry_run": f"The backup is whole, and its {records} can be restored into {space!r}.",
         "already_restored": f"This backup is restored in {space!r} already. Nothing was added.",
         "resumed": f"Resumed and finished the restore of {space!r}: {result.stored:,} more of {records}.",
         "restored": f"Restored {result.stored:,} of {records} into {space!r}.",
+        "replaced": f"Replaced {space!r} with {result.stored:,} of the backup's {records}.",
     }
-    say(messages[result.status])
-    if result.status == "restored" and result.stored < result.records:
+    say(messages[result.status], err=err)
+    if result.erased:
+        say(f"Left out, as erased since the backup: {counted(result.erased, 'record')}.", err=err)
+    if result.status in ("restored", "replaced") and result.stored + result.erased < result.records:
         say("The others have expired, or were replaced while the backup was being made.")

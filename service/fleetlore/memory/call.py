@@ -92,8 +92,8 @@ class Call:
                 raise fences.overtaken() from None
             if refusal.reason == "restoring":
                 raise Unavailable(
-                    "Nothing was written: a backup is being restored into this space. If that has stopped, "
-                    "import the backup again to finish it, or drop the space."
+                    "Nothing was written: a backup is being restored into this space. Try again soon. If "
+                    "this lasts, the restore has stopped: import the backup again to finish it."
                 ) from None
             if refusal.reason == "quota":
                 raise CapReached(

@@ -76,10 +76,10 @@ def of_record(record: Stored, author: str | None = ANYONE) -> list[str]:
     """Those of the writes that would have repeated it."""
     owner = record.scope.owner if record.scope.kind in ("learning", "checkpoint") else None
     place = record.scope.kind, record.body.get("partition", owner), record.body.get("key")
-    return [_of_text(place, record.text, metadata, author) for metadata in (record.metadata, {})]
+    return [of_text(place, record.text, metadata, author) for metadata in (record.metadata, {})]
 
 
-def _of_text(place: object, text: str, metadata: Mapping[str, object], author: str | None) -> str:
+def of_text(place: object, text: str, metadata: Mapping[str, object], author: str | None) -> str:
     return _fence("text", place, words(text), metadata, author)
 
 
@@ -135,7 +135,7 @@ def _in_the_way(
         tags += [PARTITION_TAG + given["partition"]] if kind == "partition" else []
         for author in (ANYONE, agent):
             yield from (of_writing(author, tag) for tag in (None, *tags))
-            yield from (_of_text((kind, owner, given.get("key")), text, metadata, author) for text in texts)
+            yield from (of_text((kind, owner, given.get("key")), text, metadata, author) for text in texts)
 
 
 def _texts(given: Mapping[str, Any]) -> Iterable[str]:

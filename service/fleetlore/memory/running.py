@@ -11,6 +11,7 @@ from fleetlore.contract.operation import Operation, R, Written, loose_json
 from fleetlore.memory.call import Call, Once
 from fleetlore.memory.secrets.enforcing import enforce, needs_label
 from fleetlore.memory.secrets.screening import findings
+from fleetlore.memory.spaces.scripts import status
 from fleetlore.store.keys import escape
 from fleetlore.store.records import digest
 from fleetlore.store.space import Space
@@ -30,9 +31,17 @@ async def perform(operation: Operation[..., R], call: Call, arguments: dict[str,
     result: R = await (
         enforce(operation, call, arguments) if is_doubted else call.handle(operation.name, arguments)
     )
+    if call.space.ending_epoch is not None and not operation.writes and await _was_replaced(call.space):
+        return await perform(operation, call, arguments)
     if call.replayed and isinstance(result, Written):
         result.replayed = True
     return result
+
+
+async def _was_replaced(space: Space) -> bool:
+    """If so, a read of several steps may have seen parts of both the old space and the new one."""
+    epoch, space.ending_epoch = space.ending_epoch, None
+    return (await space.run(status())).root.epoch != epoch
 
 
 def prepare(

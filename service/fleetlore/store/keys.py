@@ -73,6 +73,7 @@ PARTS = {
     "once": "once:",
     "reply_order": "reply-order",
     "lease": "lease",
+    "staged": "staged",
     "receipt": "receipt:",
     # after the epoch, and before a name or an id
     "session": "#session:",

@@ -35,6 +35,7 @@ class Root(Decoded):
     skew: int  # how far the space's time is ahead of Redis's clock
     is_used: bool
     is_restoring: bool
+    is_ending: bool  # a restore in place may begin the next epoch at any moment
     has_outcomes: bool  # some run has been reported
     steps: int  # of migration, that are done
     analyzer: int
@@ -56,6 +57,7 @@ class Root(Decoded):
             is_used=b"clock" in found,
             has_outcomes=b"outcomes" in found,
             is_restoring=b"restoring" in found,
+            is_ending=b"replacing" in found,
             steps=int(found.get(b"steps", 0)),
             analyzer=int(found.get(b"analyzer", formats.ANALYZER)),
             migrating=found[b"migrating"].decode() if b"migrating" in found else None,

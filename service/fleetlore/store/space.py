@@ -103,6 +103,7 @@ class Space:
         self.store = store
         self.name = name
         self.root = store.keys.root(name)
+        self.ending_epoch: int | None = None  # one that a read has used while a restore was replacing it
 
     async def run(self, step: Step[T], *, durable: bool = False) -> T:
         return step.script.decode(checked(await self.send(step, durable)))

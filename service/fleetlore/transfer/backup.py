@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import AsyncIterator, Hashable, Iterator
 from dataclasses import dataclass
 from typing import IO
 
@@ -51,7 +51,7 @@ class Backup:
             n for kind, n in self.end.counts.items() if issubclass(lines.TYPES[kind], lines.RecordLine)
         )
 
-    def after(self, reached: int) -> Iterator[tuple[int, lines.Line]]:
+    async def after(self, reached: int) -> AsyncIterator[tuple[int, lines.Line]]:
         """The lines after the one at position `reached`, but for records that a later line replaces."""
         for position, (number, text) in enumerate(_filled(self.source)):
             if position > reached:

@@ -3,19 +3,23 @@
 import codecs
 import csv
 import os
+import re
 import sys
 import tempfile
 import unicodedata
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 from typing import IO
 
 import orjson
 
 from fleetlore.contract.erasure import Erasure
-from fleetlore.errors import InvalidArgument, NotFound
+from fleetlore.errors import FleetloreError, InvalidArgument, NotFound, Unavailable
 from fleetlore.memory.erasure.traces.finding import selection_for
+from fleetlore.memory.spaces.handlers import space_names
+from fleetlore.store.connection import Store
 from fleetlore.store.space import Space
 from fleetlore.transfer import ExportFormat, backup, lines
 from fleetlore.transfer.person import held_for
@@ -48,6 +52,32 @@ async def export(
         found,
         lambda n: progress("Exporting", n, max(n, snapshot.root.records)),
     )
+
+
+async def export_all(
+    store: Store, folder: Path, format: ExportFormat = ExportFormat.BACKUP, progress: Progress = no_progress
+) -> AsyncIterator[tuple[str, Path, int | FleetloreError]]:
+    """Writes each space to a file. Gives its name, the file, and its number of records or why it failed."""
+    if not (names := await space_names(store)):
+        raise NotFound("There is no space to export. Check the URL and the key prefix.")
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise InvalidArgument(f"Cannot make the folder {folder}: {error.strerror}.") from None
+    for name in names:
+        path = folder / f"{_file_name(name)}.{'csv' if format is ExportFormat.CSV else 'jsonl'}"
+        try:
+            yield name, path, await export(Space(store, name), path, format, progress)
+        except Unavailable:
+            raise
+        except FleetloreError as error:
+            yield name, path, error
+
+
+def _file_name(space: str) -> str:
+    """One that no other space has, even where a file system ignores case."""
+    plain = re.sub(r"[^a-z0-9_.-]+", "_", space.lower()).lstrip(".-")[:100]
+    return plain if plain == space else f"{plain}~{sha256(space.encode()).hexdigest()[:12]}"
 
 
 async def export_person(

@@ -17,6 +17,7 @@ from fleetlore.transfer.options import FolderSummary, Options, Summary
 from fleetlore.transfer.readers import formats
 from fleetlore.transfer.readers.entries import Reading
 from fleetlore.transfer.readers.times import Clock
+from fleetlore.transfer.replacing import replace_space
 from fleetlore.transfer.restore import Restored, restore
 from fleetlore.transfer.source import Progress, Source, no_progress, open_source
 from fleetlore.transfer.storing import Shared, store_file
@@ -30,6 +31,14 @@ async def import_file(
     encoding: str | None = None,
 ) -> Summary | Restored:
     """`encoding` is that of the files that an index links to."""
+    if options.replace:
+        _check_kind(ImportFormat.BACKUP, options)
+        reading = await _reading(space, source, options)
+        if options.format is not ImportFormat.BACKUP and (options.format or not formats.is_backup(reading)):
+            raise InvalidArgument("--replace is for a backup. Other files only add to a space.")
+        if options.again:
+            raise InvalidArgument("--again does not go with --replace. What was erased stays erased.")
+        return await replace_space(space, source, dry_run=options.dry_run, progress=progress)
     with _resumable():
         reading = await _reading(space, source, options)
         if options.format is ImportFormat.BACKUP or (options.format is None and formats.is_backup(reading)):
@@ -72,7 +81,7 @@ def _linked(index: Source, summary: Summary) -> list[Path]:
 async def import_folder(
     space: Space, path: Path, options: Options, encoding: str | None = None, progress: Progress = no_progress
 ) -> FolderSummary:
-    if options.format is ImportFormat.BACKUP:
+    if options.format is ImportFormat.BACKUP or options.replace:
         raise InvalidArgument(f"{path} is a folder, and a backup is one file.")
     files, left_out = folder.survey(path)
     if not files:
@@ -116,7 +125,7 @@ class _Members:
             with open_source(file, self.encoding) as source:
                 reading = await _reading(self.space, source, options)
                 if formats.is_backup(reading):
-                    raise InvalidArgument("It is a backup. Restore it by itself, into a fresh space.")
+                    raise InvalidArgument("It is a backup. Restore it by itself.")
                 summary = await store_file(self.space, reading, options, self.shared, self.progress)
                 if _ignores_kind(summary.format, options):
                     summary.notes.append("--as does not apply to this format")

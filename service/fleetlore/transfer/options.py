@@ -9,7 +9,10 @@ from fleetlore.transfer.readers.entries import Skipped
 
 @dataclass(frozen=True)
 class Options:
-    """`again` also imports what the space has erased since an earlier import."""
+    """`again` also imports what the space has erased since an earlier import.
+
+    `replace` restores a backup into a space that is in use.
+    """
 
     format: ImportFormat | None = None
     dry_run: bool = False
@@ -18,6 +21,7 @@ class Options:
     timezone: str | None = None
     date_order: DateOrder | None = None
     again: bool = False
+    replace: bool = False
 
 
 @dataclass

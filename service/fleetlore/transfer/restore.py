@@ -1,31 +1,30 @@
 """Restores a backup into a fresh space. The space keeps how far it has come, so that it can resume.
 
-Until the last line is in, the space refuses every write but `drop_space`, and the one that sets the backup's
-policy, which has the backup's checksum for its key.
+Until the last line is in, the space refuses every write but `drop_space`.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import AsyncIterable, AsyncIterator
 from dataclasses import dataclass
 from typing import Literal
 
-from fleetlore.contract.caller import Caller
 from fleetlore.errors import InvalidArgument
-from fleetlore.memory.call import Call, Once
 from fleetlore.memory.erasure.scripts import Tombstone
 from fleetlore.memory.journal.merging import lent
 from fleetlore.memory.journal.scripts import NOTHING_LENT
 from fleetlore.memory.logbook.scripts import Reply
 from fleetlore.memory.partitions.handlers import rules_of
-from fleetlore.memory.reading.lookup import locate
-from fleetlore.store.records import microseconds, new_id
+from fleetlore.store.records import digest, microseconds, new_id
+from fleetlore.store.root import settings_for
 from fleetlore.store.space import Refusal, Space
 from fleetlore.transfer import backup, codec, lines, runs, scripts
 from fleetlore.transfer.source import Progress, Source, no_progress
 
+_USE_REPLACE = "Give --replace, or restore into a new one with --space"
 _NOT_FRESH = {
-    "used": "is in use. A restore there could bring back what it has erased, or undo withdrawn consent",
-    "dropped": "was dropped. A restore there would bring back what it has erased",
-    "other": "holds an unfinished restore of another backup",
+    "used": f"is in use. {_USE_REPLACE}",
+    "other": f"holds an unfinished restore of another backup. {_USE_REPLACE}",
+    "dropped": "was dropped, and what was erased stays erased. Restore into a new one, with --space",
+    "ended": "was dropped or replaced during this restore",
 }
 
 Batch = list[tuple[lines.Line, scripts.Line]]
@@ -33,44 +32,59 @@ Batch = list[tuple[lines.Line, scripts.Line]]
 
 @dataclass(frozen=True)
 class Restored:
-    """`stored` of the backup's `records` were written by this run. Others had expired, or were there."""
+    """`stored` of the backup's `records` were written by this run, and `erased` stayed out as erased since.
 
-    status: Literal["restored", "resumed", "already_restored", "dry_run"]
+    Others had expired, or were there.
+    """
+
+    status: Literal["restored", "resumed", "already_restored", "replaced", "dry_run"]
     records: int
     stored: int = 0
+    erased: int = 0
 
 
 async def restore(
     space: Space, source: Source, *, dry_run: bool = False, progress: Progress = no_progress
 ) -> Restored:
-    checked_backup = backup.check(source, progress)
-    checksum, records = checked_backup.end.sha256, checked_backup.records
+    checked = backup.check(source, progress)
+    checksum, records = checked.end.sha256, checked.records
     try:
-        reached = await space.run(scripts.begin_restore(checksum, dry_run))
+        reached = await space.run(scripts.begin_restore(checksum, start_of(checked.header), dry_run))
         if reached is None or dry_run:
             return Restored("already_restored" if reached is None else "dry_run", records)
-        if reached == 0:
-            await Call(space, Caller(), Once(checksum)).handle("configure", checked_backup.header.policy)
-        stored = 0
-        for batch in _batches(checked_backup.after(reached)):
-            stored += await _send(space, checked_backup, batch)
-            progress("Restoring", source.file.tell(), source.size)
+        stored = await write_lines(space, checksum, checked, checked.after(reached), progress)
     except Refusal as refusal:
-        raise InvalidArgument(
-            f"The space {space.name!r} {_NOT_FRESH[refusal.reason]}. Restore into a new one, with --space."
-        ) from None
+        raise InvalidArgument(f"The space {space.name!r} {_NOT_FRESH[refusal.reason]}.") from None
     return Restored("resumed" if reached else "restored", records, stored)
 
 
-async def _send(space: Space, checked: backup.Backup, batch: Batch) -> int:
+def start_of(header: lines.Header) -> scripts.Start:
+    return scripts.Start(settings_for(header.policy), digest(header.space), microseconds(header.exported_at))
+
+
+async def write_lines(
+    space: Space,
+    id: str,
+    checked: backup.Backup,
+    numbered: AsyncIterable[tuple[int, lines.Line]],
+    progress: Progress,
+) -> int:
+    """Gives how many records it stored."""
+    stored, is_older = 0, checked.header.format < lines.FORMAT and checked.has_statements
+    async for batch in _batches(numbered):
+        texts = await _entry_texts(space, [line for line, _ in batch if isinstance(line, lines.JournalEntry)])
+        packed = [_with_lent(line, each, texts) for line, each in batch]
+        stored += await space.run(scripts.restore_lines(id, is_older, packed), durable=True)
+        progress("Restoring", checked.source.file.tell(), checked.source.size)
+    return stored
+
+
+async def _entry_texts(space: Space, entries: list[lines.JournalEntry]) -> dict[str, str]:
     """What a contribution lends its entry depends on the entry's text, which an earlier line gave."""
-    entries = [line for line, _ in batch if isinstance(line, lines.JournalEntry)]
     texts = {line.id: line.text for line in entries}
     wanted = list({line.merged_into for line in entries if line.merged_into} - texts.keys())
-    texts |= {each.named.id: each.named.text for each in await locate(space, wanted) if each}
-    packed = [_with_lent(line, each, texts) for line, each in batch]
-    is_older = checked.header.format < lines.FORMAT and checked.has_statements
-    return await space.run(scripts.restore_lines(checked.end.sha256, is_older, packed), durable=True)
+    found = await space.run_for_all(scripts.restored_entries, wanted)
+    return texts | {each.id: each.text for each in found if each}
 
 
 def _with_lent(line: lines.Line, packed: scripts.Line, texts: dict[str, str]) -> scripts.Line:
@@ -80,10 +94,10 @@ def _with_lent(line: lines.Line, packed: scripts.Line, texts: dict[str, str]) ->
     return packed._replace(record=packed.record._replace(lent=lends))
 
 
-def _batches(numbered: Iterable[tuple[int, lines.Line]]) -> Iterator[Batch]:
+async def _batches(numbered: AsyncIterable[tuple[int, lines.Line]]) -> AsyncIterator[Batch]:
     batch: Batch = []
     weight = 0.0
-    for position, line in numbered:
+    async for position, line in numbered:
         packed = _packed(position, line)
         batch.append((line, packed))
         weight += codec.weight(packed)

@@ -9,7 +9,7 @@ from fleetlore.memory.partitions.scripts import Rules
 from fleetlore.store.credit import OwnCredit
 from fleetlore.store.ledger import Ledger
 from fleetlore.store.records import Draft, Stored
-from fleetlore.store.root import Root
+from fleetlore.store.root import Root, Setting
 from fleetlore.store.scopes import Scope
 from fleetlore.store.scripts import script, write
 from fleetlore.store.statements import Packed
@@ -168,6 +168,24 @@ class Line(NamedTuple):
     withheld: WithheldLine | None = None
 
 
+class Start(NamedTuple):
+    """A backup's policy, the digest of its space's name, and its time."""
+
+    settings: list[Setting]
+    origin: bytes
+    exported: int
+
+
+class Lineage(NamedTuple):
+    """When a space began and was dropped, up to when it has lost its fences, and what was restored in it."""
+
+    born: int
+    dropped: int
+    unfenced: int
+    origin: bytes | None
+    origin_at: int
+
+
 @script
 def overview() -> Overview: ...
 
@@ -178,12 +196,35 @@ def export_records(scope_id: Scope, first: int, stop: int | None) -> Page:
 
 
 @script
-def begin_restore(checksum: str, dry_run: bool) -> int | None:
+def begin_restore(checksum: str, start: Start, dry_run: bool) -> int | None:
     """Claims a fresh space for a backup. Gives the last line restored, or None if all are."""
 
 
 @script
-def restore_lines(checksum: str, is_older: bool, lines: list[Line]) -> int:
+def read_lineage() -> Lineage: ...
+
+
+@script
+def begin_replacing(id: str, start: Start, seconds: int) -> bool:
+    """Holds the space, and stages its next epoch. If another restore has staged it, this only ends that."""
+
+
+@script
+def hold_space(id: str, seconds: int) -> None:
+    """Keeps writes out for so much longer. With 0, it abandons the restore."""
+
+
+@script
+def finish_replacing(id: str) -> None:
+    """Makes the staged epoch the space's, and leaves the old one to workers."""
+
+
+@script
+def restored_entries(ids: list[str]) -> list[Stored | None]: ...
+
+
+@script
+def restore_lines(restore_id: str, is_older: bool, lines: list[Line]) -> int:
     """Gives how many records were stored. What an older format held, workers then migrate."""
 
 

@@ -67,6 +67,20 @@ class _Scan:
                 yield codec.to_line(exported, follows=follows, late=stored.number >= late)
 
 
+async def finish_erasures(space: Space) -> None:
+    steps = {
+        "rollback": undo_some,
+        "forget": forget_some,
+        "forget_traces": forget_traces,
+        "keep": keep_some,
+        "close": close_some,
+    }
+    for kind, step in steps.items():
+        async for argument in space.rows(partial(open_tasks, kind=kind)):
+            while await step(space, argument):
+                pass
+
+
 class Snapshot:
     """A space as it was when `take` was called, and as it changes while it is read."""
 
@@ -85,17 +99,7 @@ class Snapshot:
     @classmethod
     async def take(cls, space: Space) -> "Snapshot":
         """First finishes each erasure, so that no export holds what it is about to take."""
-        steps = {
-            "rollback": undo_some,
-            "forget": forget_some,
-            "forget_traces": forget_traces,
-            "keep": keep_some,
-            "close": close_some,
-        }
-        for kind, step in steps.items():
-            async for argument in space.rows(partial(open_tasks, kind=kind)):
-                while await step(space, argument):
-                    pass
+        await finish_erasures(space)
         start = await space.run(scripts.overview())
         return cls(space, start, (await rules_of(space, start.root)).policy)
 
@@ -123,7 +127,7 @@ class Snapshot:
                 yield lines.Fences(digests=digests, at=moment(at))
         yield lines.Erased(counts=dict(sorted(self._erased.items())))
         if (await self._space.run(scripts.overview())).root.epoch != self.root.epoch:
-            raise NotFound("The space was dropped during the export.")
+            raise NotFound("The space was dropped or replaced during the export.")
 
     async def journal(self) -> AsyncIterator[lines.RecordLine]:
         end = self._start.journal_end

@@ -7,6 +7,7 @@ import re
 import shutil
 import sys
 import tempfile
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -20,7 +21,8 @@ Progress = Callable[[str, int, int], None]  # what is going on, how much is done
 _CONTAINERS = {b"\x1f\x8b": "gzip", b"PK\x03\x04": "zip", b"\x28\xb5\x2f\xfd": "zstd"}
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _NO_BREAK = re.compile("[\xa0\u2007\u202f]")
-_ESCAPE = re.compile(r"\\\\|\\u(001b(?=\[[\d;]*m)|00a0|2007|202f)", re.IGNORECASE)
+_NEEDLESS_ESCAPE = re.compile(r"\\\\|\\u(001b(?=\[[\d;]*m)|(?!00[0-7]|d[89a-f])[\da-f]{4})", re.IGNORECASE)
+_ESCAPE = re.compile(r"(\\u.{4}|\\.)")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 codecs.register_error("fleetlore.mark", lambda error: ("\udcff", getattr(error, "end", 0)))
 
@@ -30,13 +32,14 @@ def no_progress(stage: str, done: int, total: int) -> None:
 
 
 def plain(text: str) -> str:
-    """Without a terminal's colour codes, and with ordinary spaces for those that do not break."""
-    return _NO_BREAK.sub(" ", _COLOUR.sub("", text))
+    """As people type it: without colour codes or no-break spaces, and with accents composed."""
+    return unicodedata.normalize("NFC", _NO_BREAK.sub(" ", _COLOUR.sub("", text)))
 
 
 def plain_json(text: str) -> str:
     """As `plain`, also where JSON has them as escapes."""
-    return plain(_ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else found[0], text))
+    text = _NEEDLESS_ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else found[0], text)
+    return "".join(map(plain, _ESCAPE.split(text)))  # an accent must not join an escape's letter
 
 
 def is_garbled(line: str) -> bool:

@@ -1,5 +1,5 @@
 -- include: runs
-if meta.restoring then
+if meta.restoring or is_being_replaced() then
   return
 end
 

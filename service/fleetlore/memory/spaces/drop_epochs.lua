@@ -5,7 +5,13 @@ allow_when_full()
 if not is_due(task) then
   return
 end
-local old = root .. (meta.dropping or '-') .. ':'
+-- In place of a receipt, 'staged' stands for the epoch that an abandoned restore was building.
+local is_staged = receipt == 'staged'
+local old = root .. (is_staged and int((meta.epoch or 0) + 1) or meta.dropping or '-') .. ':'
+if is_staged then
+  call('HDEL', root, 'replacing')
+  call('DEL', root .. Key.staged)
+end
 
 local function unlink_all(prefix, parts)
   for part in parts:gmatch('%S+') do
@@ -106,12 +112,15 @@ local function scan_for_keys()
 end
 
 note_erasure()
-if drop_tasks() or drop_names() or drop_scopes() or (meta.scanning and scan_for_keys()) then
+if drop_tasks() or drop_names() or drop_scopes() or (meta.scanning and not is_staged and scan_for_keys()) then
   return 1
 end
 drop_scope(Kind.journal) -- it has a state even without records, where retention was set
 unlink_all(old, Const.BASE_KEYS)
-if meta.dropping and meta.dropping + 1 < tonumber(meta.epoch) then
+if is_staged then
+  call('HDEL', root, 'staged')
+  return finish(task)
+elseif meta.dropping and meta.dropping + 1 < tonumber(meta.epoch) then
   call('HINCRBY', root, 'dropping', 1)
   return 1
 end

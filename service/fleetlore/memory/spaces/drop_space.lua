@@ -1,6 +1,7 @@
 -- include: memory/erasure/receipts replies
-local epoch, prefix, name = int((meta.epoch or 0) + 1), shard()
-call('DEL', root)
+-- An unfinished restore in place has used the next epoch, which goes too.
+local epoch, prefix, name = int((meta.epoch or 0) + (meta.staged and 2 or 1)), shard()
+call('DEL', root, root .. Key.staged)
 -- `dropping` is the oldest epoch that may still have keys.
 call('HSET', root, 'format', Const.FORMAT, 'steps', Const.STEPS, 'epoch', epoch, 'dropping', meta.dropping or meta.epoch or '0')
 call('HSET', root, 'dropped', int(now), 'skew', int(skew), 'analyzer', Const.ANALYZER)

@@ -61,6 +61,9 @@ async def configure(call: Call, **given: Any) -> Configured:
 async def stats(call: Call) -> Stats:
     records: dict[str, int] = dict.fromkeys(get_args(Kind), 0)
     learnings, teams = {}, {}
+    status = await call.space.run(scripts.status())
+    if status.root.is_ending:
+        call.space.ending_epoch = status.root.epoch
     async for scope, count, in_reach in call.space.scopes(reach=call.reach):
         if scope.is_past:
             continue
@@ -69,7 +72,6 @@ async def stats(call: Call) -> Stats:
             teams[scope.team] = count
         elif scope.kind == "learning" and count and in_reach:
             learnings[scope.owner] = count
-    status = await call.space.run(scripts.status())
     return Stats(
         space=call.space.name,
         records=records,

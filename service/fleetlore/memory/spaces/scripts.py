@@ -45,7 +45,7 @@ def drop_space(receipt: str) -> Progress:
 
 @script
 def drop_epochs(receipt: str) -> bool | None:
-    """Removes some of the keys that drop_space hid. Says whether there are more."""
+    """Removes some of the keys that drop_space or a restore in place hid. Says whether there are more."""
 
 
 @script

@@ -116,6 +116,8 @@ async def open_searcher(space: Space, caller: Caller, filters: Filters) -> Searc
             step = _open_searcher(user, [], False, [*filters.scopes])
         root, now, consent, generation, scopes = await space.run(step)
         turn = Turn.now(space.store)
+        if root.is_ending:
+            space.ending_epoch = root.epoch
         rules = await rules_of(space, root)
         teams = rules.teams_of(member)
     return Searcher(

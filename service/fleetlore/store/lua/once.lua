@@ -46,7 +46,7 @@ local function each_write(ends_a_restore, write)
       local submitted, passed = arg_text():match('(%d*) ?(%d*)')
       queued, checked = tonumber(submitted), tonumber(passed)
       once_key = root .. Key.once .. key_digest
-      replies[i] = meta.restoring and not ends_a_restore and key_digest ~= meta.backup and refuse('restoring') or write()
+      replies[i] = (meta.restoring or is_being_replaced()) and not ends_a_restore and refuse('restoring') or write()
     end
     return replies
   end

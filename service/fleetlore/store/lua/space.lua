@@ -47,7 +47,7 @@ local base = root .. (meta.epoch or '0') .. ':'
 -- The shard's prefix, and the space's name.
 local function shard()
   local brace = root:find('}', 1, true)
-  return root:sub(1, brace), root:sub(brace + 2, -2)
+  return root:sub(1, brace), KEYS[1]:sub(brace + 2, -2)
 end
 
 -- The space's time never goes back. After Redis's clock has, the space's stays ahead of it by `skew`.
@@ -61,6 +61,11 @@ if meta.clock and tonumber(meta.clock) > now then
     redis.pcall('HSET', root, 'skew', int(skew))
   end
   now = tonumber(meta.clock)
+end
+
+-- A restore in place holds the space until the time in `replacing`, which it keeps putting off.
+local function is_being_replaced()
+  return meta.replacing and tonumber(meta.replacing) > now
 end
 
 -- For a script that has seen something expire, which no step back of the clock may undo. It may be a read.

@@ -1,7 +1,7 @@
 -- The space takes no other writes meanwhile, but workers go on merging and erasing what has expired.
--- include: transfer/lua/arrivals fences runs
-if meta.backup ~= checksum then
-  return refuse('dropped')
+-- include: transfer/lua/restoring transfer/lua/arrivals fences runs
+if meta.backup ~= restore_id then
+  return refuse('ended')
 elseif not meta.restoring then
   return 0
 end
@@ -40,7 +40,8 @@ function restore.partition(partition)
   local scope = open_partition(partition.name, rules, partition.opened)
   set(scope, 'used', partition.used)
   if partition.closed or (scope.session and call('HEXISTS', base .. Key.closed_sessions, scope.session) == 1) then
-    update_receipt(partition.receipt, close_partition(scope, partition.receipt), 1)
+    close_partition(scope, partition.receipt)
+    set(scope, 'settled', 1) -- it is empty, so no receipt waits for it
     set(scope, 'closed', partition.closed or now)
   elseif scope.implicit then
     schedule('expire ' .. scope.id, now + scope.ttl)

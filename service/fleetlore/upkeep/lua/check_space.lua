@@ -2,7 +2,7 @@
 mend_if(mend)
 local work, prefix, name = base .. Key.work, shard()
 for task, queued in pairs({
-  expire_runs = call('HLEN', base .. Key.runs),
+  expire_runs = call('HLEN', base .. Key.runs), ['drop_epochs staged'] = bit_of(meta.staged),
   merge = call('ZCARD', base .. Key.pending), purge = call('LLEN', base .. Key.to_purge), free_replies = call('LLEN', root .. Key.reply_order),
 }) do
   if fails(queued == 0 or call('ZSCORE', work, task), 'unscheduled work') then
