@@ -116,6 +116,8 @@ class Searcher:
 
     async def confirm(self) -> None:
         """Raises `Outdated` unless each survey is true. Any fetch has done this already."""
+        for layer in self.layers.values():  # a restore in place may have switched to its copy during the read
+            layer.is_presumed |= layer.survey.root.is_ending
         self._fetches.expected.clear()
         await self._fetch_expected()
 
@@ -193,7 +195,10 @@ async def searcher_of(layers: dict[str, Layer], filters: Filters, may_presume: b
 
 
 async def open_searcher(space: Space, caller: Caller, filters: Filters) -> Searcher:
-    return await searcher_of(layers_for(space, caller, filters), filters)
+    searcher = await searcher_of(layers_for(space, caller, filters), filters)
+    if (root := searcher.layers[space.name].survey.root).is_ending:
+        space.ending_epoch = root.epoch
+    return searcher
 
 
 def _order_of_kinds(scope: Seen) -> int:
