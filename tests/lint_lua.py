@@ -11,6 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 import fleetlore.app
+import fleetlore.queue.claims
 import fleetlore.transfer.importing
 import fleetlore.upkeep.doctor  # noqa: F401 - importing a module declares its scripts
 from fleetlore.store.scripts import SCRIPTS

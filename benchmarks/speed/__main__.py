@@ -16,6 +16,7 @@ from benchmarks.speed import (
     erasing,
     fleet,
     footprint,
+    jobs,
     meaning,
     peer,
     reading,
@@ -34,6 +35,7 @@ from tests.servers import program
 PARTS = {
     "writes": writes.run,
     "against": against.run,
+    "jobs": jobs.run,
     "scale": scale.run,
     "reading": reading.run,
     "meaning": meaning.run,

@@ -20,6 +20,7 @@ from fleetlore import Memory
 
 RELEASE = "5bd9445"
 REPOSITORY = Path(__file__).parents[2]
+_PACKAGES = ("service", "workers")
 
 
 @contextmanager
@@ -27,9 +28,10 @@ def checkout(commit: str | None) -> Iterator[dict[str, str]]:
     """The environment in which Python imports a commit's fleetlore, or this checkout's."""
     with tempfile.TemporaryDirectory() as folder:
         if commit:
-            archive = subprocess.check_output(["git", "archive", commit, "service"], cwd=REPOSITORY)
+            archive = subprocess.check_output(["git", "archive", commit, *_PACKAGES], cwd=REPOSITORY)
             subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        yield os.environ | {"PYTHONPATH": str(Path(folder if commit else REPOSITORY) / "service")}
+        root = Path(folder if commit else REPOSITORY)
+        yield os.environ | {"PYTHONPATH": os.pathsep.join(str(root / each) for each in _PACKAGES)}
 
 
 class Turn(NamedTuple):

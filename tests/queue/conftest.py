@@ -25,6 +25,7 @@ def quick_sweeps(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
+    monkeypatch.setattr("fleetlore_workers.consumer._REDIS_SECONDS", 1)
     monkeypatch.setattr("fleetlore_workers.consumer._RESTART_SECONDS", 0.05)
-    monkeypatch.setattr("fleetlore_workers.writes._FIRST_BACKOFF_SECONDS", 0.02)
-    monkeypatch.setattr("fleetlore_workers.writes._TRIES", 3)
+    monkeypatch.setattr("fleetlore_workers.attempts._FIRST_BACKOFF_SECONDS", 0.02)
+    monkeypatch.setattr("fleetlore_workers.attempts._TRIES", 3)

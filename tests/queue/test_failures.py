@@ -200,7 +200,7 @@ async def apart(server):
 
 async def test_a_passing_fault_is_retried_with_backoff_and_the_job_can_expire(apart, monkeypatch):
     rig, data = apart
-    monkeypatch.setattr("fleetlore_workers.writes._FIRST_BACKOFF_SECONDS", 30)
+    monkeypatch.setattr("fleetlore_workers.attempts._FIRST_BACKOFF_SECONDS", 30)
     data.kill()
     rig.put("job", job := payload(text="A fact"))
     rig.start()
@@ -273,7 +273,7 @@ async def test_a_job_that_hangs_or_keeps_killing_workers_is_given_up(rig, monkey
 
 
 async def test_failure_records_are_bounded(rig, monkeypatch):
-    monkeypatch.setattr("fleetlore_workers.writes.MAX_FAILURES", 5)
+    monkeypatch.setattr("fleetlore_workers.consumer.MAX_FAILURES", 5)
     for number in range(12):
         rig.put(str(number), b"junk")
     rig.start()

@@ -1,118 +1,116 @@
-"""Takes jobs off the queue, in place of arq's loop, which dies with its Redis and cancels jobs to stop."""
+"""Takes jobs off arq's queue and answers them, in batches. arq's own loop takes nine round trips for each."""
 
 import asyncio
 from contextlib import suppress
+from typing import TypeVar
 
-from arq.constants import abort_jobs_ss
 from arq.utils import timestamp_ms
-from redis.exceptions import ResponseError
 
-from fleetlore.errors import InvalidArgument
+from fleetlore.errors import FleetloreError
+from fleetlore.queue import claims
+from fleetlore.queue.claims import Claimed, Ending
+from fleetlore.queue.producer import MAX_FAILURES
 from fleetlore.store.address import Address
 from fleetlore.store.connection import Store
-from fleetlore.store.values import pairs
-from fleetlore_workers.supervision import Outage, isolated, rest
-from fleetlore_workers.writes import Writer, keys_of
+from fleetlore.store.records import new_id
+from fleetlore.store.scripts import Step
+from fleetlore_workers.attempts import attempt
+from fleetlore_workers.supervision import Outage, describe, isolated, log, rest
 
-_JOBS_AT_ONCE = 16
+T = TypeVar("T")
+
+BATCH = 64
+# Redis works on one batch while Python prepares the other.
+_BATCHES_AT_ONCE = 2
+_MOST_BYTES = 512 * 1024  # of running jobs' payloads, past which no more are claimed
+_CLAIM_MS = 26_000  # well over a job's longest time, and a killed worker's jobs resume within 30 s
 _BUSY_POLL_SECONDS, _WORKING_POLL_SECONDS, _IDLE_POLL_SECONDS = 0.005, 0.025, 0.25
-_LOOKAHEAD = 500  # running jobs stay at the head of the queue, so this bounds them over all workers
-_RESTART_SECONDS = 1.0
-_ABORTING_SCORE, _ABORTING_MS = 1, 2000
+_REDIS_SECONDS, _RESTART_SECONDS = 5.0, 1.0
 
 
-async def consume(queue: Address, store: Store, keep_results: float, stop: asyncio.Event) -> None:
-    """Runs jobs until `stop` is set, whatever happens to the queue's Redis."""
-    outage = Outage("Write jobs")
-    while not stop.is_set():
-        if error := await isolated(_Consumer(Writer(queue, store, keep_results)).serve(stop, outage)):
-            outage.note(error)
-            await rest(stop, _RESTART_SECONDS)
+class Consumer:
+    def __init__(self, queue: Address, store: Store, keep_results: float) -> None:
+        self._store = store
+        self._queue = Store(queue, key_prefix=store.keys.prefix, timeout=_REDIS_SECONDS)
+        erasures = store.keys.of_shards("erasures")[0] if queue.label == store.address.label else None
+        self._names = claims.Names(store.keys.failed_jobs, erasures)
+        self._result_ms = int(keep_results * 1000)
+        self._token = new_id()  # of the next claim
+        self._running: dict[asyncio.Task[Ending], tuple[Claimed, str]] = {}
+        self._outage = Outage("Write jobs")
 
-
-class _Consumer:
-    """It serves once, and closes its writer's pool: after a failure, build another."""
-
-    def __init__(self, writer: Writer) -> None:
-        self._writer, self._redis, self._queue = writer, writer.pool, writer.queue_name
-        self._running: dict[bytes, asyncio.Task[None]] = {}
-
-    async def serve(self, stop: asyncio.Event, outage: Outage) -> None:
-        pause = _BUSY_POLL_SECONDS
+    async def run(self, stop: asyncio.Event) -> None:
+        """Runs jobs until `stop` is set, whatever happens to the queue's Redis, and then finishes them."""
         try:
+            pause = _BUSY_POLL_SECONDS
             while not stop.is_set():
-                await (
-                    self._writer.record_health()
-                )  # a write, so it finds out that the server is now a replica
-                if free := await self._free_jobs():
-                    await self._claim(free)
-                outage.end()
-                pause = _BUSY_POLL_SECONDS if free else min(pause * 2, _IDLE_POLL_SECONDS)
-                await (self._await_jobs() if self._running else rest(stop, pause))
-            await asyncio.gather(*self._running.values(), return_exceptions=True)
+                if isinstance(found := await isolated(self._turn()), BaseException):
+                    self._outage.note(found)
+                    await rest(stop, _RESTART_SECONDS)
+                    continue
+                self._outage.end()
+                pause = _BUSY_POLL_SECONDS if found else min(pause * 2, _IDLE_POLL_SECONDS)
+                if self._running:
+                    await asyncio.wait([*self._running][:BATCH], timeout=_WORKING_POLL_SECONDS)
+                else:
+                    await rest(stop, pause)
+            while self._running:
+                await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
+                if await isolated(self._finish()):
+                    break
         finally:
-            # Jobs that are cut short here stay in the queue, and are safe to run again.
-            for task in self._running.values():
-                task.cancel()
-            await asyncio.gather(*self._running.values(), return_exceptions=True)
-            await self._redis.aclose(close_connection_pool=True)
+            await self._leave()
 
-    async def _free_jobs(self) -> list[bytes]:
-        """As many due jobs that nobody has claimed as there is room for."""
-        room = _JOBS_AT_ONCE - len(self._running)
-        due = room and await self._redis.zrangebyscore(self._queue, "-inf", timestamp_ms(), 0, _LOOKAHEAD)
-        if not due:
-            return []
-        free = []
-        for id, claim in zip(due, await self._redis.mget(keys_of(id).claim for id in due), strict=True):
-            if not _is_utf8(id):
-                await self._writer.discard(id, InvalidArgument("The job's id is not UTF-8."))
-            elif not claim and id not in self._running:
-                free.append(id)
-        return free[:room]
+    async def _turn(self) -> bool:
+        """Answers the jobs that have ended, starts others in their place, and says whether there were any."""
+        busy = [job for task, (job, _) in self._running.items() if not task.done()]
+        room = BATCH * _BATCHES_AT_ONCE - len(busy)
+        if sum(len(job.payload) for job in busy) >= _MOST_BYTES:
+            room = 0
+        # Sent together, the two take one round trip.
+        outcomes = await asyncio.gather(self._finish(), self._claim(room), return_exceptions=True)
+        for outcome in outcomes:
+            if isinstance(outcome, BaseException):
+                raise outcome
+        return bool(outcomes[1])
 
-    async def _claim(self, ids: list[bytes]) -> None:
-        """Starts those of the jobs that no other worker takes first."""
-        lasting = int(self._writer.in_progress_timeout_s * 1000)
-        async with self._redis.pipeline() as step:
-            for id in ids:
-                step.set(keys_of(id).claim, 1, nx=True, px=lasting)
-                step.zscore(self._queue, id)
-            replies = await step.execute()
-        for id, (claimed, score) in zip(ids, pairs(replies), strict=True):
-            if claimed and score is not None and score <= timestamp_ms():
-                self._running[id] = asyncio.create_task(self._run(id, score))
-            elif claimed:  # another worker has just finished or postponed it
-                await self._redis.delete(keys_of(id).claim)
+    async def _claim(self, room: int) -> int:
+        if room <= 0:
+            return 0
+        jobs = await self._send(claims.claim(self._names, self._token, timestamp_ms(), _CLAIM_MS, room))
+        token, self._token = self._token, new_id()
+        for job in jobs:
+            self._running[asyncio.create_task(attempt(self._store, job, token))] = job, token
+        return len(jobs)
 
-    async def _run(self, id: bytes, score: float) -> None:
-        if score == _ABORTING_SCORE and await self._may_await_its_abort(id):
-            await self._redis.zadd(self._queue, {id: timestamp_ms() + _ABORTING_MS}, xx=True)
-            await self._redis.delete(keys_of(id).claim)
-            return
-        if score < 1:  # arq cannot add a backoff to -inf
-            score = timestamp_ms()
-            await self._redis.zadd(self._queue, {id: score}, xx=True)
-        try:
-            await self._writer.run_job(id.decode(), int(score))
-        except ResponseError as error:
-            if "WRONGTYPE" not in str(error):
-                raise
-            await self._writer.discard(id, InvalidArgument("The job's key is not a Redis string."))
+    async def _finish(self) -> None:
+        """The jobs stay in `_running` until Redis has their results, so an outage loses none."""
+        if ended := [task for task in self._running if task.done()]:
+            endings = [self._ending(task) for task in ended]
+            await self._send(
+                claims.finish(self._names, timestamp_ms(), self._result_ms, MAX_FAILURES, endings)
+            )
+            for task in ended:
+                del self._running[task]
 
-    async def _may_await_its_abort(self, id: bytes) -> bool:
-        """arq's `Job.abort` makes a deferred job due, and marks it only with its next command."""
-        is_arqs = await self._redis.pttl(keys_of(id).payload) > 0  # arq gives every payload an expiry
-        return bool(is_arqs) and await self._redis.zscore(abort_jobs_ss, id) is None
+    def _ending(self, task: asyncio.Task[Ending]) -> Ending:
+        job, token = self._running[task]
+        if task.cancelled():  # it is safe to run again
+            return Ending(job.id, token, "postponed", due=timestamp_ms())
+        if error := task.exception():
+            log.error("A job met a bug: %s", describe(error))
+            return Ending(job.id, token, "postponed", due=timestamp_ms() + _CLAIM_MS)
+        return task.result()
 
-    async def _await_jobs(self) -> None:
-        await asyncio.wait(self._running.values(), timeout=_WORKING_POLL_SECONDS)
-        for id in [id for id, task in self._running.items() if task.done()]:
-            self._running.pop(id).result()
+    async def _leave(self) -> None:
+        """Frees the jobs that are cut short, so that no worker need wait for their claims to lapse."""
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+        with suppress(FleetloreError, TimeoutError):
+            async with asyncio.timeout(1):
+                await self._finish()
+        await self._queue.close()
 
-
-def _is_utf8(raw: bytes) -> bool:
-    with suppress(UnicodeDecodeError):
-        raw.decode()
-        return True
-    return False
+    async def _send(self, step: Step[T]) -> T:
+        return step.script.decode(await self._queue.run(self._store.keys.jobs, step))

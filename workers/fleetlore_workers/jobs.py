@@ -18,15 +18,14 @@ from fleetlore.server.metrics import observe
 from fleetlore.store.connection import Store
 from fleetlore.store.space import Space
 from fleetlore_workers import envelopes
-from fleetlore_workers.supervision import describe, isolated, log
+from fleetlore_workers.supervision import describe, log
 
-# arq holds a killed worker's jobs for its longest timeout plus 10 s, and they must resume within 30 s.
 JOB_SECONDS = 15.0
 _YEAR_5000_MS = 10**14
 _MOST_AHEAD_MS = 60_000  # or one producer's wrong clock would hold a key against all later jobs
 
 
-@dataclass(repr=False)  # arq logs the repr of a job's arguments
+@dataclass(repr=False, slots=True)  # a repr would quote its text
 class Job:
     """What could be read of a job. One that cannot be run has a `fault`."""
 
@@ -54,15 +53,16 @@ class Job:
         return job
 
     async def run(self, store: Store, job_id: str) -> envelopes.Envelope:
-        outcome = await isolated(self._write(store, job_id))
-        if isinstance(outcome, dict):
-            return outcome
-        if isinstance(outcome, TimeoutError):
-            outcome = Unavailable(f"The job took more than {JOB_SECONDS:g} s. Split it, if it is a batch.")
-        if not isinstance(outcome, FleetloreError):
-            log.error("A %s job met a bug: %s", self.operation, describe(outcome))
-            outcome = FleetloreError("The job met a bug.")
-        return envelopes.failure(outcome.to_dict(), self.keywords)
+        try:
+            return await self._write(store, job_id)
+        except FleetloreError as error:
+            fault = error
+        except TimeoutError:
+            fault = Unavailable(f"The job took more than {JOB_SECONDS:g} s. Split it, if it is a batch.")
+        except Exception as error:  # noqa: BLE001 - even a bug must fail one job, and no more
+            log.error("A %s job met a bug: %s", self.operation, describe(error))
+            fault = FleetloreError("The job met a bug.")
+        return envelopes.failure(fault.to_dict(), self.keywords)
 
     async def _write(self, store: Store, job_id: str) -> envelopes.Envelope:
         with observe(self.operation, "queue", self.carrier):
@@ -93,7 +93,6 @@ class Job:
 
 
 def _well_formed(data: dict[str, Any]) -> dict[str, Any]:
-    """arq trusts these fields, and one of the wrong type would kill it."""
     for name, holds, wanted in (
         ("f", isinstance(data.get("f"), str), "the operation's name"),
         ("k", isinstance(data.get("k"), dict), "an object of arguments"),

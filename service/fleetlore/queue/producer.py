@@ -1,24 +1,25 @@
 """Submits writes as jobs, awaits their results, and lists and retries the ones that failed."""
 
 import asyncio
+import os
 import time
-import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable
 from copy import copy
 from datetime import UTC, datetime
+from itertools import count
 from typing import Any, Generic, Self, TypeVar
 
 from arq.constants import job_key_prefix, result_key_prefix
-from arq.jobs import SerializationError
 from arq.utils import timestamp_ms
 from pydantic import BaseModel
-from redis.exceptions import AuthenticationError, NoPermissionError, OutOfMemoryError, RedisError, WatchError
+from redis.exceptions import AuthenticationError, NoPermissionError, OutOfMemoryError, RedisError
 
 from fleetlore.client import tracing
 from fleetlore.contract.arguments import checked_name
 from fleetlore.contract.operation import Operation, P, R
 from fleetlore.contract.settings import Settings
 from fleetlore.errors import FleetloreError, InvalidArgument, NotFound, OutOfMemory, Unavailable
+from fleetlore.queue.sending import Sender
 from fleetlore.queue.wire import WITHHELD_NAMES, decode, dial, serialize
 from fleetlore.store.address import Address
 from fleetlore.store.keys import Keys
@@ -69,6 +70,7 @@ class Queue:
         self._keys = _keys
         self._timeout = _timeout
         self._redis = dial(_address, _keys.jobs, _timeout)
+        self._sender = Sender(_address, _keys.jobs, _timeout)
         self._defaults = {"space": "default"}
 
     @classmethod
@@ -119,13 +121,11 @@ class Queue:
         if operation.name == "forget":  # its agent_id says what to erase, not who asks
             keywords.pop("agent_id", None)
         keywords |= {name: value for name, value in checked.items() if value != declared[name].default}
-        keywords = decode(serialize(keywords))  # a batch may hold iterators too, and tries must agree
-        id = uuid.uuid4().hex  # the same on each try, so a lost reply cannot double the job
-        try:
-            with tracing.span(operation.name, "queue", "PRODUCER"):
-                await self._patiently(lambda: self._enqueue(id, operation.name, keywords))
-        except SerializationError as error:
-            raise error.__cause__ or error from None
+        # Ids rise with time, since the queue orders the jobs of one millisecond by them.
+        id, now = f"{time.time_ns():016x}{os.urandom(8).hex()}", timestamp_ms()
+        with tracing.span(operation.name, "queue", "PRODUCER"):
+            job = serialize({"t": None, "f": operation.name, "a": [], "k": keywords, "et": now})
+            await self._enqueue(id, job, now)
         names = {name: str(keywords[name]) for name in WITHHELD_NAMES if name in keywords}
         return Submitted(self, id, operation.result, names)
 
@@ -145,6 +145,7 @@ class Queue:
 
     async def close(self) -> None:
         """Closes the connections, for the producers from `using` too."""
+        await self._sender.close()
         await self._redis.aclose(close_connection_pool=True)
         await self._address.release()
 
@@ -154,11 +155,15 @@ class Queue:
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
 
-    async def _enqueue(self, id: str, name: str, keywords: dict[str, Any]) -> None:
-        # arq gives None for a job that is there already, and also when the connection was cut.
-        queued = await self._redis.enqueue_job(name, _job_id=id, **keywords)
-        if not (queued or await self._redis.exists(job_key_prefix + id, result_key_prefix + id)):
-            raise WatchError
+    async def _enqueue(self, id: str, job: bytes, due: int) -> None:
+        tries = count()
+
+        async def attempt() -> None:
+            # After a lost reply the job may be there, or have been run.
+            if not (next(tries) and await self._redis.exists(job_key_prefix + id, result_key_prefix + id)):
+                await self._sender.send(id, job, due)
+
+        await self._patiently(attempt)
 
     async def _outcome(self, job_id: str) -> dict[str, Any] | None:
         """A job's envelope; None while it has none, or Redis does not answer."""

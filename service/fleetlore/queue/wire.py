@@ -19,6 +19,10 @@ MICROSECONDS = "us"
 WITHHELD = "(withheld)"
 WITHHELD_NAMES = ("user_id", "name", "session_id")  # a result outlives the erasure of whom they name
 _MAX_DEPTH = 32
+# Not orjson: it writes NaN as null, which stands for an argument that was left out.
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=to_jsonable_python
+)
 
 
 def serialize(data: dict[str, Any]) -> bytes:
@@ -27,23 +31,19 @@ def serialize(data: dict[str, Any]) -> bytes:
     It also has the microseconds of its time, which order the jobs of one millisecond.
     """
     if "f" in data and "r" not in data:
-        late = time.time_ns() // 1000 - data["et"] * 1000
-        data = tracing.carrier() | {MICROSECONDS: min(max(late, 0), 999)} | data
-    return within_limit(encode(data))
-
-
-def encode(data: dict[str, Any]) -> bytes:
-    """A job or a result. Only a job has a size limit: a result tells of writes that are done."""
+        # arq rounds its time, which would date a job after a call that follows it at once.
+        rounded = data["et"] * 1000
+        exact = min(max(time.time_ns() // 1000, rounded - 500), rounded + 999)
+        data = tracing.carrier() | data | {"et": exact // 1000, MICROSECONDS: exact % 1000}
     try:
-        # Not orjson: it writes NaN as null, which stands for an argument that was left out.
-        text = json.dumps(
-            data, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=to_jsonable_python
-        )
-        return text.encode()
+        raw = _ENCODER.encode(data).encode()
     except (ValueError, TypeError, RecursionError):
         raise InvalidArgument(
             "The job is not JSON data: look for NaN, a lone surrogate, an object or endless nesting."
         ) from None
+    if _may_be_deep(within_limit(raw)):
+        decode(raw)
+    return raw
 
 
 def deserialize(raw: bytes) -> dict[str, Any]:
@@ -63,7 +63,8 @@ def decode(raw: bytes) -> dict[str, Any]:
         raise InvalidArgument("The job is not valid JSON in UTF-8, or is nested too deeply.") from None
     if not isinstance(data, dict):
         raise InvalidArgument("The job is not a JSON object.")
-    _check_depth(data)
+    if _may_be_deep(raw):
+        _check_depth(data)
     return data
 
 
@@ -79,6 +80,10 @@ def within_limit(raw: bytes) -> bytes:
     if len(raw) > MAX_REQUEST_BYTES:
         raise TooLarge("The job is larger than 4 MiB. Split it.")
     return raw
+
+
+def _may_be_deep(raw: bytes) -> bool:
+    return raw.count(b"{") + raw.count(b"[") > _MAX_DEPTH
 
 
 def _check_depth(data: dict[str, Any]) -> None:
