@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import redis
+from arq.jobs import JobStatus
 
 from fleetlore import Memory
 from fleetlore.server.tokens import create_token, list_tokens
@@ -46,7 +47,11 @@ async def test_each_user_can_do_its_job(server):
         rig_of(server, "producer") as producer,
     ):
         assert await refused_commands(api.store) == await refused_commands(worker.store) == []
+        stock = await producer.queue._redis.enqueue_job("remember", space="acme", text="From arq")
+        assert await stock.status() == JobStatus.queued
         worker.start()
+        assert (await stock.result(poll_delay=0.01))["ok"]
+        assert await stock.status() == JobStatus.complete
         memory = api.memory.using(agent_id="bot")
         await memory.__aenter__()
         await create_token(api.store, space="default", role="agent")
@@ -89,6 +94,7 @@ def test_each_user_is_refused_the_rest(server):
             "GET arq:job:1",
             "SET arq:job:1 x GET",
             "SET arq:result:1 forged",
+            "SET arq:in-progress:1 forged",
             "GET fleetlore:{0}:default:",
             "ZADD fleetlore:failed-jobs 1 x",
             "DEL fleetlore:jobs",

@@ -32,8 +32,7 @@ def nested(depth):
 
 
 def start_loudly(rig, caplog):
-    """Starts a worker, with all that arq would log at any level."""
-    caplog.set_level(logging.DEBUG, "arq.worker")
+    """Starts a worker, with all that it would log at any level."""
     caplog.set_level(logging.DEBUG)
     rig.start()
 
@@ -134,7 +133,7 @@ async def test_results_failures_and_logs_hold_no_text(rig, caplog):
     assert (await rig.outcome("warned"))["result"]["warnings"]
     assert rig.keys_holding(MARKER), "the walk must be able to find stored text"
     assert [key for key in rig.keys_holding(MARKER) if not key.startswith(b"fleetlore:{")] == []
-    assert "write(" in caplog.text and MARKER not in caplog.text
+    assert "over queue" in caplog.text and MARKER not in caplog.text
 
 
 async def test_an_error_names_each_argument_at_fault_and_no_text(rig):

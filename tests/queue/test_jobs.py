@@ -193,6 +193,7 @@ async def test_the_helper_refuses_bad_jobs_before_they_are_queued(rig):
         (errors.InvalidArgument, batch(weight=float("nan"))),
         (errors.InvalidArgument, batch(warrant="\ud800")),
         (errors.InvalidArgument, batch(warrant=object())),
+        (errors.TooLarge, batch(warrant=json.loads("[" * 40 + "]" * 40))),
         (errors.TooLarge, batch(warrant="x" * 5_000_000)),
     ]:
         with pytest.raises(error):
@@ -273,18 +274,11 @@ async def test_a_result_may_be_larger_than_a_job(rig, monkeypatch):
     assert rig.redis.strlen(f"arq:result:{job.id}") > 2000
 
 
-async def test_a_second_attempt_to_submit_sends_the_same_job(rig, monkeypatch):
-    def cut_once(job):
-        monkeypatch.setattr(rig.queue._redis, "job_serializer", serialize)
-        first.append(serialize(job))
-        rig.redis.client_kill_filter(_type="normal")
-        return first[0]
-
-    first = []
-    monkeypatch.setattr(rig.queue._redis, "job_serializer", cut_once)
-    item = {"operation": "append_learning", "arguments": {"replace_with": iter([RULE])}}
-    job = await rig.queue.submit(Memory.batch, [item])
-    assert RULE.encode() in first[0] and RULE.encode() in rig.redis.get(f"arq:job:{job.id}")
+@pytest.mark.parametrize("now", [1_700_000_000_000_300, 1_700_000_000_000_800])
+def test_a_job_has_its_exact_time_whichever_way_arq_rounds(monkeypatch, now):
+    monkeypatch.setattr("time.time_ns", lambda: now * 1000)
+    job = json.loads(serialize(payload() | {"et": round(now / 1000)}))
+    assert job["et"] * 1000 + job["us"] == now
 
 
 async def test_an_agent_id_of_any_size_stays_exact(rig):

@@ -129,6 +129,10 @@ async def worker(
         async with _watched(open_store(settings)) as store:
             queue = queue_address(settings, store)
             monitors = [http.serve(http.monitor(store, queue), listener, stop)] if listener else []
+            gc.freeze()
+            gc.set_threshold(
+                20_000
+            )  # more objects than running jobs hold, or it would look through each batch
             await _together(stop, fleetlore_workers.run(store, queue, stop, keep_results), *monitors)
 
 
