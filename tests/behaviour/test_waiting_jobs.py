@@ -136,6 +136,47 @@ async def test_an_erasure_or_a_replacement_spares_what_was_submitted_after_it(me
     assert texts((await memory.get_learnings()).learnings) == ["Always ring", "Always wait"]
 
 
+async def test_it_leaves_the_settings_that_were_chosen_after_it(memory, job):
+    await memory.configure(history_limit=2)
+    first, second = await job(), await job()
+    await memory.configure(secrets="warn", trusted_graders=["ci"])
+    await second.configure(learnings_cap=7)
+    done = await first.configure(secrets="redact", trusted_graders=[], learnings_cap=3, history_limit=4)
+    for policy in (done, await memory.get_policy()):
+        assert (policy.secrets, policy.trusted_graders) == ("warn", ["ci"])
+        assert (policy.learnings_cap, policy.history_limit) == (7, 4)
+
+
+async def test_it_does_not_take_out_a_later_pin(memory, job):
+    one, other = (await memory.append_learning(learnings=["Always knock", "Never shout at night"])).ids
+    early = await job()
+    await memory.pin_learning(one)
+    with pytest.raises(StaleGeneration):
+        await early.pin_learning(one, pinned=False)
+    assert (await early.pin_learning(other)).pinned
+
+
+@pytest.mark.parametrize("since_then", [0, 130], ids=["listed", "folded"])
+async def test_a_retraction_takes_the_verdicts_that_were_submitted_before_it(memory, job, since_then):
+    fact = await memory.remember("A fact")
+    await memory.recall("fact", run="ticket")
+    await memory.credit([fact.id], "bad")
+    before, retracting, after = await job(), await job(), await job()
+    await memory.credit([fact.id], "good")
+    await memory.report_outcome("ticket", "good")
+    await before.credit([fact.id], "bad")
+    await after.credit([fact.id], "good")
+    for _ in range(since_then):
+        await memory.using(agent_id="other").credit([fact.id], "good")
+    assert (await retracting.retract(grader="bot")).retracted == 2
+    for late in (before.credit([fact.id], "bad"), before.report_outcome("ticket", "bad")):
+        with pytest.raises(StaleGeneration):
+            await late
+    await after.credit([fact.id], "good")
+    credit = (await memory.get(fact.id)).credit
+    assert (credit.good, credit.bad, (await memory.get_run("ticket")).outcome) == (3 + since_then, 0, 1)
+
+
 async def test_a_job_that_was_done_replays_after_the_erasure(memory, job):
     early = await job()
     saved = await early.remember("Zoe Quist called", idempotency_key="job")

@@ -62,6 +62,18 @@ def of_consent(user: str) -> str:
     return _fence("consent", user)
 
 
+def of_setting(name: str) -> str:
+    return _fence("setting", name)
+
+
+def of_pin(id: str) -> str:
+    return _fence("pin", id)
+
+
+def of_verdicts(grader: str | None) -> str:
+    return _fence("verdicts", grader)
+
+
 def of_list(scope: Scope) -> str:
     return _fence("list", scope)
 
@@ -110,6 +122,10 @@ def _in_the_way(
 ) -> Iterator[str]:
     agent = caller.agent(given.get("agent_id") if operation in _KINDS else None)
     yield of_acts(agent)
+    if operation in ("credit", "report_outcome"):
+        yield of_verdicts(agent)
+    if operation == "pin_learning":
+        yield of_pin(given["id"])
     if operation not in (*_KINDS, "update", "credit", "open_partition", "set_consent"):
         return
     is_personal = operation in ("append_checkpoint", "set_consent") or given.get("query")

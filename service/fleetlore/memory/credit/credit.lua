@@ -4,6 +4,9 @@ local verdict = {
   id = format('%07x%07x', floor(at / 2 ^ 28), at % 2 ^ 28), at = at, grader = grader, good = good, amount = amount,
   user = user, terms = terms, sketch = '',
 }
+if queued then -- for `came_after` in retracting.lua, as long as a job can wait
+  call('SET', root .. Key.once .. verdict.id, int(queued), 'PX', int(Const.DAY / 1000))
+end
 
 -- A warrant counts for the first good verdict that cites it.
 local function cite(record, entry)

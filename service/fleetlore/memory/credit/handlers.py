@@ -12,6 +12,7 @@ import orjson
 from fleetlore.contract.arguments import User
 from fleetlore.contract.credit import Credited, Crediting, Grader, Retracted, Verdict, VerdictPage
 from fleetlore.errors import Forbidden, InvalidArgument, NotFound, OutOfMemory
+from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.credit import scripts
 from fleetlore.memory.credit.verdicts import Retraction, log_bounds, read_log
@@ -161,13 +162,17 @@ async def retract(
     if (caller.own_only or (caller.grant and caller.grant.agent_id)) and graders - {caller.agent()}:
         raise Forbidden("Nothing was retracted: this token may retract only its own agent's verdicts.")
 
-    began, *ended = [str(LATEST)] if dry_run else await call.write(scripts.begin_retraction())
+    begin = scripts.begin_retraction(
+        None if grader is None else fences.of_verdicts(str(grader)), window.until
+    )
+    began, *ended = [str(LATEST)] if dry_run else await call.write(begin)
     if ended:
         return Retracted(retracted=int(ended[0]), not_retractable=int(ended[1]))
     if grader is None:
         await done.take(members)
     else:
         window = window._replace(until=min(window.until, int(began)))
+        done.submitted = None if dry_run else caller.queued_at
         await done.take_by(str(grader), window, with_totals=not (since or until))
     if not dry_run:
         await call.extend_reply(began, f"{done.retracted} {done.not_retractable}")

@@ -5,6 +5,9 @@ for i, member in ipairs(listed) do
   counts[i] = 0
   -- A record that inherited one verdict from several others has it several times.
   for verdict, record, entry in logged, member do
+    if came_after(verdict, submitted) then
+      break
+    end
     take_back(verdict, record, entry)
     touched[record.id] = { entry, record }
     if entry.scope.kind ~= Kind.replaced then

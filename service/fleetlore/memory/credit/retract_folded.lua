@@ -8,7 +8,7 @@ for i, id in ipairs(ids) do
   local entry = visible(record)
   counts[i], ledger_work = { 0, 1 }, ledger_work + 2
   for _, verdict in ipairs(entry and verdicts_in(folded_lines(record)) or {}) do
-    if verdict.grader == grader and verdict.at >= since and verdict.at <= latest then
+    if verdict.grader == grader and verdict.at >= since and verdict.at <= latest and not came_after(verdict, submitted) then
       if take and counts[i][1] == 100 then
         counts[i][2] = 0
         break

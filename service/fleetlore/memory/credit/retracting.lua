@@ -1,6 +1,11 @@
 -- Taking verdicts back, as if they had never been given.
 -- include: memory/credit/logged memory/erasure/erase
 
+-- Whether a verdict was given after a job was submitted. One that was a job counts from its own submission.
+local function came_after(verdict, submitted)
+  return submitted and tonumber(call('GET', root .. Key.once .. verdict.id) or verdict.at) > submitted
+end
+
 local function record_judged(entry, verdict)
   return verdict.judged ~= '' and find(verdict.judged) or entry
 end

@@ -63,12 +63,12 @@ def read_verdicts(reach: Reach, listed: list[Logged]) -> list[Read | None]:
 
 
 @write()
-def begin_retraction() -> list[str]:
+def begin_retraction(fence: str | None, latest: int) -> list[str]:
     """Gives the time up to which it reaches and, on a replay, any counts that it ended with."""
 
 
 @script
-def retract(receipt: str | None, listed: list[Logged]) -> list[int]:
+def retract(receipt: str | None, submitted: int | None, listed: list[Logged]) -> list[int]:
     """For the first of the listed, how many verdicts went. A rollback's receipt counts them too."""
 
 
@@ -79,7 +79,13 @@ def graded_by(cursor: bytes, scope_id: Scope, grader: Escaped) -> tuple[bytes, l
 
 @script
 def retract_folded(
-    grader: Escaped, since: int, latest: int, take: bool, receipt: str | None, ids: list[str]
+    grader: Escaped,
+    since: int,
+    latest: int,
+    take: bool,
+    receipt: str | None,
+    submitted: int | None,
+    ids: list[str],
 ) -> list[tuple[int, bool]]:
     """For the first of the records, how many folded verdicts of a grader lie in a window, and if that is all.
 

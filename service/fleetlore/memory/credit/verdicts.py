@@ -35,6 +35,7 @@ class Retraction:
     dry_run: bool
     reach: Reach = EVERYWHERE
     receipt: str | None = None  # a rollback's, which counts them too
+    submitted: int | None = None  # when, if it is a job: later verdicts stay
     retracted: int = 0
     not_retractable: int = 0
     ids: dict[str, None] = field(default_factory=dict)  # the records that a dry run would touch
@@ -56,7 +57,7 @@ class Retraction:
             self.retracted += sum(map(bool, found))
         else:
             self.retracted += sum(
-                await self.space.run_for_all(partial(scripts.retract, self.receipt), members)
+                await self.space.run_for_all(partial(scripts.retract, self.receipt, self.submitted), members)
             )
 
     async def take_by(self, grader: str | None, window: Window, *, with_totals: bool) -> None:
@@ -66,6 +67,7 @@ class Retraction:
             await self.take(await self.in_reach(members))
 
     async def take_outcomes(self, grader: str | None, window: Window) -> None:
+        window = window._replace(until=min(window.until, self.submitted or window.until))
         first: int | None = 0
         while first is not None:
             count, first = await self.space.run(
@@ -95,7 +97,9 @@ class Retraction:
     async def _take_folded(
         self, grader: str | None, window: Window, ids: list[str], are_counted: bool
     ) -> None:
-        step = partial(scripts.retract_folded, grader, *window, not self.dry_run, self.receipt)
+        step = partial(
+            scripts.retract_folded, grader, *window, not self.dry_run, self.receipt, self.submitted
+        )
         while ids:
             found = list(zip(ids, await self.space.run_for_all(step, ids), strict=True))
             if are_counted:

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from fleetlore.contract import runs as contract
 from fleetlore.contract.runs import Impact, Pinned, Reported, Runs
 from fleetlore.errors import InvalidArgument, NotFound
+from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.runs.counts import COUNTS
 from fleetlore.memory.runs.impact import by_day, effects_of, lift_of
@@ -35,7 +36,7 @@ def _get_run(name: str) -> Run | None: ...
 
 
 @write()
-def _pin_learning(id: str, pinned: bool, reach: Reach) -> str: ...
+def _pin_learning(id: str, pinned: bool, reach: Reach, fence: str) -> str: ...
 
 
 @handles(Runs.report_outcome)
@@ -102,7 +103,8 @@ async def impact(
 @handles(Runs.pin_learning)
 async def pin_learning(call: Call, id: str, pinned: bool) -> Pinned:
     try:
-        return Pinned(id=await call.write(_pin_learning(id, pinned, call.reach)), pinned=pinned)
+        step = _pin_learning(id, pinned, call.reach, fences.of_pin(id))
+        return Pinned(id=await call.write(step), pinned=pinned)
     except Refusal as refusal:
         if refusal.reason == "team":
             raise InvalidArgument("pinned: a team's rules are always pinned.") from None

@@ -1,4 +1,4 @@
--- include: records
+-- include: records fences
 local record = visible(find(id))
 if not record or record.scope.kind ~= Kind.learning or not in_reach(record.scope, reach) then
   return refuse('missing')
@@ -8,5 +8,6 @@ end
 stamp()
 record.flags = record.flags:gsub(Flag.pinned, '') .. (pinned and Flag.pinned or '')
 save(record)
+raise_fences({ fence })
 note('updated', record)
 return done(record.id)

@@ -1,4 +1,4 @@
--- include: vectors
+-- include: vectors fences
 -- Until that is done, queries are read in the earlier languages too.
 local function index_again()
   local before, earlier = meta.languages or Const.LANGUAGES, meta.earlier_languages or ''
@@ -11,7 +11,14 @@ end
 
 allow_when_full() -- shorter retention is one way to free memory
 local at = stamp()
-for _, setting in ipairs(settings) do
+-- A job leaves the settings that were chosen after it was submitted.
+local standing = {}
+for i, setting in ipairs(settings) do
+  local chosen_at = queued and tonumber(call('ZSCORE', base .. Key.fences, fences[i]) or 0)
+  standing[#standing + 1] = not (queued and chosen_at > queued) and setting or nil
+end
+raise_fences(meta.restoring and {} or fences) -- a backup brings its own
+for _, setting in ipairs(standing) do
   local name, value = setting.name, setting.value
   if setting.names then
     call('HSET', base .. Key.lists, name, value, '=' .. name, setting.names)

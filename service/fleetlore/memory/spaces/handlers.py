@@ -10,6 +10,7 @@ from fleetlore.contract.arguments import Kind
 from fleetlore.contract.policy import Policy
 from fleetlore.contract.records import Receipt
 from fleetlore.contract.spaces import Configured, Migration, SpaceList, Spaces, Stats
+from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.spaces import scripts
 from fleetlore.store import formats
@@ -53,7 +54,10 @@ async def configure(call: Call, **given: Any) -> Configured:
     changes = {name: value for name, value in given.items() if value is not None}
     for name in changes.keys() & {"trusted_graders", "distrusted_graders"}:
         changes[name] = [str(grader) for grader in changes[name]]
-    chosen = await call.write(scripts.configure(settings_for(changes), list(Policy.model_fields)))
+    step = scripts.configure(
+        settings_for(changes), [*map(fences.of_setting, changes)], [*Policy.model_fields]
+    )
+    chosen = await call.write(step)
     return Configured(**orjson.loads(chosen), replayed=call.replayed)
 
 

@@ -34,8 +34,8 @@ def status() -> Status: ...
 
 
 @write()
-def configure(settings: list[Setting], policy_fields: list[str]) -> str:
-    """Gives all the fields that have been set, as JSON."""
+def configure(settings: list[Setting], fences: list[str], policy_fields: list[str]) -> str:
+    """Gives all the fields that have been set, as JSON. Each setting has a fence."""
 
 
 @write(ends_a_restore=True)
