@@ -17,7 +17,7 @@ report = asyncio.run(run(operations=options.operations, seed=options.seed, size=
 print(f"{sum(report.operations.values()):,} operations acknowledged in {report.seconds:.0f} s")
 print(f"The work that they left took {report.seconds_to_settle:.0f} s more")
 figures = {"writes replayed": report.replays, "records erased": report.erased}
-for name, count in (report.operations | report.faults | figures).items():
+for name, count in (report.operations | report.seen | report.faults | figures).items():
     print(f"{count:>10,}  {name}")
 print(f"{len(report.problems):,} problems", *report.problems[:30], sep="\n")
 sys.exit(bool(report.problems))

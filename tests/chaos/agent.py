@@ -1,9 +1,9 @@
-"""One agent of the load. It makes one call at a time, and notes each answer in the ledger."""
+"""One agent of the load. It makes one call at a time, leaves some jobs waiting, and notes each answer."""
 
 import asyncio
 import re
 import time
-from collections import Counter
+from collections import Counter, deque
 
 from fleetlore.errors import CapReached, VersionConflict
 from tests.chaos.ledger import CREW, HISTORY_LIMIT, LEARNINGS_CAP, POOL_CAP
@@ -11,39 +11,54 @@ from tests.chaos.routes import in_batch
 
 TEXT = re.compile(r"zq[0-9a-f]{16}")
 _BATCH = 12
+_BURST, _MOST_WAITING, _OPEN_RUNS = 16, 100, 20
 _SHARES = {"direct": 8, "direct, repeated": 3, "http": 3, "jobs": 1}  # the slow routes must not set the pace
 
 
 class Agent:
-    """`routes` maps names to routes. A plan gives a write and what to do when it is acknowledged."""
+    """A plan gives a write and what to do when it is acknowledged.
 
-    def __init__(self, name, random, routes, ledger):
+    `routes_for(agent)` maps names to routes. `waiting` is None where there is no queue.
+    """
+
+    def __init__(self, name, random, routes_for, ledger, waiting):
         self.operations = Counter()
-        self._name, self._random, self._routes, self._ledger = name, random, routes, ledger
+        self._name, self._random, self._ledger, self._waiting = name, random, ledger, waiting
+        self._routes, self._rogue_routes = routes_for(name), routes_for(f"{name}-rogue")
+        self._runs = deque(maxlen=_OPEN_RUNS)
         self._facts, self._forgotten, self._scratch, self._logbook = [], [], [], []
         self._closed = 0
         ledger.generations[name] = 0
         self._independent = [self._fact, self._entry, self._repeated_entry, self._praise, self._pooled]
         self._plans = [*self._independent * 2, self._value, self._expiring, self._forget]
-        self._plans += [self._update, self._revert]
+        self._plans += [self._update, self._revert, self._outcome, self._outcome]
         self._plans += [self._scratch_note, self._scratch_note, self._checkpoint]
 
     async def step(self):
         steps = {self._write: 12, self._batch: 2, self._learn: 1, self._recall: 3, self._read_pool: 1}
-        steps[self._retract] = 1
+        steps |= {self._retract: 1, self._named_read: 1}
+        if self._waiting is not None:
+            self.operations["waiting jobs"] += await self._waiting.collect()
+            steps |= {self._burst: 0.3, self._two_values: 1} if len(self._waiting) < _MOST_WAITING else {}
         # These search the whole space, so they come less often as it grows.
         steps |= dict.fromkeys(
             (self._roll_back, self._forget_person), 1 / (1 + len(self._ledger.written) / 50)
         )
         await self._random.choices(list(steps), list(steps.values()))[0]()
 
+    async def finish(self):
+        """Takes the results of its last jobs, once the queue is empty."""
+        if self._waiting:
+            self.operations["waiting jobs"] += await self._waiting.collect()
+            self._ledger.expect(not self._waiting, f"lost: a job of {self._name} has failed or never ended")
+
     def _route(self, among):
         names = [name for name in among if name in self._routes]
         return self._random.choices(names, [_SHARES[name] for name in names])[0]
 
-    async def _send(self, operation, arguments, among=("direct", "http")):
+    async def _send(self, operation, arguments, among=("direct", "http"), as_rogue=False):
         route = self._route(among)
-        result = await self._routes[route](operation, arguments)
+        result = await (self._rogue_routes if as_rogue else self._routes)[route](operation, arguments)
         self.operations[route] += 1
         return result
 
@@ -58,6 +73,40 @@ class Agent:
         for (*_, acknowledged), result in zip(plans, results, strict=True):
             acknowledged(result)
         self.operations["in batches"] += _BATCH
+
+    async def _burst(self):
+        """Workers claim these together, and may be killed with all of them."""
+        plans = self._random.choices([self._fact, self._repeated_entry, self._praise], k=_BURST)
+        await asyncio.gather(*(self._waiting.submit(*plan()) for plan in plans))
+
+    async def _two_values(self):
+        """A job gives a new key a value. Another job, or a call that may overtake it, gives the next."""
+        key = f"{self._name}-{self._text()[2:]}"
+        ids = self._ledger.values[key] = [None, None]
+
+        def value(place):
+            def then(result):
+                ids[place] = result["id"]
+                self._ledger.seen["values that a later one overtook"] += not result["current"]
+
+            return self._stores("remember", then, key=key)
+
+        await self._waiting.submit(*value(0))
+        operation, arguments, acknowledged = value(1)
+        if self._random.random() < 0.5:
+            await self._waiting.submit(operation, arguments, acknowledged)
+        else:
+            acknowledged(await self._send(operation, arguments))
+
+    async def _named_read(self):
+        """It begins a run, or reads again in one that may have its outcome already."""
+        ledger = self._ledger
+        run = self._random.choice(self._runs) if self._runs and self._random.random() < 0.2 else self._text()
+        await self._send(self._random.choice(["recall", "get_context"]), {"query": "popular", "run": run})
+        if run not in ledger.runs:
+            ledger.runs[run] = None
+            self._runs.append(run)
+            ledger.seen["runs"] += 1
 
     async def _learn(self):
         """All agents race for one capped list. Not by job: a refusal is not kept for a late copy."""
@@ -102,22 +151,29 @@ class Agent:
             await self._send("retract", {"verdict_ids": [given["verdict_id"]]}, self._routes)
 
     async def _roll_back(self):
-        """Under another name it overwrites one of its keys."""
+        """Under another name it overwrites one of its keys, judges a fact and reports on a run."""
         operation, arguments, acknowledged = self._value()
         rogue, values = f"{self._name}-rogue", self._ledger.values[arguments["key"]]
-        acknowledged(await self._send(operation, arguments | {"agent_id": rogue}))
+        acknowledged(await self._send(operation, arguments, self._routes, as_rogue=True))
+        judgements = [("credit", {"ids": [id], "outcome": "good"}) for id in self._facts[-1:]]
+        judgements += [("report_outcome", {"run": run, "outcome": 0.25}) for run in [*self._runs][-1:]]
+        for judgement in judgements:
+            await self._send(*judgement, self._routes, as_rogue=True)
         receipt = await self._complete("rollback", {"agent_id": rogue, "since": "2020-01-01"})
         self._ledger.erased.add(values.pop())
         found, expected = (receipt["erased"], receipt["restored"]), (1, min(1, len(values)))
         self._ledger.expect(found == expected, f"applied twice or lost: the rollback of {rogue}, {found}")
+        self._ledger.seen["rollbacks"] += 1
 
     async def _forget_person(self):
+        """A job that repeats what is to be erased may still be waiting, and must not bring it back."""
         if self._facts:
             id, user = self._facts.pop(), self._name
-            gone, self._logbook = [id, *self._logbook], []
+            gone, self._logbook, text = [id, *self._logbook], [], self._ledger.written[id]
             self._ledger.generations[user] += 1
-            arguments = {"user_id": user, "mentioning": [self._ledger.written[id]]}
-            self._erases(gone)(await self._complete("forget_user", arguments))
+            if self._waiting is not None:
+                await self._waiting.submit("remember", {"text": text}, lambda _: None, may_be_stale=True)
+            self._erases(gone)(await self._complete("forget_user", {"user_id": user, "mentioning": [text]}))
 
     async def _complete(self, operation, arguments):
         """Asks for the receipt ever less often. Asking does not count as an operation."""
@@ -180,6 +236,21 @@ class Agent:
             ids[-2:] = ids[-1], ids[-2]
 
         return "revert", {"key": key}, acknowledged
+
+    def _outcome(self):
+        """For any of its last runs: a first report that comes late, the same one again, or another."""
+        if not self._runs:
+            return self._fact()
+        ledger, run, outcome = self._ledger, self._random.choice(self._runs), self._random.choice([0, 1])
+        status = {None: "added", outcome: "unchanged"}.get(ledger.runs[run], "replaced")
+
+        def acknowledged(result):
+            found = result["status"], result["outcome"]
+            ledger.expect(found == (status, outcome), f"applied twice or lost: an outcome of {run}, {found}")
+            ledger.runs[run] = outcome
+            ledger.seen[f"outcomes {status}"] += 1
+
+        return "report_outcome", {"run": run, "outcome": outcome, "used": [ledger.popular]}, acknowledged
 
     def _entry(self, text=None):
         text = text or self._text()

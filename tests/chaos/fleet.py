@@ -66,8 +66,10 @@ class Fleet:
 
     def free_claims(self):
         """Spares the run the half minute in which the claims of killed workers would lapse."""
-        for pattern in ("arq:in-progress:*", "fleetlore:*:lease"):
-            for key in self.redis.scan_iter(pattern, count=10_000):
+        for key in self.redis.scan_iter("fleetlore:*:lease", count=10_000):
+            self.redis.delete(key)
+        for key in self.redis.scan_iter("arq:in-progress:*", count=10_000):
+            if self.redis.pttl(key) < 23_000:  # a younger one may be a live worker's
                 self.redis.delete(key)
 
     async def problems(self):

@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict, deque
 
+from fleetlore.errors import NotFound
+
 POOL_CAP, LEARNINGS_CAP, HISTORY_LIMIT = 40, 8, 3
 CREW = "crew"
 
@@ -20,6 +22,8 @@ class Ledger:
         self.journal = Counter()  # text -> appends
         self.credit = Counter()  # id -> good verdicts
         self.values = defaultdict(list)  # key -> ids, oldest first
+        self.runs = {}  # name -> outcome, or None
+        self.seen = Counter()  # how often the rarer things happened
         self.generations = {}  # user -> resets
         self.learnings_changes = 0
         self.popular = None  # the id of a fact that every agent credits
@@ -34,7 +38,8 @@ class Ledger:
 
     def erased_texts(self):
         gone = self.erased.difference(self.replaced[-3 * 25 :])
-        return self.corrected | {self.written[id] for id in gone & self.written.keys()}
+        # A run's name is never stored.
+        return self.corrected | self.runs.keys() | {self.written[id] for id in gone & self.written.keys()}
 
     async def work(self):
         """What waits for a receipt calls this."""
@@ -51,7 +56,7 @@ class Ledger:
 
     async def set_up(self, memory):
         await memory.configure(learnings_cap=LEARNINGS_CAP, history_limit=HISTORY_LIMIT, hygiene="off")
-        await memory.configure(change_limit=100_000)
+        await memory.configure(change_limit=100_000, run_limit=100_000)
         await memory.open_partition("pool", max_records=POOL_CAP)
         await memory.open_partition("brief", ttl_seconds=0.5)
         self.popular = (await memory.remember("popular")).id
@@ -86,11 +91,32 @@ class Ledger:
         for user, resets in self.generations.items():
             generation = (await memory.recall(user_id=user, k=1)).memory_generation
             self.expect_count(generation, resets, f"the generation of {user}")
+        await self._check_runs(memory)
+
+    async def _check_runs(self, memory):
+        for name, outcome in self.runs.items():
+            try:
+                run = await memory.get_run(name)
+            except NotFound:
+                self.problems.append(f"lost: the run {name}")
+                continue
+            self.expect(
+                run.outcome == outcome, f"lost: the outcome of {name} is {run.outcome}, not {outcome}"
+            )
+            self.expect_count(run.shown.count(self.popular), 1, f"the times that {name} was shown a fact")
+        impact = await memory.impact(limit=0)
+        self.expect_count(impact.runs, len(self.runs), "the number of runs")
+        reported = sum(outcome is not None for outcome in self.runs.values())
+        self.expect_count(impact.reported, reported, "the number of outcomes")
 
     async def _all_records(self, memory):
         records = await _listed(memory, kind="fact") + (await memory.get_learnings(CREW)).learnings
-        for key in self.values:
-            records += (await memory.history(key)).records[1:]
+        for key, ids in self.values.items():
+            values = (await memory.history(key)).records
+            self.expect(
+                [value.id for value in values] == ids[::-1], f"lost: the order of the values of {key}"
+            )
+            records += values[1:]
         for user in self.generations:
             records += await _listed(memory, kind="checkpoint", user_id=user)
         for partition in (await memory.list_partitions()).partitions:

@@ -11,19 +11,23 @@ from fleetlore.store.space import Space
 from fleetlore.upkeep import tasks
 from tests.chaos.agent import TEXT, Agent
 from tests.chaos.ledger import Ledger
+from tests.chaos.waiting import Waiting
 from tests.world import contents
 
 
 class Load:
-    """`routes_for(space, agent)` gives an agent's routes, among them `direct`."""
+    """`routes_for(space, agent)` gives an agent's routes, among them `direct`. With a `queue`, jobs wait."""
 
-    def __init__(self, routes_for, *, seed, agents, spaces):
+    def __init__(self, routes_for, *, seed, agents, spaces, queue=None):
         self.ledgers = {f"space-{number}": Ledger() for number in range(spaces)}
         self._agents, self._routes_for = {}, routes_for
         for number in range(agents):
             space, name = f"space-{number % spaces}", f"agent-{number}"
             ledger = self.ledgers[space]
-            self._agents[Agent(name, Random(f"{seed} {name}"), routes_for(space, name), ledger)] = ledger
+            waiting = queue and Waiting(queue.using(space=space, agent_id=name), ledger)
+            self._agents[
+                Agent(name, Random(f"{seed} {name}"), partial(routes_for, space), ledger, waiting)
+            ] = ledger
 
     @property
     def operations(self):
@@ -67,6 +71,8 @@ class Load:
 
     async def problems(self, memory, clients):
         """All that contradicts the ledgers. Deferred work must be done; `clients` reach every server."""
+        for agent in self._agents:
+            await agent.finish()
         parts = (part for key, values in contents(clients).items() for part in [key, *values] if part)
         stored = set(TEXT.findall(b" ".join(parts).decode("latin-1")))
         for space, ledger in self.ledgers.items():

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from random import Random
@@ -12,6 +13,7 @@ from fleetlore.store.address import Address
 from fleetlore.store.connection import MAX_TIMEOUT, Store
 from fleetlore.upkeep.tasks import due_spaces
 from tests.chaos.fleet import Fleet
+from tests.chaos.leaks import leaked_keys
 from tests.chaos.load import Load
 from tests.chaos.routes import jobs, repeating, sdk
 
@@ -20,6 +22,7 @@ from tests.chaos.routes import jobs, repeating, sdk
 class Report:
     operations: dict
     faults: dict
+    seen: dict
     erased: int
     replays: int
     seconds: float
@@ -39,7 +42,7 @@ async def run(*, operations, seed, size, pause):
         store = closing(Store(Address.parse(fleet.server.url), timeout=MAX_TIMEOUT))
         direct = closing(Memory.connect(fleet.redis_url, timeout=MAX_TIMEOUT))
         hasty = closing(Memory.connect(fleet.redis_url, timeout=1))
-        queue = closing(Queue.connect(fleet.redis_url))
+        queue = closing(Queue.connect(fleet.redis_url, timeout=MAX_TIMEOUT))
         api = closing(Memory.connect(fleet.api_url, timeout=MAX_TIMEOUT))
 
         def routes_for(space, agent):
@@ -51,7 +54,7 @@ async def run(*, operations, seed, size, pause):
                 "jobs": repeating(jobs(queue.using(**who))),
             }
 
-        load, stop = Load(routes_for, seed=seed, agents=48 * size, spaces=4), asyncio.Event()
+        load, stop = Load(routes_for, seed=seed, agents=48 * size, spaces=4, queue=queue), asyncio.Event()
         await load.set_up(observer)
         fleet.drop_replies(every=200)
         began = time.monotonic()
@@ -67,23 +70,32 @@ async def run(*, operations, seed, size, pause):
             seconds = time.monotonic() - began
         fleet.drop_replies(every=None)
 
+        await asyncio.sleep(2)  # for the last brief records to expire, and their erasure to come due
         unfinished = await _settle(fleet, store, observer, 120 + seconds)  # a long load leaves a long backlog
         settled = time.monotonic() - began - seconds
         problems = await asyncio.gather(fleet.problems(), load.problems(observer, [fleet.redis]))
+        # The spaces are at rest here and match their ledgers. A step that replaces whole spaces, as a restore
+        # in place does, goes here, with `_settle` and `load.problems` again after it.
+        replays = sum(int(fleet.redis.hget(store.keys.root(s), "replays") or 0) for s in load.ledgers)
+
+        for space in load.ledgers:
+            await observer.using(space=space).drop_space()
+        unfinished += await _settle(fleet, store, observer, 120 + seconds)
+        leaks = [f"leaked: the key {key}" for key in leaked_keys(fleet.redis)]
         return Report(
             operations=dict(load.operations),
             faults=fleet.faults,
+            seen=dict(sum((ledger.seen for ledger in load.ledgers.values()), Counter())),
             erased=sum(len(ledger.erased) for ledger in load.ledgers.values()),
-            replays=sum(int(fleet.redis.hget(store.keys.root(s), "replays") or 0) for s in load.ledgers),
+            replays=replays,
             seconds=seconds,
             seconds_to_settle=settled,
-            problems=[*unfinished, *problems[0], *problems[1]],
+            problems=[*unfinished, *problems[0], *problems[1], *leaks],
         )
 
 
 async def _settle(fleet, store, observer, patience):
     """Waits until the fleet's own workers have run every job and all deferred work. Gives what is left."""
-    await asyncio.sleep(2)  # for the last brief records to expire, and their erasure to come due
     deadline = time.monotonic() + patience
     while (spaces := await due_spaces(store)) or fleet.redis.zcard(store.keys.jobs):
         if time.monotonic() > deadline:

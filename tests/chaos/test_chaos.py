@@ -8,6 +8,7 @@ from fleetlore.store.address import Address
 from fleetlore.store.connection import Store
 from fleetlore.store.scripts import Script
 from fleetlore.upkeep import tasks
+from tests.chaos.leaks import leaked_keys
 from tests.chaos.load import Load
 from tests.chaos.proxy import Proxy
 from tests.chaos.routes import sdk
@@ -18,7 +19,8 @@ from tests.servers import HOST, Server
 async def test_a_short_run_keeps_every_promise():
     report = await run(operations=1500, seed=1, size=1, pause=0.3)
     assert report.problems == []
-    assert len(report.operations) == 5 and len(report.faults) == 5
+    assert len(report.operations) == 6 and len(report.faults) == 5
+    assert report.seen["runs"] and report.seen["rollbacks"]
     assert report.faults["replies dropped"] and report.replays and report.erased
 
 
@@ -29,7 +31,12 @@ async def problems_of_a_load(server):
         Memory.connect(f"redis://{HOST}:{proxy.port}", timeout=30) as memory,
     ):
         stop, store = asyncio.Event(), Store(Address.parse(server.url))
-        load = Load(lambda space, _: {"direct": sdk(memory.using(space=space))}, seed=1, agents=8, spaces=1)
+        load = Load(
+            lambda space, agent: {"direct": sdk(memory.using(space=space, agent_id=agent))},
+            seed=1,
+            agents=8,
+            spaces=1,
+        )
         await load.set_up(memory, store)
         load.ledgers["space-0"].patience = 2
         proxy.drop_every = 10
@@ -55,3 +62,12 @@ async def test_the_checker_fails_when_idempotency_is_off(monkeypatch):
     with Server() as server:
         problems = await problems_of_a_load(server)
     assert any(problem.startswith("applied twice: the credit") for problem in problems)
+
+
+def test_the_checker_finds_leaked_keys():
+    root = "fleetlore:{7}:acme:"
+    leaked = ["arq:job:1", f"{root}0:runs", f"{root}once:lasting"]
+    with Server() as server, server.client() as client:
+        for key in [*leaked, "arq:result:1", root, f"{root}once:brief"]:
+            client.set(key, 1, ex=None if key in (root, leaked[-1]) else 60)
+        assert leaked_keys(client) == [key.encode() for key in leaked]

@@ -9,8 +9,8 @@ import pytest
 import fleetlore
 import fleetlore.cli.services
 import fleetlore.console
-import fleetlore.server.tokens
 import fleetlore.queue.claims
+import fleetlore.server.tokens
 import fleetlore.transfer.importing
 import fleetlore.upkeep.doctor
 from fleetlore.contract.caller import Caller

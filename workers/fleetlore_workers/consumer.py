@@ -19,9 +19,7 @@ from fleetlore_workers.supervision import Outage, describe, isolated, log, rest
 
 T = TypeVar("T")
 
-BATCH = 64
-# Redis works on one batch while Python prepares the other.
-_BATCHES_AT_ONCE = 2
+_JOBS_AT_ONCE = 128
 _MOST_BYTES = 512 * 1024  # of running jobs' payloads, past which no more are claimed
 _CLAIM_MS = 26_000  # well over a job's longest time, and a killed worker's jobs resume within 30 s
 _BUSY_POLL_SECONDS, _WORKING_POLL_SECONDS, _IDLE_POLL_SECONDS = 0.005, 0.025, 0.25
@@ -51,7 +49,8 @@ class Consumer:
                 self._outage.end()
                 pause = _BUSY_POLL_SECONDS if found else min(pause * 2, _IDLE_POLL_SECONDS)
                 if self._running:
-                    await asyncio.wait([*self._running][:BATCH], timeout=_WORKING_POLL_SECONDS)
+                    older_half = [*self._running][: _JOBS_AT_ONCE // 2]  # the rest go on during the next turn
+                    await asyncio.wait(older_half, timeout=_WORKING_POLL_SECONDS)
                 else:
                     await rest(stop, pause)
             while self._running:
@@ -64,7 +63,7 @@ class Consumer:
     async def _turn(self) -> bool:
         """Answers the jobs that have ended, starts others in their place, and says whether there were any."""
         busy = [job for task, (job, _) in self._running.items() if not task.done()]
-        room = BATCH * _BATCHES_AT_ONCE - len(busy)
+        room = _JOBS_AT_ONCE - len(busy)
         if sum(len(job.payload) for job in busy) >= _MOST_BYTES:
             room = 0
         # Sent together, the two take one round trip.
