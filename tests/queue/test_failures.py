@@ -32,8 +32,7 @@ def nested(depth):
 
 
 def start_loudly(rig, caplog):
-    """Starts a worker, with all that arq would log at any level."""
-    caplog.set_level(logging.DEBUG, "arq.worker")
+    """Starts a worker, with all that it would log at any level."""
     caplog.set_level(logging.DEBUG)
     rig.start()
 
@@ -134,7 +133,7 @@ async def test_results_failures_and_logs_hold_no_text(rig, caplog):
     assert (await rig.outcome("warned"))["result"]["warnings"]
     assert rig.keys_holding(MARKER), "the walk must be able to find stored text"
     assert [key for key in rig.keys_holding(MARKER) if not key.startswith(b"fleetlore:{")] == []
-    assert "write(" in caplog.text and MARKER not in caplog.text
+    assert "over queue" in caplog.text and MARKER not in caplog.text
 
 
 async def test_an_error_names_each_argument_at_fault_and_no_text(rig):
@@ -200,7 +199,7 @@ async def apart(server):
 
 async def test_a_passing_fault_is_retried_with_backoff_and_the_job_can_expire(apart, monkeypatch):
     rig, data = apart
-    monkeypatch.setattr("fleetlore_workers.writes._FIRST_BACKOFF_SECONDS", 30)
+    monkeypatch.setattr("fleetlore_workers.attempts._FIRST_BACKOFF_SECONDS", 30)
     data.kill()
     rig.put("job", job := payload(text="A fact"))
     rig.start()
@@ -273,7 +272,7 @@ async def test_a_job_that_hangs_or_keeps_killing_workers_is_given_up(rig, monkey
 
 
 async def test_failure_records_are_bounded(rig, monkeypatch):
-    monkeypatch.setattr("fleetlore_workers.writes.MAX_FAILURES", 5)
+    monkeypatch.setattr("fleetlore_workers.consumer.MAX_FAILURES", 5)
     for number in range(12):
         rig.put(str(number), b"junk")
     rig.start()

@@ -9,6 +9,7 @@ import pytest
 import fleetlore
 import fleetlore.cli.services
 import fleetlore.console
+import fleetlore.queue.claims
 import fleetlore.server.tokens
 import fleetlore.transfer.importing
 import fleetlore.upkeep.doctor

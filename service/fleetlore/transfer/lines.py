@@ -303,7 +303,8 @@ class Fences(Line):
 
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Shown = Annotated[list[Word], Field(max_length=MAX_SHOWN)]
+_InRun = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}(@[A-Za-z0-9_-]{8})?$")]
+Shown = Annotated[list[_InRun], Field(max_length=MAX_SHOWN)]
 
 
 class Report(Part):
@@ -320,7 +321,7 @@ class Run(Line):
     at: Time
     agent_id: Name | None = None
     user_digest: Word | None = None
-    query_hashes: Annotated[str, StringConstraints(pattern=r"^([A-Za-z0-9_-]{4}){0,32}$")] = ""
+    query_hashes: Annotated[str, StringConstraints(pattern=r"^([A-Za-z0-9_~-]{4}){0,32}$")] = ""
     shown: Shown = []
     left_out: Shown = []
     marks: Literal["", "h", "t", "ht", "th"] = ""
