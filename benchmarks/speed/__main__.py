@@ -17,9 +17,11 @@ from benchmarks.speed import (
     fleet,
     footprint,
     jobs,
+    layers,
     meaning,
     peer,
     reading,
+    runs,
     scale,
     sizing,
     soak,
@@ -37,7 +39,10 @@ PARTS = {
     "against": against.run,
     "jobs": jobs.run,
     "scale": scale.run,
+    "sizes": reading.by_size,
     "reading": reading.run,
+    "layers": layers.run,
+    "runs": runs.run,
     "meaning": meaning.run,
     "caching": caching.run,
     "verdicts": verdicts.run,
@@ -53,12 +58,11 @@ PARTS = {
     "soak": soak.run,
     "peer": peer.run,
 }
-ON_REQUEST = {"sizes": reading.by_size}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"by default {', '.join(PARTS)}; or sizes")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"by default {', '.join(PARTS)}")
     parser.add_argument("--plot", type=Path, help="with sizes: a PNG file to draw them in")
     parser.add_argument("--locomo", type=Path, help="locomo10.json, for real words")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep large spaces for later runs")
@@ -70,7 +74,7 @@ def main() -> None:
         report.kept.mkdir(parents=True, exist_ok=True)
         for name in arguments.parts or PARTS:
             print(f"\n{name}")
-            uvloop.run((PARTS | ON_REQUEST)[name](report))
+            uvloop.run(PARTS[name](report))
     if arguments.plot:
         from benchmarks.speed.plot import draw
 

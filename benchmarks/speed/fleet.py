@@ -116,3 +116,7 @@ async def run(report: Report) -> None:
     peaks = np.max([outcome[2] for outcome in outcomes], axis=0)
     detail = "MiB at each quarter: " + ", ".join(f"{peak:.0f}" for peak in peaks)
     report.add("fleet: process memory, end / half way", detail, peaks[3] / peaks[1], most=1.1)
+
+
+if __name__ == "__main__":
+    uvloop.run(run(Report()))

@@ -17,12 +17,12 @@ import uvloop
 
 from benchmarks.speed import spaces
 from benchmarks.speed.harness import Rate, Report, bench, median
-from benchmarks.speed.sides import checkout
+from benchmarks.speed.sides import RELEASE, checkout
 from fleetlore import Memory
 from fleetlore.queue import Queue
 from fleetlore.upkeep.health import read_health
 
-RELEASE, ROUNDS, JOBS = "5dcd04c", 3, 6000
+ROUNDS, JOBS = 3, 6000
 
 
 @contextmanager
@@ -57,8 +57,8 @@ async def work_off(texts: list[str], env: dict[str, str], workers: int) -> tuple
 
 
 async def run(report: Report, commit: str = RELEASE, jobs: int = JOBS, rounds: int = ROUNDS) -> None:
-    words = spaces.Real(report.locomo) if report.locomo else spaces.MadeUp()
-    texts = [f"{text} ref{n}" for n, text in enumerate(words.texts(0, jobs))]
+    words = spaces.words_of(report)
+    texts = list(words.texts(0, jobs))
     rates: defaultdict[str, list[Rate]] = defaultdict(list)
     with checkout(None) as ours, checkout(commit) as theirs:
         sides = {"one worker": (ours, 1), "two workers": (ours, 2), commit: (theirs, 1)}

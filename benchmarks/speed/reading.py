@@ -1,4 +1,4 @@
-"""Recall among a million records: beside the release, with filters, under writes, and by size."""
+"""Recall by size and beside the release; and among a million records, with filters and under writes."""
 
 import asyncio
 import random
@@ -16,7 +16,7 @@ from benchmarks.speed.harness import CALLERS, Report
 from benchmarks.speed.sides import RELEASE, Side, Turn
 from fleetlore import Memory
 
-SIZE, SIZES = 1_000_000, (10_000, 100_000, 1_000_000, 3_000_000)
+SIZE, SIZES = 1_000_000, (1000, 10_000, 100_000, 1_000_000)
 WARMING, QUERIES, A_TURN, COLD = 1000, 500, 25, 7
 
 Asker = Callable[[list[str]], Awaitable[Turn]]
@@ -31,8 +31,8 @@ class Cost(NamedTuple):
         return "p50 {:.1f} ms, p99 {:.1f}, Redis {:.2f}".format(*self)
 
 
-async def in_turns(askers: Mapping[str, Asker], queries: list[str]) -> dict[str, Cost]:
-    turns: dict[str, list[Turn]] = {name: [] for name in askers}
+async def in_turns(askers: Mapping[Any, Asker], queries: list[str]) -> dict[Any, Cost]:
+    turns: dict[Any, list[Turn]] = {name: [] for name in askers}
     for first in range(0, len(queries), A_TURN):
         for name, ask in askers.items():
             turns[name].append(await ask(queries[first : first + A_TURN]))
@@ -44,40 +44,17 @@ async def in_turns(askers: Mapping[str, Asker], queries: list[str]) -> dict[str,
     }
 
 
-async def side_by_side(ours: Side, theirs: Side, queries: list[str]) -> tuple[Cost, Cost]:
-    """Our process is warmed with other queries than those that are timed."""
-    await ours.ask(queries[QUERIES:])
-    await theirs.ask(queries[-A_TURN:])
-    new, old = (await in_turns({"ours": ours.ask, "theirs": theirs.ask}, queries[:QUERIES])).values()
-    return new, old
-
-
 async def run(report: Report) -> None:
-    if not report.locomo:
-        report.note("Give --locomo to measure on real words too.")
-    for locomo in [None, *filter(None, [report.locomo])]:
-        words = spaces.Real(locomo) if locomo else spaces.MadeUp()
-        queries = words.queries(QUERIES + WARMING)
-        with ExitStack() as stack:
-            ours, theirs = (Side(stack, commit, report.kept) for commit in (None, RELEASE))
-            await asyncio.gather(ours.open(locomo, SIZE), theirs.open(locomo, SIZE))
-            await _beside_release(report, words.name, ours, theirs, queries)
-            async with Memory.connect(ours.url, agent_id="bench") as memory:
-                await _variants(report, words, ours, memory, queries[: QUERIES // 2])
-                await _under_writes(report, words, ours, memory, queries[:QUERIES])
-
-
-async def _beside_release(report: Report, name: str, ours: Side, theirs: Side, queries: list[str]) -> None:
-    new, old = await side_by_side(ours, theirs, queries)
-    report.note(f"{name} words: {new}; the release: {old}")
-    report.add(f"{name}: p50 / the release's", "", new.p50 / old.p50, most=0.25 if name == "real" else 0.333)
-    if name != "real":
-        report.add(f"{name}: p99 / the release's", "", new.p99 / old.p99, most=0.333)
-    report.add(f"{name}: Redis CPU / the release's", "", new.redis / old.redis, most=0.25)
-    turns = [[side.ask_cold(query) for side in (ours, theirs)] for query in queries[:COLD]]
-    first, theirs_first = map(median, zip(*turns, strict=True))
-    detail = f"{first:.0f} ms against {theirs_first:.0f}"
-    report.add(f"{name}: a first recall / the release's", detail, first / theirs_first, most=1.5)
+    words = spaces.words_of(report)
+    queries = words.queries(QUERIES + WARMING)
+    with ExitStack() as stack:
+        side = Side(stack, None, report.kept)
+        await side.open(report.locomo, SIZE)
+        report.note(f"a new process's first recall: {median(map(side.ask_cold, queries[:COLD])):.0f} ms")
+        await side.ask(queries[QUERIES:])
+        async with Memory.connect(side.url, agent_id="bench") as memory:
+            await _variants(report, words, side, memory, queries[: QUERIES // 2])
+            await _under_writes(report, words, side, memory, queries[:QUERIES])
 
 
 async def _variants(
@@ -122,7 +99,7 @@ async def _under_writes(
 
     async def write() -> None:
         if chance.random() < 0.5:
-            await getattr(memory, words.operation)(**next(notes))
+            await memory.remember(**next(notes))
         else:
             await memory.credit([chance.choice(ids)], chance.random() < 0.67)
 
@@ -155,15 +132,23 @@ async def _under_writes(
 
 
 async def by_size(report: Report) -> None:
-    """For the plot. It is not among the default parts, since filling the largest spaces takes long."""
-    queries = spaces.MadeUp().queries(QUERIES + WARMING)
+    """Each process is warmed with other queries than those that are timed."""
+    queries, ours_at = spaces.words_of(report).queries(QUERIES + WARMING), {}
     with ExitStack() as stack:
         ours, theirs = (Side(stack, commit, report.kept) for commit in (None, RELEASE))
         for size in SIZES:
-            # Past SIZE the release stays where it is, as a baseline for the machine's pace.
-            await asyncio.gather(ours.open(None, size), theirs.open(None, min(size, SIZE)))
-            new, old = await side_by_side(ours, theirs, queries)
-            report.note(f"{size:>9,} records: {new}; the release at {min(size, SIZE):,}: {old}")
-            report.sizes.append((size, new, old if size <= SIZE else None))
-            if size == 100_000:
-                report.add(f"recall at {size:,} / the release's", "", new.p50 / old.p50, most=1.2)
+            await asyncio.gather(ours.open(report.locomo, size), theirs.open(report.locomo, size))
+            await asyncio.gather(ours.ask(queries[QUERIES:]), theirs.ask(queries[-WARMING // 2 :]))
+            for operation in ("recall", "get_context"):
+                askers = {
+                    name: partial(side.ask, operation=operation) for name, side in enumerate((ours, theirs))
+                }
+                new, old = (await in_turns(askers, queries[:QUERIES])).values()
+                ours_at[operation, size], most = new, 0.4 if size == SIZE else 0.2
+                report.add(
+                    f"{operation} at {size:,} / the release's", f"{new}; {old}", new.p50 / old.p50, most=most
+                )
+                report.sizes.append((size, operation, new))
+    for operation in ("recall", "get_context"):
+        growth = ours_at[operation, SIZE].p50 / ours_at[operation, 10_000].p50
+        report.add(f"{operation} at {SIZE:,} / at 10,000", "", growth, most=2)

@@ -18,7 +18,7 @@ from benchmarks.speed import spaces
 from benchmarks.speed.harness import latencies
 from fleetlore import Memory
 
-RELEASE = "5bd9445"
+RELEASE = "5dcd04c"
 REPOSITORY = Path(__file__).parents[2]
 _PACKAGES = ("service", "workers")
 
@@ -72,7 +72,8 @@ async def _serve() -> None:
                     b = await stack.enter_async_context(spaces.filled(Path(kept), words, size))
                     reply: Any = b.server.url
                 case ["ask", queries, operation, arguments]:
-                    call, before = getattr(b.memory, operation), await b.redis_cpu()
+                    memory = b.memory.using(user_id=spaces.USER)
+                    call, before = getattr(memory, operation), await b.redis_cpu()
                     times = await latencies(lambda q, call=call, a=arguments: call(query=q, **a), queries)
                     reply = times, (await b.redis_cpu() - before) * 1000
             print(json.dumps(reply), flush=True)

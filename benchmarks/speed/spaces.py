@@ -10,16 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.speed import corpus
-from benchmarks.speed.harness import Bench, bench, write_all
+from benchmarks.speed.harness import Bench, Report, bench, write_all
 from fleetlore import Memory
-from fleetlore.models import Record
 
-PARTITION, IN_PARTITION, PERSON = "large", 100_000, "ines"
-HAS_METADATA = "metadata" in Record.model_fields  # an earlier commit may have none
+PARTITION, IN_PARTITION, PERSON, USER = "large", 100_000, "ines", "omar"
 
 
 class MadeUp:
-    name, operation, arguments = "made-up", "remember", {}
+    name = "made-up"
 
     def texts(self, first: int, count: int) -> Iterator[str]:
         return corpus.texts(count, first)
@@ -29,9 +27,9 @@ class MadeUp:
 
 
 class Real:
-    """LoCoMo's turns, repeated, and its questions."""
+    """LoCoMo's turns, each made a fact of its own by a reference, and its questions."""
 
-    name, operation, arguments = "real", "append_journal", {"merge": False}
+    name = "real"
 
     def __init__(self, locomo: Path) -> None:
         samples = json.loads(locomo.read_bytes())
@@ -45,13 +43,17 @@ class Real:
         ]
 
     def texts(self, first: int, count: int) -> Iterator[str]:
-        return islice(cycle(self._turns), first, first + count)
+        return (f"{self._turns[n % len(self._turns)]} ref{n}" for n in range(first, first + count))
 
     def queries(self, count: int) -> list[str]:
         return list(islice(cycle(corpus.shuffled(self._questions)), count))
 
 
 Words = MadeUp | Real
+
+
+def words_of(report: Report) -> Words:
+    return Real(report.locomo) if report.locomo else MadeUp()
 
 
 def labelled(words: Words, first: int, count: int) -> Iterator[dict[str, Any]]:
@@ -61,15 +63,19 @@ def labelled(words: Words, first: int, count: int) -> Iterator[dict[str, Any]]:
             "text": text,
             "tags": [corpus.TAGS[n % 10], *["rare"] * (n % 10_007 == 0)],
             "agent_id": "visitor" if n % 10_009 == 0 else f"agent-{n // 50 % 4}",
-            **({"metadata": {"customer": f"c{n % 1009}", "priority": n % 5}} if HAS_METADATA else {}),
-            **words.arguments,
+            "metadata": {"customer": f"c{n % 1009}", "priority": n % 5},
         }
 
 
 async def _grow(b: Bench, words: Words, held: int, size: int) -> None:
-    """A tenth of the records get a verdict."""
+    """A tenth of the records get a verdict. The agent has ten rules, and its user a logbook of twenty notes."""
+    if not held:
+        await b.memory.append_learning(
+            learnings=[f"Always check list {n} before you send" for n in range(10)]
+        )
+        await add_person(b.memory, words, USER, 20)
     for first in range(held, size, 50_000):
-        ids = await b.fill(words.operation, labelled(words, first, min(50_000, size - first)))
+        ids = await b.fill("remember", labelled(words, first, min(50_000, size - first)))
         await b.fill("credit", ({"ids": [id], "outcome": i % 3 > 0} for i, id in enumerate(ids[::10])))
         await b.drop_short_lived_keys()
 
@@ -82,11 +88,11 @@ async def add_partition(memory: Memory, words: Words) -> None:
     await write_all(memory, "remember_in_partition", notes)
 
 
-async def add_person(memory: Memory, words: Words) -> None:
-    """Of 1,000 checkpoints, a hundredth are preferences, and the others are about the person or work."""
+async def add_person(memory: Memory, words: Words, user: str = PERSON, count: int = 1000) -> None:
+    """Of their checkpoints, a hundredth are preferences, and the others are about the person or work."""
     topics = ["preferences", *["about", "work", "work"] * 33]
-    common = {"sensitivity": "normal", "user_id": PERSON}
-    bodies = (re.sub(r"[.!?…\s]+", " ", text)[:300] for text in words.texts(2, 1000))  # each one sentence
+    common = {"sensitivity": "normal", "user_id": user}
+    bodies = (re.sub(r"[.!?…\s]+", " ", text)[:300] for text in words.texts(2, count))  # each one sentence
     saved = [
         {"title": f"Note {n}", "body": body, "topic": topics[n % 100], "idempotency_key": f"k{n}", **common}
         for n, body in enumerate(bodies)

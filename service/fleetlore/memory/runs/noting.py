@@ -17,7 +17,7 @@ from fleetlore.store.scripts import script
 
 
 @script
-def _note_run(line: str) -> int | None:
+def note(line: str) -> int | None:
     """Begins a run, and gives 1, or adds to it."""
 
 
@@ -75,5 +75,5 @@ async def note_run(
     head = searcher.run, 0, agent, user.decode(), terms.decode()
     run = Run(*head, shown, [*(on_trial or ())], marks, known.expected, known.predicted(shown), [])
     with suppress(OutOfMemory):  # a full Redis must still answer reads
-        if await call.space.run(_note_run(run.packed()), durable=True):
+        if await call.space.run(note(run.packed()), durable=True):
             COUNTS.add_run(searcher.is_held_out)
