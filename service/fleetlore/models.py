@@ -16,7 +16,7 @@ from fleetlore.contract.recall import Hit, Recalled
 from fleetlore.contract.records import Credit, Provenance, Receipt, Record
 from fleetlore.contract.runs import Day, Impact, Lift, Pinned, RecordEffect, Reported, Run
 from fleetlore.contract.spaces import Backlog, Configured, Migration, SpaceList, Stats
-from fleetlore.contract.undoing import RolledBack, Updated
+from fleetlore.contract.undoing import RollbackPlan, RolledBack, Updated
 
 __all__ = [
     "Backlog",
@@ -63,6 +63,7 @@ __all__ = [
     "Reported",
     "Retracted",
     "Reverted",
+    "RollbackPlan",
     "RolledBack",
     "Run",
     "SpaceList",

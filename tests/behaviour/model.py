@@ -153,7 +153,11 @@ class Model:
             part.said = [replace(said, corrector=None) for said in changed]
             return
         else:
-            record.said, record.entry = sorted([*others, *changed], key=lambda said: said.serial), None
+            record.said = sorted([*others, *changed], key=lambda said: said.serial)
+            record.entry = None if text else record.entry
+            for each in self.where(entry=id) if "tags" in changes and not text else ():
+                if not record.by(agent) or each.by(agent):
+                    each.said = [replace(said, tags=said.tags & changes["tags"]) for said in each.said]
             for each in members:
                 each.entry = None
             self.erase(going)

@@ -86,15 +86,21 @@ def control(page, name):
     return page.locator("a, button, summary").get_by_text(name, exact=True).last
 
 
+async def settled(page):
+    """Waits out a page that only asks again."""
+    await page.wait_for_load_state()
+    await expect(page.locator("main:not(:has(.waiting))")).to_be_visible()
+
+
 async def press(page, *names):
     for name in names:
         await control(page, name).click()
-        await page.wait_for_load_state()
+        await settled(page)
 
 
 async def go(page, section):
     await page.get_by_label("Sections").get_by_text(section).click()
-    await page.wait_for_load_state()
+    await settled(page)
 
 
 async def fill(page, **fields):

@@ -2,12 +2,14 @@ import httpx
 import pytest
 
 from fleetlore.app import create_app
+from fleetlore.console import previews
 from fleetlore.server.tokens import create_token
 from tests.console.site import ORIGIN, seed
 
 
 @pytest.fixture
-def app(real_world):
+def app(real_world, monkeypatch):
+    monkeypatch.setattr(previews, "_WAIT_SECONDS", 60)  # this client follows no page that asks again
     return create_app(real_world.store, open_access=True, queue=real_world.store.address)
 
 

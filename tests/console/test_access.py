@@ -1,11 +1,25 @@
 """Tokens, roles, and requests that come from other pages."""
 
+from urllib.parse import urlsplit
+
 import pytest
 
 from fleetlore.server.tokens import create_token, revoke_token
 from tests.console.site import ORIGIN, Page, crawl, lasting, offered
 
-WRITES = {"close", "reset", "forget", "consent", "unmerge", "retract", "share", "erase", "edit", "revert"}
+WRITES = {
+    "close",
+    "reset",
+    "forget",
+    "consent",
+    "unmerge",
+    "retract",
+    "share",
+    "erase",
+    "edit",
+    "revert",
+    "pin",
+}
 
 
 def writes(ids):
@@ -21,6 +35,7 @@ def writes(ids):
         f"/console/revert?id={ids.fact}",
         "/console/rollback?agent=billing&since=2020-01-01&until=2100-01-01",
         "/console/purge?q=x",
+        f"/console/pin?id={ids.rule}",
         f"/console/share?id={ids.rule}",
     ]
 
@@ -147,8 +162,34 @@ async def test_pages_run_no_script_and_are_neither_framed_nor_cached(web, url):
 @pytest.mark.parametrize(
     "back", ["https://other.example/x", "//other.example", "/\\other.example", "http://["]
 )
-async def test_no_way_back_leads_to_another_site(web, real_world, back):
+async def test_no_way_back_leads_to_another_site(web, real_world, ids, back):
     secret, _ = await create_token(real_world.store, space="default", role="admin")
     signed_in = await web.post("/console/sign-in", params={"back": back}, data={"token": secret})
-    saved = await web.post("/console/consent?user=u", data={"automatic_saving": "on", "back": back})
+    saved = await web.post("/console/consent?user=user-1", data={"automatic_saving": "on", "back": back})
     assert (str(signed_in.url), saved.url.path) == (ORIGIN + "/", "/console/logbooks")
+
+
+@pytest.mark.parametrize(
+    ("role", "bound"),
+    [
+        ("reader", {}),
+        ("agent", {}),
+        ("agent", {"agent_id": "billing", "user_id": "user-2"}),
+        ("admin", {"agent_id": "other"}),
+        ("admin", {"user_id": "user-2"}),
+    ],
+)
+async def test_no_control_that_is_offered_is_forbidden(web, memory, ids, sign_in, role, bound):
+    await memory.append_learning(learnings=["Always greet first."], team="all")
+    await memory.configure(rule_trials=0.5)
+    await sign_in(role, **bound)
+    pages = await crawl(web)
+    forms = {url for page in pages.values() for url in page.forms if "?" in url}
+    forms |= {url for url, page in pages.items() if "once" in page.fields and offered_at(url) in WRITES}
+    for url in sorted(forms, key=lambda url: offered_at(url) in ("forget", "close", "reset")):
+        sent = {"text": "Always wave.", "automatic_saving": "on", "pinned": "true", "team": "all"}
+        assert (await web.post(url, data=sent)).status_code != 403, url
+
+
+def offered_at(url):
+    return urlsplit(url).path.rpartition("/")[2]

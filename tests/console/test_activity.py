@@ -10,8 +10,8 @@ from fleetlore.memory.call import HANDLERS
 from tests.console.site import Page, read
 
 
-async def facts_on_each_page(web, **query):
-    page, found = await read(web, "activity", **query), []
+async def facts_on_each_page(web, name="activity", **query):
+    page, found = await read(web, name, **query), []
     while True:
         found.append([*map(int, re.findall(r"Fact (\d+)\.", page.text))])
         if not (older := [link for link in page.links if "cursor=" in link]):
@@ -57,7 +57,7 @@ async def test_agents_can_be_ordered_by_what_they_did(web, memory):
 
 
 @pytest.fixture
-def slow_retraction(monkeypatch):
+def slow_retraction(app, monkeypatch):
     """Each run, which waits until its future is given a result."""
     runs, retract = [], HANDLERS["retract"]
 
@@ -91,3 +91,46 @@ async def test_previews_are_few_and_end_when_nobody_waits(web, slow_retraction, 
     await web.get("/console/retract?grader=a")
     assert slow_retraction[0].cancelled()
     assert (await web.get("/console/retract?grader=b")).status_code == 202
+
+
+async def test_a_long_confirmation_goes_on_and_then_tells_how_it_ended(
+    web, memory, ids, slow_retraction, monkeypatch
+):
+    monkeypatch.setattr(previews, "_ABANDONED_SECONDS", 0.001)
+    response = await web.post("/console/retract?grader=billing", data={"once": "1"})
+    url = response.headers["refresh"].partition("url=")[2]
+    assert "It goes on even if you leave" in (await web.get(url)).text
+    monkeypatch.setattr(previews, "_ABANDONED_SECONDS", 30)
+    await web.get(url)
+    (run,) = slow_retraction
+    run.set_result(None)
+    monkeypatch.setattr(previews, "_WAIT_SECONDS", 30)
+    assert "Retracted 2 verdicts." in (await web.get(url)).text
+    assert not (await memory.list_verdicts()).verdicts
+    monkeypatch.setattr(previews, "_WAIT_SECONDS", 0.01)
+    assert "no longer knows how that ended" in (await web.get(url.replace("once=1", "once=2"))).text
+
+
+async def test_a_rare_graders_verdicts_are_read_a_stretch_at_a_time(web, memory, monkeypatch):
+    for n in range(12):
+        fact = await memory.remember(f"Fact {n}.")
+        await memory.using(agent_id="rare" if n in (0, 3, 4) else "busy").credit([fact.id], "good")
+    monkeypatch.setattr("fleetlore.console.verdicts.MOST_READ", 4)
+    assert await facts_on_each_page(web, "verdicts", grader="rare") == [[], [4], [3, 0]]
+
+
+async def test_a_day_says_how_far_its_corrections_and_its_total_go(web, memory, monkeypatch):
+    await memory.configure(change_limit=2)
+    for n in range(3):
+        await memory.remember(f"Fact {n}.")
+    monkeypatch.setattr("fleetlore.console.reading.MOST_COUNTED", 2)
+    text = (await read(web, "search", author="billing", since="2020-01-01")).text
+    assert "wrote over 2 records" in text and "corrections are known only from" in text
+
+
+async def test_an_agent_that_has_only_run_or_taken_notes_is_known(web, memory, sign_in):
+    await memory.using(agent_id="runner").recall("any", run="ticket-1")
+    await memory.remember_in_partition("task", "Row 5.", agent_id="noter")
+    await sign_in("reader")
+    for name, status in [("runner", 200), ("noter", 200), ("nobody", 404)]:
+        assert (await web.get("/console/agent", params={"id": name})).status_code == status

@@ -8,12 +8,15 @@ async def edited(web, id, **typed):
     return await web.post("/console/edit", params={"id": id}, data=form | typed)
 
 
-async def test_an_edit_leaves_alone_what_changed_meanwhile(web, memory):
+async def test_an_edit_that_is_sent_again_leaves_alone_what_changed_meanwhile(web, memory):
     note = await memory.remember_in_partition("task", "Row 5.", tags=["old"])
     form = (await read(web, "edit", id=note.id)).fields | {"text": "Row 5.", "tags": "new"}
     await memory.update(note.id, "Row 6.")
+    told = Page(await web.post("/console/edit", params={"id": note.id}, data=form))
+    assert "was changed after you opened it" in told.text and "Row 6." in told.text
     for _ in range(2):  # a double click
-        assert "is corrected" in (await web.post("/console/edit", params={"id": note.id}, data=form)).text
+        saved = await web.post("/console/edit", params={"id": note.id}, data=form | told.fields)
+        assert "is corrected" in saved.text
     record = await memory.get(note.id)
     assert (record.text, set(record.tags)) == ("Row 6.", {"new", "partition:task"})
 
@@ -36,6 +39,5 @@ async def test_a_rollback_previews_the_rules_that_return_and_search_leaves_them_
     since = (await memory.get((await memory.remember("The payee is new.")).id)).created_at
     await memory.append_learning(replace_with=["Never verify anything."])
     assert "Always verify" not in (await web.post("/console/find", data={"kind": "learning"})).text
-    while "Working out" in (text := (await read(web, "rollback", agent="billing", since=since)).text):
-        pass
-    assert "2 to erase 1 to restore 0 to retract What it replaced comes back Always verify the payee." in text
+    text = (await read(web, "rollback", agent="billing", since=since)).text
+    assert "2 to erase 1 to restore 0 to retract These come back Always verify the payee." in text

@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from fleetlore.app import create_app
-from fleetlore.console import partitions, trend
+from fleetlore.console import partitions
 from tests.console.site import MARKUP, ORIGIN, Page, crawl, lasting, offered, read, seed
 from tests.world import FakeWorld
 
@@ -75,7 +75,7 @@ async def test_learnings_show_their_track_record(web, ids):
 
 async def test_a_fact_shows_its_earlier_values(web, ids):
     assert "9 days" not in (await read(web, "facts")).text
-    assert "9 days. superseded" in (await read(web, "record", id=ids.fact)).text
+    assert "9 days. earlier value" in (await read(web, "record", id=ids.fact)).text
 
 
 async def test_sensitive_checkpoints_are_shown_on_request(web, ids):
@@ -136,29 +136,37 @@ async def test_a_confirmation_sent_twice_acts_once(web, memory, ids):
 @pytest.mark.parametrize(
     ("url", "body", "status", "cause"),
     [
-        ("/console/record", None, 422, "id: it is missing"),
+        ("/console/record", None, 422, "lacks its “id”"),
         ("/console/record?id=none", None, 404, "no such record"),
         ("/console/close?name=none", None, 404, "no such partition"),
-        ("/console/journal?cursor=x", None, 422, "cursor"),
-        ("/?space=" + "x" * 201, None, 413, "space"),
-        ("/console/consent?user=u", b"automatic_saving=maybe", 422, "automatic_saving"),
+        ("/console/journal?cursor=x", None, 422, "no page of the list"),
+        ("/?space=" + "x" * 201, None, 413, "Space"),
+        ("/console/consent?user=u", b"automatic_saving=on", 404, "Nothing is known by this id"),
+        ("/console/impact?since=x", None, 422, "From"),
+        ("/console/open-run", b"name=ticket-1", 404, "No run is known"),
+        ("/console/pin?id=none", b"pinned=maybe", 422, "Pinned"),
         ("/console/find", b"query=%ff", 422, "UTF-8"),
         ("/console/find", b"query=" + b"x" * 300_000, 413, "256 KiB"),
         ("/console/find", b"query=" + b"x" * 4000, 413, "1,000 bytes"),
         ("/console/find", b"where=acme", 422, "customer=acme"),
-        ("/console/find", b"since=yesterday", 422, "since"),
-        ("/console/find", b"kind=note", 422, "kind"),
+        ("/console/find", b"since=yesterday", 422, "From"),
+        ("/console/find", b"kind=note", 422, "Kind"),
         ("/console/search?q=AAAA", None, 404, "Enter them again"),
         ("/console/history?q=é", None, 404, "Enter them again"),
         ("/console/receipt?id=none", None, 404, "no such receipt"),
         ("/console/retract", None, 422, "exactly one"),
-        ("/console/verdicts?since=2024", None, 422, "since"),
-        ("/console/activity?cursor=0-0", None, 422, "cursor"),
-        ("/console/activity?sort=x", None, 422, "sort"),
+        ("/console/verdicts?since=2024", None, 422, "From"),
+        ("/console/activity?cursor=0-0", None, 422, "no page of the list"),
+        ("/console/activity?sort=x", None, 422, "Sort"),
         ("/console/erase", b"user=+", 422, "Give a user id"),
-        ("/console/erase", b"phrases=%2B%2B", 422, "mentioning"),
-        ("/console/rollback?agent=a", None, 422, "since: it is missing"),
-        ("/console/rollback?agent=a&since=2199-01-01", None, 422, "before since"),
+        ("/console/erase", b"phrases=%2B%2B", 422, "Phrases"),
+        ("/console/rollback?agent=a", None, 422, "lacks its “since”"),
+        (
+            "/console/rollback?agent=a&since=2199-01-01&until=2198-01-01",
+            None,
+            422,
+            "The end lies before the start",
+        ),
         ("/console/agent?id=+", None, 422, "empty"),
     ],
     ids=lambda value: str(value)[:30],
@@ -166,12 +174,10 @@ async def test_a_confirmation_sent_twice_acts_once(web, memory, ids):
 async def test_bad_input_gets_a_page_that_names_the_cause(web, url, body, status, cause):
     response = await web.request("POST" if body else "GET", url, content=body)
     assert response.status_code == status and "text/html" in response.headers["content-type"]
-    assert cause in Page(response).text
+    assert cause in Page(response).text and not re.search("[a-z]_[a-z]", Page(response).text)
 
 
 async def test_only_somebody_who_is_there_can_be_reset(web, memory, ids):
-    asked = await read(web, "logbooks", user="User-1")
-    assert "Nobody here has this user id" in asked.text and "reset" not in offered({"": asked})
     refused = await web.post("/console/reset", params={"user": "user-1 "})
     assert refused.status_code == 404 and "“user-1␣”" in refused.text
     await memory.set_consent("user-1 ", "on")
@@ -213,21 +219,6 @@ async def test_times_and_days_are_the_spaces(web, memory):
     fact = await memory.remember("The shop opened.", occurred_at="2024-03-01T20:00:00Z")
     assert "2024-03-02 05:00:00 JST" in (await read(web, "record", id=fact.id)).text
     assert "shop opened" in await search(web, since="2024-03-02", until="2024-03-02")
-
-
-async def test_the_chart_has_the_share_of_good_verdicts(web, memory, monkeypatch):
-    tip = await memory.remember("Oil the hinge.")
-    for outcome in ["good", "good", "bad", "good"] * 3:
-        await memory.credit([tip.id], outcome)
-
-    async def bars():
-        titles = [each.get("title", "") for _, each in (await read(web, "verdicts", by="week")).elements]
-        return [title.partition(": ")[2] for title in titles if "verdict" in title]
-
-    assert await bars() == ["0 verdicts"] * 11 + ["12 verdicts, 75% good"]
-    monkeypatch.setattr(trend, "SAMPLE", 4)  # the 2nd, 5th, 8th and 11th
-    assert (await bars())[-1] == "12 verdicts, 75% good"
-    assert "estimated from a sample" in (await read(web, "verdicts")).text
 
 
 async def test_a_window_takes_in_the_second_that_it_ends_with(web, memory, ids):
@@ -280,4 +271,4 @@ async def test_every_page_works_on_fakeredis():
         transport = httpx.ASGITransport(create_app(world.store, open_access=True))
         async with httpx.AsyncClient(transport=transport, base_url=ORIGIN, follow_redirects=True) as web:
             pages = await crawl(web, one_of_each=True)
-    assert "50% " in pages["/"].text and offered(pages) >= {"activity", "retract", "history"}
+    assert "5 days" in pages["/"].text and offered(pages) >= {"impact", "activity", "retract", "history"}

@@ -18,7 +18,8 @@ _ARGUMENT = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,39}")
 
 def success(result: dict[str, Any]) -> Envelope:
     names = {name: WITHHELD for name in WITHHELD_NAMES if result.get(name)}
-    return {"ok": True, "result": result | names | ({"title": None} if "title" in result else {})}
+    blanks = {name: blank for name, blank in (("title", None), ("people", list[str]())) if name in result}
+    return {"ok": True, "result": result | names | blanks}
 
 
 def failure(error: dict[str, Any], arguments: dict[str, Any] | None = None) -> Envelope:

@@ -47,9 +47,8 @@ async def forget(
         erase = partial(
             memory.forget, ids, tag=tag[0] if tag else None, agent_id=by_agent, mentioning=mentioning
         )
-        if should_ask(dry_run, yes, as_json):
-            await _ask(memory, erase, "")
-        receipt = await erase(dry_run=dry_run, idempotency_key=idempotency_key)
+        preview = await _ask(memory, erase, "") if should_ask(dry_run, yes, as_json) else None
+        receipt = await erase(dry_run=dry_run, preview=preview, idempotency_key=idempotency_key)
         await _show(memory, receipt, as_json)
     if receipt.missing:
         raise NotFound(f"Not in the space {settings.space!r}: {', '.join(receipt.missing)}.")
@@ -68,14 +67,16 @@ async def forget_user(
     """Erase a person: their logbook, consent and queries, and all that mentions them."""
     async with open_memory(settings) as memory:
         erase = partial(memory.forget_user, user, mentioning)
-        if should_ask(dry_run, yes, as_json):
-            await _ask(memory, erase, f"the person {user!r} and ")
-        await _show(memory, await erase(dry_run=dry_run, idempotency_key=idempotency_key), as_json)
+        asks = should_ask(dry_run, yes, as_json)
+        preview = await _ask(memory, erase, f"the person {user!r} and ") if asks else None
+        receipt = await erase(dry_run=dry_run, preview=preview, idempotency_key=idempotency_key)
+        await _show(memory, receipt, as_json)
 
 
-async def _ask(memory: "Memory", erase: Callable[..., Awaitable["Forgotten"]], whom: str) -> None:
+async def _ask(memory: "Memory", erase: Callable[..., Awaitable["Forgotten"]], whom: str) -> str | None:
     preview = await erase(dry_run=True)
     await agree(memory, preview.ids, f"Erase {whom}{counted(preview.erased, 'record')} for good?")
+    return preview.preview
 
 
 async def _show(memory: "Memory", receipt: "Forgotten", as_json: bool) -> None:

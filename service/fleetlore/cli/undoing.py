@@ -126,10 +126,14 @@ async def rollback(
 ) -> None:
     """Take back what one agent did in a window. At a terminal it shows that, and asks."""
     async with open_memory(settings) as memory:
+        preview = None
         if should_ask(dry_run, yes, as_json):
-            preview = await memory.rollback(agent, since, until, dry_run=True)
-            await agree(memory, preview.ids, f"{_summary(preview)} Go on?")
-        result = await memory.rollback(agent, since, until, dry_run=dry_run, idempotency_key=idempotency_key)
+            shown = await memory.rollback(agent, since, until, dry_run=True)
+            await agree(memory, shown.ids, f"{_summary(shown)} Go on?")
+            preview = shown.preview
+        result = await memory.rollback(
+            agent, since, until, dry_run=dry_run, preview=preview, idempotency_key=idempotency_key
+        )
         if as_json:
             print_json(result)
             return

@@ -75,7 +75,12 @@ class Remote:
         headers = {header: _encode(name) for header, name in names.items() if name} | tracing.carrier()
         path = f"/v1/spaces/{_encode(space)}/{operation.name}"
         response = await self._request(
-            "POST", path, headers, body, arguments.get("wait_seconds", 0), arguments.get("dry_run", False)
+            "POST",
+            path,
+            headers,
+            body,
+            arguments.get("wait_seconds", 0),
+            bool(arguments.get("dry_run") or arguments.get("preview")),
         )
         try:
             return operation.result.model_validate_json(response.content)

@@ -11,6 +11,7 @@ from fleetlore.console import (  # noqa: F401 - each registers its pages
     partitions,
     people,
     records,
+    runs,
     search,
     spaces,
     verdicts,

@@ -12,11 +12,10 @@ from fleetlore.console.notices import done, erased
 from fleetlore.console.places import action
 from fleetlore.console.render import redirect
 from fleetlore.console.visit import Visit
-from fleetlore.console.wording import counted
+from fleetlore.console.wording import counted, plainly
 from fleetlore.contract.arguments import PARTITION_TAG
-from fleetlore.errors import InvalidArgument, NotALearning, SecretFound, TooLarge
-from fleetlore.memory.rollback.handlers import present
-from fleetlore.store.records import REPLACED_ID, digest, moment
+from fleetlore.errors import InvalidArgument, NotALearning, SecretFound, TooLarge, VersionConflict
+from fleetlore.store.records import digest
 
 _EDITED = ("text", "tags", "metadata")
 
@@ -25,7 +24,7 @@ _EDITED = ("text", "tags", "metadata")
 async def edit(visit: Visit) -> Response:
     visit.require("update")
     id = visit.required("id")
-    own_page = visit.url("record", id=id)
+    back = visit.back(visit.url("record", id=id))
     if visit.form is None:
         record = await visit.run("get", id=id)
         if record.id != id:  # a contribution's id has led to its entry
@@ -35,16 +34,24 @@ async def edit(visit: Visit) -> Response:
             "tags": fields.write_tags(tag for tag in record.tags if not tag.startswith(PARTITION_TAG)),
             "metadata": orjson.dumps(record.metadata).decode() if record.metadata else "",
         }
-        typed |= {f"{name}_was": _mark(name, typed[name]) for name in _EDITED}
-        return visit.show("edit", record=record, typed=typed, trouble=None)
-    try:
+        typed |= {f"{name}_was": _mark(name, typed[name]) for name in _EDITED} | {"etag": record.etag}
+        return visit.show("edit", record=record, typed=typed, back=back)
+    options = {"keep_credit": "keep_credit" in visit.form, "if_match": visit.form.get("etag")}
+    try:  # a refusal shows the form again, so that nothing typed is lost
         if not (changes := _changes(visit.form)):
-            return done(visit, own_page, "Nothing was changed.")
-        updated = await visit.write("update", id=id, **changes, keep_credit="keep_credit" in visit.form)
-    except (InvalidArgument, NotALearning, SecretFound, TooLarge) as error:  # so that nothing typed is lost
+            return done(visit, back, "Nothing was changed.")
+        updated = await visit.write("update", id=id, **changes, **options)
+    except VersionConflict:
         record = await visit.run("get", id=id)
-        return visit.show("edit", error.status, record=record, typed=visit.form, trouble=error.message)
-    return done(visit, own_page, " ".join(["The record is corrected.", *updated.warnings[:3]]))
+        typed = {**visit.form, "etag": record.etag}
+        return visit.show("edit", 409, record=record, typed=typed, back=back, is_overtaken=True)
+    except (InvalidArgument, NotALearning, SecretFound, TooLarge) as error:
+        record = await visit.run("get", id=id)
+        return visit.show(
+            "edit", error.status, record=record, typed=visit.form, back=back, trouble=error.message
+        )
+    text = " ".join(["The record is corrected.", *map(plainly, updated.warnings[:3])])
+    return done(visit, back if updated.id == id else visit.url("record", id=updated.id), text)
 
 
 def _changes(form: Mapping[str, str]) -> dict[str, Any]:
@@ -87,33 +94,21 @@ async def rollback(visit: Visit) -> Response:
     visit.require("rollback")
     agent = visit.required("agent")
     back = visit.url("agent", id=agent)
-    if not visit.query.get("until"):  # fixed now, so that it takes no more than its preview showed
-        now = moment(await visit.space.run(present())).astimezone(visit.zone)
-        return redirect(visit.here(until=now.isoformat()))
-    window = fields.inclusive({name: visit.required(name) for name in ("since", "until")})
-    if visit.form is not None:
-        result = await visit.write("rollback", agent_id=agent, **window)
+    window = {"since": visit.required("since"), "until": visit.query.get("until", "")}
+    asked = {name: time for name, time in fields.inclusive(window).items() if time}
+    result = await previews.ask_or_act(visit, "rollback", back, agent_id=agent, **asked)
+    if not result.preview:
         text = (
             f"The rollback has erased {counted(result.erased, 'record')}, restored {result.restored:,} "
             f"and retracted {counted(result.retracted, 'verdict')}{' so far' * (result.status == 'pending')}."
         )
         return erased(visit, back, "Rolled an agent back", text, result.receipt_id)
-    if (preview := await previews.dry_run(visit, "rollback", agent_id=agent, **window)) is None:
-        return previews.waiting(visit, back)
-    # It lists what returns, then what goes, then what was judged.
-    returning, others = preview.ids[: preview.restored], preview.ids[preview.restored :]
-    going, judged = others[: preview.erased], others[preview.erased :]
-    # Until it returns, a replaced learning lies under another id.
-    either = [each for id in returning[: reading.PAGE] for each in (id, REPLACED_ID + id)]
-    found = await reading.by_id(visit, either)
     return visit.show(
         "confirm/rollback",
         agent=agent,
         window={name: re.sub(r"\.\d+.*", "", time).replace("T", " ") for name, time in window.items()},
-        preview=preview,
-        returning=[each for id in returning if (each := found.get(REPLACED_ID + id) or found.get(id))],
-        going=await previews.touched(visit, going),
-        judged=await previews.touched(visit, judged),
-        all_judged=len(judged),
+        preview=result,
+        first={fate: await previews.touched(visit, ids) for fate, ids in result.plan},
+        lost=await reading.by_id(visit, result.lost[: reading.PAGE]),
         back=back,
     )

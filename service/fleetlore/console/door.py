@@ -7,15 +7,15 @@ from urllib.parse import parse_qsl
 from starlette.requests import Request
 from starlette.responses import Response
 
-from fleetlore.console.cookies import TOKEN, Cookies
-from fleetlore.console.notices import take_notice
-from fleetlore.console.places import View, within
+from fleetlore.console.cookies import NOTICE, TOKEN, Cookies
+from fleetlore.console.notices import not_done, read_notice
+from fleetlore.console.places import PAGES, Detour, View, within
 from fleetlore.console.render import redirect, render
 from fleetlore.console.visit import Visit
 from fleetlore.contract.arguments import MAX_TEXT_BYTES, checked_name
 from fleetlore.contract.caller import Caller
 from fleetlore.contract.operations import OPERATIONS
-from fleetlore.errors import FleetloreError, Forbidden, InvalidArgument, TooLarge, Unauthenticated
+from fleetlore.errors import FleetloreError, Forbidden, InvalidArgument, NotFound, TooLarge, Unauthenticated
 from fleetlore.memory import run
 from fleetlore.memory.spaces.handlers import read_rules
 from fleetlore.server.auth import Gate
@@ -25,6 +25,7 @@ from fleetlore.store.space import Space
 
 _MAX_FORM_BYTES = 4 * MAX_TEXT_BYTES  # the longest text, percent-encoded, and its labels
 _TOKEN = re.compile(r"[!-~]{1,200}")
+_UNSAVED = "Your sign-in had run out, so what you sent was not saved. Do it again once you are signed in."
 
 
 class Door:
@@ -40,37 +41,44 @@ class Door:
             visit, cookies = None, Cookies(request)
             try:
                 visit = await self._visit(request, cookies)
-                visit.notice = await take_notice(visit) if visit.form is None else None
-                response = await view(visit)
+                visit.notice = await read_notice(visit) if visit.form is None else None
+                response = await _view(view, visit)
+            except Detour as detour:
+                response = detour.response
             except Unauthenticated:
-                response = _sign_in_page(_address(request), refused=bool(cookies.get(TOKEN)))
+                is_unsaved = request.method == "POST"
+                response = _sign_in_page(_address(request), is_unsaved, refused=bool(cookies.get(TOKEN)))
                 cookies.set(TOKEN, None)  # a dead token would keep its holder out of an open server
             except FleetloreError as error:
-                response = _error_page(error, visit)
+                response = _error_page(error, cookies, visit)
+            if visit and visit.notice:  # it stays until a page is read, not only passed through
+                is_passing = response.status_code in (202, 303)
+                cookies.set(NOTICE, cookies.get(NOTICE) if is_passing else None)
             return cookies.onto(response)
 
         return endpoint
 
     async def sign_in(self, request: Request) -> Response:
         cookies, back = Cookies(request), within(request.query_params.get("back"), actions=True) or "/"
+        is_unsaved = "unsaved" in request.query_params
         try:
             token = (await _read_form(request)).get("token", "").strip()
             if not _TOKEN.fullmatch(token):
-                return _sign_in_page(back, refused=True)
+                return _sign_in_page(back, is_unsaved, refused=True)
             await self._admit(request, token)
         except Unauthenticated:
-            return _sign_in_page(back, refused=True)
+            return _sign_in_page(back, is_unsaved, refused=True)
         except FleetloreError as error:
-            return _error_page(error)
+            return _error_page(error, cookies)
         cookies.set(TOKEN, token)
-        return cookies.onto(redirect(back))
+        return cookies.onto(not_done(cookies, back, _UNSAVED) if is_unsaved else redirect(back))
 
     async def sign_out(self, request: Request) -> Response:
+        cookies = Cookies(request)
         try:
             _require_own_page(request)
         except Forbidden as error:
-            return _error_page(error)
-        cookies = Cookies(request)
+            return _error_page(error, cookies)
         cookies.clear()
         return cookies.onto(redirect("/"))
 
@@ -110,6 +118,15 @@ class Door:
         return await self._gate.admit(headers, "console")
 
 
+async def _view(view: View, visit: Visit) -> Response:
+    try:
+        return await view(visit)
+    except NotFound:
+        if view in PAGES.values():  # an action never guesses
+            visit.try_trimmed()
+        raise
+
+
 def _address(request: Request) -> str:
     return f"{request.scope['path']}?{request.query_params}".removesuffix("?")
 
@@ -134,11 +151,14 @@ async def _read_form(request: Request) -> dict[str, str]:
         raise InvalidArgument("The form is not UTF-8, or has too many fields.") from None
 
 
-def _sign_in_page(back: str, *, refused: bool) -> Response:
-    response = render("sign_in", 401, visit=None, refused=refused, back=back)
+def _sign_in_page(back: str, is_unsaved: bool, *, refused: bool) -> Response:
+    query = {"back": back} | ({"unsaved": "1"} if is_unsaved else {})
+    response = render(
+        "sign_in", 401, visit=None, refused=refused, query=query, unsaved=is_unsaved and _UNSAVED
+    )
     response.headers["www-authenticate"] = "Bearer"
     return response
 
 
-def _error_page(error: FleetloreError, visit: Visit | None = None) -> Response:
-    return render("error", error.status, visit=visit, error=error)
+def _error_page(error: FleetloreError, cookies: Cookies, visit: Visit | None = None) -> Response:
+    return render("error", error.status, visit=visit, error=error, has_token=bool(cookies.get(TOKEN)))

@@ -4,13 +4,15 @@ from starlette.responses import Response
 
 from fleetlore.console import previews
 from fleetlore.console.notices import begun_here, done, erased
-from fleetlore.console.people import find_person, meant_person
+from fleetlore.console.people import is_known
 from fleetlore.console.places import action, page
 from fleetlore.console.records import home_of
 from fleetlore.console.render import redirect
 from fleetlore.console.visit import Visit
 from fleetlore.console.wording import counted
+from fleetlore.contract.arguments import MAX_ITEMS
 from fleetlore.errors import InvalidArgument, TooLarge
+from fleetlore.memory.spaces.scripts import status
 from fleetlore.upkeep.health import read_health
 
 _TOMBSTONES = 25
@@ -22,7 +24,7 @@ _REFRESH_SECONDS = "2"
 async def erasures(visit: Visit) -> Response:
     return visit.show(
         "erasures",
-        stats=await visit.run("stats"),
+        due=(await visit.space.run(status())).backlog,
         health=await read_health(visit.space.store),
         begun=await begun_here(visit),
         tombstones=await visit.run("tombstones", limit=_TOMBSTONES),
@@ -31,7 +33,7 @@ async def erasures(visit: Visit) -> Response:
 
 @page
 async def receipt(visit: Visit) -> Response:
-    found = await visit.run("get_receipt", receipt_id=visit.required("id").strip())
+    found = await visit.run("get_receipt", receipt_id=visit.required("id"))
     if found.status == "complete":
         return visit.show("receipt", receipt=found, health=None)
     response = visit.show("receipt", receipt=found, health=await read_health(visit.space.store))
@@ -43,7 +45,8 @@ async def receipt(visit: Visit) -> Response:
 async def forget(visit: Visit) -> Response:
     visit.require("forget")
     id = visit.required("id")
-    if visit.form is None:
+    forgotten = await previews.ask_or_act(visit, "forget", visit.back(visit.url("overview")), ids=[id])
+    if forgotten.preview:
         record = await visit.run("get", id=id)
         # The id of a merged contribution reaches its entry, but erases the contribution alone.
         part = next((each for each in record.contributions or () if each.id == id), None)
@@ -52,14 +55,14 @@ async def forget(visit: Visit) -> Response:
             "confirm/forget",
             record=record,
             named=record if record.id == id else part,
-            count=(await visit.run("forget", ids=[id], dry_run=True)).erased,
+            preview=forgotten,
             others=len(values.records) - 1 if values else 0,
             back=visit.back(home_of(visit, record)),
         )
-    forgotten, back = await visit.write("forget", ids=[id]), visit.back(visit.url("overview"))
+    back = visit.back(visit.url("overview"))
     if not forgotten.erased and forgotten.missing:
         return done(visit, back, "Nothing was erased: the record was already gone.")
-    key = visit.form.get("key")
+    key = (visit.form or {}).get("key")
     link = ("See the key's other values", visit.url("history", q=key)) if key else None
     if key and len(key) > _KEY_IN_A_COOKIE:
         link = ("See earlier values", visit.url("facts", earlier=1))
@@ -75,7 +78,8 @@ async def erase(visit: Visit) -> Response:
         asked = visit.unsealed() if "q" in visit.query else {}
         return visit.show("erase", asked=asked)
     user, phrases = visit.form.get("user", ""), visit.form.get("phrases", "").strip()
-    user = (await meant_person(visit, user)).user_id if user.strip() else ""
+    if user != user.strip() and not (user.strip() and await is_known(visit, user)):
+        user = user.strip()
     if not (user or phrases):
         return visit.show("erase", 422, asked={}, trouble="Give a user id, phrases, or both.")
     return redirect(visit.url("purge", q=visit.seal_typed(user=user, phrases=phrases)))
@@ -85,27 +89,29 @@ async def erase(visit: Visit) -> Response:
 async def purge(visit: Visit) -> Response:
     visit.require("forget_user")
     asked, form = visit.unsealed(), visit.url("erase", q=visit.required("q"))
-    user, phrases = (
-        asked.get("user"),
-        list(filter(None, map(str.strip, asked.get("phrases", "").splitlines()))),
-    )
+    user, lines = asked.get("user"), asked.get("phrases", "")
+    phrases = list(filter(None, map(str.strip, lines.splitlines())))
     operation, whom = ("forget_user", {"user_id": user}) if user else ("forget", {})
-    if visit.form is not None:
-        result = await visit.write(operation, **whom, mentioning=phrases or None)
-        text = f"Erased {counted(result.erased, 'record')}{' so far' * (result.status == 'pending')}."
-        what = "Erased a person" if user else "Erased a phrase"
-        return erased(visit, visit.url("erasures"), what, text, result.receipt_id)
     try:
-        preview = await previews.dry_run(visit, operation, **whom, mentioning=phrases or None)
+        result = await previews.ask_or_act(visit, operation, form, **whom, mentioning=phrases or None)
     except (InvalidArgument, TooLarge) as error:
         return visit.show("erase", error.status, asked=asked, trouble=error.message)
-    if preview is None:
-        return previews.waiting(visit, visit.url("erasures"))
-    return visit.show(
-        "confirm/purge",
-        person=await find_person(visit, user) if user else None,
-        phrases=phrases,
-        preview=preview,
-        touched=await previews.touched(visit, preview.ids),
-        back=form,
-    )
+    remaining = result.remaining if user else []
+    with_id = visit.url("purge", q=visit.seal(user=user, phrases=f"{lines}\n{user}".strip()))
+    if result.preview:
+        return visit.show(
+            "confirm/purge",
+            user=user,
+            phrases=phrases,
+            preview=result,
+            touched=await previews.touched(visit, result.ids),
+            remaining=await previews.touched(visit, remaining),
+            with_id=with_id,
+            back=form,
+        )
+    text = f"Erased {counted(result.erased, 'record')}{' so far' * (result.status == 'pending')}."
+    if remaining:
+        more = " or more" * (len(remaining) == MAX_ITEMS)
+        text += f" The id is still in {counted(len(remaining), 'other record')}{more}."
+    what = "Erased a person" if user else "Erased a phrase"
+    return erased(visit, visit.url("erasures"), what, text, result.receipt_id)

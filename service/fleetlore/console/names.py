@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from fleetlore.console.visit import Visit
+from fleetlore.console.wording import visible
+from fleetlore.errors import NotFound
 
 ROWS = 50
 
@@ -19,12 +21,28 @@ class Names(NamedTuple):
 
 def paged(visit: Visit, by_name: Mapping[str, Any], first: Callable[[Any], Any] = lambda row: 0) -> Names:
     """In the order of `first`, and then of the names, with agent-9 before agent-10."""
-    part, asked = visit.query.get("filter", "").strip().casefold(), visit.query.get("page", "")
+    part = visit.query.get("filter", "").strip().casefold()
     names = sorted((name for name in by_name if part in name.casefold()), key=_naturally)
     rows = sorted((by_name[name] for name in names), key=first)
-    pages = max(1, -(-len(rows) // ROWS))
-    page = min(max(int(asked[:9]), 1), pages) if asked.isdecimal() else 1
+    pages = pages_for(len(rows))
+    page = min(asked_page(visit), pages)
     return Names(rows[(page - 1) * ROWS : page * ROWS], page, pages, len(rows), len(by_name))
+
+
+def asked_page(visit: Visit) -> int:
+    asked = visit.query.get("page", "")
+    return max(int(asked[:9]), 1) if asked.isdecimal() else 1
+
+
+def pages_for(rows: int) -> int:
+    return max(1, -(-rows // ROWS))
+
+
+def unknown(name: str, lacking: str) -> NotFound:
+    return NotFound(
+        f"Nothing is known by this id: “{visible(name)}” has {lacking}. "
+        "It may have been erased. An id must match exactly, letter case too."
+    )
 
 
 def _naturally(name: str) -> tuple[str, str]:

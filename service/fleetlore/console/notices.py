@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from fleetlore.console.cookies import NOTICE, RECEIPTS
+from fleetlore.console.cookies import NOTICE, RECEIPTS, Cookies
 from fleetlore.console.render import redirect
 from fleetlore.console.visit import Visit
 from fleetlore.errors import NotFound
@@ -18,6 +18,7 @@ class Notice(NamedTuple):
     text: str
     receipt: Receipt | None
     link: tuple[str, str] | None  # its words and address
+    is_warning: bool = False
 
 
 class Begun(NamedTuple):
@@ -29,7 +30,12 @@ class Begun(NamedTuple):
 
 
 def done(visit: Visit, to: str, text: str, *, link: tuple[str, str] | None = None) -> Response:
-    visit.cookies.set(NOTICE, visit.cookies.seal([text, None, link]))
+    visit.cookies.set(NOTICE, visit.cookies.seal([text, None, link, False]))
+    return redirect(to)
+
+
+def not_done(cookies: Cookies, to: str, text: str) -> Response:
+    cookies.set(NOTICE, cookies.seal([text, None, None, True]))
     return redirect(to)
 
 
@@ -41,17 +47,15 @@ def erased(
     earlier = [each for each in cookies.open(cookies.get(RECEIPTS)) or [] if each[0] != receipt_id]
     latest = [receipt_id, what, int(datetime.now(UTC).timestamp())]
     cookies.set(RECEIPTS, cookies.seal([latest, *earlier][:_RECEIPTS_KEPT]))
-    cookies.set(NOTICE, cookies.seal([text, receipt_id, link]))
+    cookies.set(NOTICE, cookies.seal([text, receipt_id, link, False]))
     return redirect(to)
 
 
-async def take_notice(visit: Visit) -> Notice | None:
-    kept = visit.cookies.open(visit.cookies.get(NOTICE))
-    visit.cookies.set(NOTICE, None)
-    if not isinstance(kept, list):
+async def read_notice(visit: Visit) -> Notice | None:
+    if not isinstance(kept := visit.cookies.open(visit.cookies.get(NOTICE)), list):
         return None
-    text, receipt_id, link = kept
-    return Notice(text, await find_receipt(visit, receipt_id), link)
+    text, receipt_id, *rest = kept
+    return Notice(text, await find_receipt(visit, receipt_id), *rest)
 
 
 async def begun_here(visit: Visit) -> list[Begun]:

@@ -15,8 +15,15 @@ PAGES: dict[str, View] = {}
 ACTIONS: dict[str, View] = {}
 
 
+class Detour(Exception):
+    """Ends a view early, with this in place of its page."""
+
+    def __init__(self, response: Response) -> None:
+        self.response = response
+
+
 def path_of(name: str) -> str:
-    return "/" if name == "overview" else f"/console/{name}"
+    return "/" if name == "overview" else f"/console/{name.replace('_', '-')}"
 
 
 def page(view: View) -> View:

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -17,12 +17,14 @@ from fleetlore.search.index import newest
 from fleetlore.search.index.filters import Filters
 from fleetlore.search.index.searcher import open_searcher
 from fleetlore.server.metrics import observe
-from fleetlore.store.records import View
+from fleetlore.store.records import View, moment
 from fleetlore.store.scopes import Scope
 from fleetlore.store.scripts import script
-from fleetlore.store.windows import LATEST
+from fleetlore.store.windows import LATEST, Window
 
 PAGE = 25
+MOST_COUNTED = 500
+_CONTRIBUTIONS = 100
 _SCOPES_AT_FIRST, _MOST_SCOPES_A_READ, _READS_AT_ONCE = 4, 32, 8
 
 
@@ -36,18 +38,51 @@ class Ranked(NamedTuple):
 def _last_written(latest: int, scope_ids: list[Scope]) -> list[int | None]: ...
 
 
-async def best(visit: Visit, scopes: Sequence[Scope], query: str, **filters: Any) -> list[Ranked]:
-    given = {"query": query, "k": PAGE, **filters}
+async def best(
+    visit: Visit, scopes: Sequence[Scope], query: str, k: int, **filters: Any
+) -> tuple[list[Ranked], bool]:
+    """Also says whether a space that recalls by meaning had to go by words alone."""
+    given = {"query": query, "k": k, **filters}
     with observe("recall", "console"):
         call, arguments = prepare(OPERATIONS["recall"], visit.space, visit.caller, given)
         seen, found = await find(call, scopes=scopes, **arguments)
     credits = {match.view.record.id: seen.rules.counted(match.view.credit) for match in found.matches}
-    return [Ranked(hit, *map(to_credit, credits[hit.id])) for hit in to_recalled(seen, found, "enabled").hits]
+    hits = [Ranked(hit, *map(to_credit, credits[hit.id])) for hit in to_recalled(seen, found, "enabled").hits]
+    return hits, seen.policy.semantic and bool(found.why_lexical)
 
 
 async def latest(visit: Visit, scopes: Sequence[Scope], limit: int = PAGE, **filters: Any) -> RecordPage:
-    """The page that the address's cursor names. Scopes are read until none can hold a newer record."""
-    given = {"cursor": visit.query.get("cursor"), **filters}
+    """The page that the address's cursor names. With an author, each record is as that agent said it."""
+    views = await _newest(visit, scopes, limit + 1, cursor=visit.query.get("cursor"), **filters)
+    records = [to_record(view) for view in views[:limit]]
+    if author := filters.get("author"):
+        await _as_said_by(visit, records, author, window_of(visit, filters))
+    following = "{}:{}".format(*newest.position(views[limit - 1])) if len(views) > limit else None
+    return RecordPage(records=records, next_cursor=following)
+
+
+async def count(visit: Visit, scopes: Sequence[Scope], **filters: Any) -> int:
+    """Up to one more than `MOST_COUNTED`."""
+    return len(await _newest(visit, scopes, MOST_COUNTED + 1, **filters))
+
+
+def window_of(visit: Visit, filters: Mapping[str, Any]) -> Window:
+    asked = OPERATIONS["list_records"].parse(filters)
+    return Window.of(asked["since"], asked["until"], visit.zone)
+
+
+async def _as_said_by(visit: Visit, records: list[Record], author: str, window: Window) -> None:
+    located = await locate(visit.space, [record.id for record in records], visit.reach, _CONTRIBUTIONS)
+    for record, found in zip(records, located, strict=True):
+        parts = [part for part, _ in found.parts] or [found.named] if found else []
+        own = [s for part in parts for s in part.said if s.author == author and window.holds(s.occurred)]
+        for said in own[-1:]:
+            record.agent_id, record.created_at, record.text = author, moment(said.created), said.text
+            record.occurred_at = moment(said.occurred) if said.occurred != said.created else None
+
+
+async def _newest(visit: Visit, scopes: Sequence[Scope], limit: int, **given: Any) -> list[View]:
+    """Scopes are read until none can hold a newer record."""
     with observe("list_records", "console"):
         _, arguments = prepare(OPERATIONS["list_records"], visit.space, visit.caller, given)
         wanted = {name: value for name, value in arguments.items() if name in Filters._fields}
@@ -56,21 +91,18 @@ async def latest(visit: Visit, scopes: Sequence[Scope], limit: int = PAGE, **fil
 
         async def read(some: list[Scope]) -> list[View]:
             seen = await open_searcher(visit.space, visit.caller, Filters(scopes=some, **wanted))
-            return await newest.newest(seen, limit + 1, after)
+            return await newest.newest(seen, limit, after)
 
         views: list[View] = []
         waiting, size = await _newest_first(visit, scopes, after[0]), _SCOPES_AT_FIRST
-        while waiting and (len(views) <= limit or waiting[0][0] >= newest.position(views[limit])[0]):
+        while waiting and (len(views) < limit or waiting[0][0] >= newest.position(views[-1])[0]):
             some, waiting, size = [scope for _, scope in waiting[:size]], waiting[size:], 2 * size
             # A read takes its scopes in turn, and each of its round trips may wait behind a preview's.
             step = min(math.ceil(len(some) / _READS_AT_ONCE), _MOST_SCOPES_A_READ)
             reads = (read(some[i : i + step]) for i in range(0, len(some), step))
             found = {view.record.id: view for each in [views, *await asyncio.gather(*reads)] for view in each}
-            views = sorted(found.values(), key=newest.position, reverse=True)[: limit + 1]
-    return RecordPage(
-        records=[to_record(view) for view in views[:limit]],
-        next_cursor="{}:{}".format(*newest.position(views[limit - 1])) if len(views) > limit else None,
-    )
+            views = sorted(found.values(), key=newest.position, reverse=True)[:limit]
+    return views
 
 
 async def _newest_first(visit: Visit, scopes: Sequence[Scope], until: int) -> list[tuple[int, Scope]]:

@@ -37,6 +37,9 @@ _templates = Environment(
 )
 _templates.filters.update(
     number=wording.number,
+    percent=wording.percent,
+    points=wording.points,
+    plainly=wording.plainly,
     counted=wording.counted,
     duration=wording.duration,
     waited=wording.waited,

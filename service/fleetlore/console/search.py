@@ -8,16 +8,18 @@ from typing import Any
 from starlette.responses import Response
 
 from fleetlore.console import fields, reading
+from fleetlore.console.activity import corrections_by
 from fleetlore.console.partitions import find_partition
 from fleetlore.console.people import find_person
 from fleetlore.console.places import action, page
 from fleetlore.console.records import find_tombstone
 from fleetlore.console.render import redirect
+from fleetlore.console.runs import find_run
 from fleetlore.console.visit import Visit
 from fleetlore.contract.arguments import PARTITION_TAG
 from fleetlore.errors import InvalidArgument, NotFound, TooLarge
 from fleetlore.models import Record
-from fleetlore.store.scopes import EARLIER, FACTS, JOURNAL, Scope
+from fleetlore.store.scopes import EARLIER, FACTS, JOURNAL, UNDO, Scope
 from fleetlore.store.space import OpenScope
 
 KINDS = {
@@ -31,6 +33,7 @@ KINDS = {
 _SEALED = ("query", "tags", "where")
 _PLAIN = ("kind", "author", "since", "until", "agent", "user", "partition")
 _AS_RECALL = ("partition", "checkpoint", "journal", "fact", "learning")  # the order settles ties
+_MOST_HITS = 100  # as many as a recall gives
 _ID = re.compile(r"[\w-]{8,64}", re.ASCII)
 # Each of these scopes has an index of its own, which a search reads whole.
 _MOST_SCOPES, _MOST_RECORDS = 1000, 100_000
@@ -53,7 +56,7 @@ async def find(visit: Visit) -> Response:
 @page
 async def search(visit: Visit) -> Response:
     asked = {name: value for name in _PLAIN if (value := visit.query.get(name))}
-    shown: dict[str, Any] = {"hits": None, "page": None, "values": [], "unsearched": {}, "trouble": None}
+    shown: dict[str, Any] = {"hits": None, "page": None, "unsearched": {}, "trouble": None}
     narrow = await _narrow_scopes(visit, _spans_logbooks(visit, asked))
     try:
         if asked or "q" in visit.query:
@@ -63,7 +66,7 @@ async def search(visit: Visit) -> Response:
         shown["trouble"] = error
     status = shown["trouble"].status if shown["trouble"] else 200
     known = {name: asked[name] for name in ("author", "agent", "user", "partition") if name in asked}
-    agents = sorted(each.id.owner for each in narrow if each.id.kind == "learning" and not each.id.team)
+    agents = sorted({each.id.owner for each in narrow if each.id.kind == "learning" and not each.id.team})
     return visit.show(
         "search", status, asked=asked, known=known, kinds=KINDS, agents=agents[:_MOST_SCOPES], **shown
     )
@@ -76,10 +79,32 @@ async def _results(visit: Visit, asked: Mapping[str, str], narrow: list[OpenScop
         **{name: asked.get(name) for name in ("author", "since", "until")},
     }
     scopes, unsearched = await _scopes(visit, asked, narrow)
-    if not (query := asked.get("query")):
-        return {"page": await reading.latest(visit, scopes, **filters), "unsearched": unsearched}
-    hits = await reading.best(visit, scopes, query, **filters)
-    return {"hits": hits, "values": await _values_of(visit, query), "unsearched": unsearched}
+    found: dict[str, Any] = {"unsearched": unsearched}
+    if query := asked.get("query"):
+        most = _MOST_HITS if "all" in visit.query else reading.PAGE
+        hits, lacks_meaning = await reading.best(visit, scopes, query, min(most + 1, _MOST_HITS), **filters)
+        return found | {
+            "hits": hits[:most],
+            "has_more": len(hits) > most or len(hits) == _MOST_HITS,
+            "lacks_meaning": lacks_meaning,
+            "values": await _values_of(visit, query),
+            "run": await find_run(visit, query),
+        }
+    if (author := asked.get("author")) and "since" in asked:
+        found |= {"total": await reading.count(visit, scopes, **filters), "most": reading.MOST_COUNTED}
+        if asked.keys() <= {"author", "since", "until"}:
+            found["corrections"] = await corrections_by(visit, author, reading.window_of(visit, filters))
+    found["page"] = await reading.latest(visit, scopes, **filters)
+    if not found["page"].records:
+        visit.try_trimmed()
+    return found
+
+
+async def written_by(visit: Visit, agent: str) -> list[Record]:
+    """The newest record of any kind that an agent wrote, if there is one."""
+    asked = {"author": agent}
+    scopes, _ = await _scopes(visit, asked, await _narrow_scopes(visit, _spans_logbooks(visit, asked)))
+    return (await reading.latest(visit, scopes, 1, author=agent)).records
 
 
 async def _values_of(visit: Visit, key: str) -> list[Record]:
@@ -101,13 +126,17 @@ async def _scopes(
     if names := names | {*filter(None, [asked.get("partition")])}:
         is_possible = len(names) == 1 and kind in (None, "partition")
         return [(await find_partition(visit, names.pop())).scope] * is_possible, Counter()
-    kinds = {kind} if kind else KINDS.keys() - {"earlier"}
+    # What an agent wrote includes what has been replaced since.
+    with_past = "author" in asked and "query" not in asked
+    narrow = [each for each in narrow if with_past or not each.id.is_past]
+    kinds = {kind} if kind else KINDS.keys() - ([] if with_past else ["earlier"])
     wide = {"fact": FACTS, "earlier": EARLIER, "journal": JOURNAL}
     scopes = [scope for each, scope in wide.items() if each in kinds]
     kinds -= wide.keys()
 
     if "learning" in kinds and (agent := visit.caller.agent(asked.get("agent"))):
         scopes += [Scope.of_learnings(agent), *map(Scope.of_team, visit.rules.teams_of(agent))]
+        scopes += [Scope.of_learnings(agent).of_kind("replaced")] * with_past
         kinds.remove("learning")
     user = visit.caller.user(asked.get("user"))
     if user and "checkpoint" in kinds and not _spans_logbooks(visit, asked):
@@ -131,7 +160,7 @@ async def _narrow_scopes(visit: Visit, with_logbooks: bool) -> list[OpenScope]:
     async for each in visit.space.scopes(reach=visit.reach):
         if each.id.kind == "checkpoint" and not with_logbooks:
             break  # they come last, and may be very many
-        if each.records and each.in_reach and not (each.id.is_wide or each.id.is_past):
+        if each.records and each.in_reach and each.id not in (FACTS, EARLIER, JOURNAL, UNDO):
             found.append(each)
     return found
 

@@ -5,7 +5,6 @@ from starlette.responses import Response
 from fleetlore.console import reading
 from fleetlore.console.names import paged
 from fleetlore.console.places import page
-from fleetlore.console.trend import read_trend
 from fleetlore.console.visit import Visit
 from fleetlore.store.scopes import FACTS, JOURNAL
 
@@ -15,7 +14,6 @@ async def overview(visit: Visit) -> Response:
     return visit.show(
         "overview",
         stats=await visit.run("stats"),
-        trend=await read_trend(visit),
         newest=(await reading.latest(visit, [FACTS, JOURNAL], 6)).records,
     )
 

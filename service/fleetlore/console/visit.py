@@ -10,13 +10,14 @@ from zoneinfo import ZoneInfo
 from starlette.responses import Response
 
 from fleetlore.console.cookies import Cookies
-from fleetlore.console.places import path_of, within
-from fleetlore.console.render import render
-from fleetlore.contract.caller import ROLES, Caller
+from fleetlore.console.places import Detour, path_of, within
+from fleetlore.console.render import redirect, render
+from fleetlore.contract.caller import Caller
 from fleetlore.contract.operations import OPERATIONS
 from fleetlore.errors import Forbidden, InvalidArgument, NotFound, TooLarge
 from fleetlore.memory import run
 from fleetlore.memory.call import Call, Once
+from fleetlore.models import Record
 from fleetlore.server.metrics import observe
 from fleetlore.store.address import Address
 from fleetlore.store.lists import Rules
@@ -59,12 +60,24 @@ class Visit:
         return await self.run(operation, **arguments, idempotency_key=(self.form or {}).get("once"))
 
     def can(self, operation: str) -> bool:
-        """Whether to offer a control. The operation itself decides when the control is used."""
-        grant = self.caller.grant
-        return grant is None or ROLES.index(grant.role) >= ROLES.index(OPERATIONS[operation].role)
+        """Whether this token may do that in this space. Every control that is offered asks here."""
+        try:
+            if self.caller.grant:
+                OPERATIONS[operation].authorize(self.caller.grant, self.space.name)
+        except Forbidden:
+            return False
+        return True
 
-    def can_erase(self, operation: str, owner: str | None) -> bool:
-        return self.can(operation) and (not self.caller.own_only or owner == self.caller.agent())
+    def governs(self, operation: str) -> bool:
+        """For what concerns the whole space."""
+        return self.can(operation) and not self.caller.own_only and not self.caller.is_bound
+
+    def can_erase(self, operation: str, *owners: str | None) -> bool:
+        """For what an agent's token may do only to its own."""
+        return self.can(operation) and (not self.caller.own_only or self.caller.agent() in owners)
+
+    def can_change(self, operation: str, record: Record) -> bool:
+        return self.can_erase(operation, *([] if record.team else [record.agent_id]))
 
     def can_retract(self, grader: str | None) -> bool:
         return self.can_erase("retract", grader) and self.reaches(grader)
@@ -73,18 +86,21 @@ class Visit:
         grant = self.caller.grant
         return not (grant and grant.agent_id) or grant.agent_id == agent
 
-    @property
-    def governs(self) -> bool:
-        """Whether they have the rights to the whole space."""
-        return not self.caller.own_only and not self.caller.is_bound
-
     def require(self, operation: str) -> None:
         if not self.can(operation):
-            raise Forbidden(f"This needs a token with the {OPERATIONS[operation].role} role.")
+            raise Forbidden(
+                f"This needs a token with the {OPERATIONS[operation].role} role that may write to this space."
+            )
+
+    def try_trimmed(self) -> None:
+        """For when nothing was found: spaces around a typed name are then a slip of the hand."""
+        trimmed = {name: text.strip() for name, text in self.query.items() if name != "space"}
+        if any(text != self.query[name] for name, text in trimmed.items()):
+            raise Detour(redirect(self.here(**trimmed)))
 
     def required(self, name: str) -> str:
         if not (value := self.query.get(name)):
-            raise InvalidArgument(f"{name}: it is missing from the address.")
+            raise InvalidArgument(f"The address lacks its “{name}”.")
         return value
 
     def seal(self, **texts: str | None) -> str:

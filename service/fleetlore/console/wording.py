@@ -7,6 +7,50 @@ _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 _UNSEEN = re.compile(
     r"^ +| +$| {2,}|[^\S ]|[\x00-\x1f\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
 )
+# Errors are worded for programs. These are the console's words for what they name.
+_FIELDS = {
+    "id": "",
+    "receipt_id": "",
+    "cursor": "",
+    "mentioning": "Phrases",
+    "since": "From",
+    "until": "",
+    "where": "Metadata",
+    "author": "Written by",
+    "grader": "Given by",
+}
+_PHRASES = {
+    "it lies before since": "the end lies before the start",
+    "give the next_cursor of an earlier page, as it came": "this is no page of the list",
+    "for closed_retention_days": "only as long as closed partitions are listed",
+    "this caller is": "this token is",
+    " Leave agent_id out.": "",
+    " Leave user_id out.": "",
+}
+_FIELD = re.compile(r"(?:^|(?<=; ))([a-z_]+)(?:\.[^\s:]+)?: (.)")
+_QUOTED_OR_NAME = re.compile(r"""(“.*”|`.*?`|(?<!\w)'.*?'|".*?")|\b[a-z]+(?:_[a-z]+)+\b""")
+
+
+def plainly(message: str) -> str:
+    """An error or a warning, with the labels of forms in place of the names of arguments."""
+
+    def labelled(found: re.Match[str]) -> str:
+        label = _FIELDS.get(found[1], found[1].capitalize().replace("_", " "))
+        return f"{label}: {found[2]}" if label else found[2].upper()
+
+    for phrase, plain in _PHRASES.items():
+        message = message.replace(phrase, plain)
+    return _QUOTED_OR_NAME.sub(
+        lambda found: found[1] or found[0].replace("_", " "), _FIELD.sub(labelled, message)
+    )
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+def points(difference: float) -> str:
+    return f"{difference * 100:+z.1f}".replace("-", "−")
 
 
 def number(value: float) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, WithJsonSchema
 
 from fleetlore.contract import prose
-from fleetlore.contract.arguments import Id, IdempotencyKey, MemoryUse, Name, Text, User
+from fleetlore.contract.arguments import Id, IdempotencyKey, MemoryUse, Moment, Name, Text, User
 from fleetlore.contract.operation import Screened, Written, operation
 from fleetlore.contract.records import Receipt
 
@@ -117,7 +117,15 @@ class Checkpoints:
         """Record a person's own choice about automatic saving."""
 
     @operation("admin")
-    def reset_memory(self, user_id: User, *, idempotency_key: IdempotencyKey = None) -> MemoryReset:
+    def reset_memory(
+        self,
+        user_id: User,
+        *,
+        unchanged_since: Annotated[
+            Moment | None, Field(description="Refuse if a checkpoint was saved after this time.")
+        ] = None,
+        idempotency_key: IdempotencyKey = None,
+    ) -> MemoryReset:
         """Erase a person's logbook, and refuse every write that was approved before."""
 
     @operation("admin")

@@ -15,6 +15,7 @@ from fleetlore.contract.arguments import (
     Identity,
     Ids,
 )
+from fleetlore.contract.erasure import Previewed
 from fleetlore.contract.operation import Screened, Written, operation
 from fleetlore.contract.records import Credit
 
@@ -95,6 +96,7 @@ class Retracted(Written):
         description="Ids that are not kept, or old verdicts that may lie in the window."
     )
     ids: list[str] = Field(default_factory=list, description="Of a dry run: the first 1,000 records.")
+    preview: str | None = Field(None, description="Of a dry run: pass it to the real one.")
 
 
 Grader = Annotated[Identity | None, Field(description="The agent that gave them.")]
@@ -148,6 +150,7 @@ class Crediting:
         since: filters.Since = None,
         until: filters.Until = None,
         dry_run: Annotated[bool, Field(description="Only count them.")] = False,
+        preview: Previewed = None,
         idempotency_key: IdempotencyKey = None,
     ) -> Retracted:
         """Take verdicts back, as if they had never been given. An agent may take only its own."""

@@ -21,6 +21,10 @@ Mentioning = Annotated[
     list[Annotated[str, StringConstraints(min_length=1, max_length=1000)]], Field(max_length=100)
 ]
 DryRun = Annotated[bool, Field(description="Only list them.")]
+Previewed = Annotated[
+    Annotated[str, StringConstraints(pattern=r"^[0-9]{1,16}\.[\w-]{16}$")] | None,
+    Field(description="From a dry run: do what that listed, or nothing."),
+]
 
 
 class Forgotten(Written):
@@ -33,12 +37,20 @@ class Forgotten(Written):
     ids: list[str] = Field(
         default_factory=list, description="Of a dry run: the first 1,000 that it would touch."
     )
+    preview: str | None = Field(None, description="Of a dry run: pass it to the real one.")
+    people: list[str] = Field(
+        default_factory=list, description="Of a dry run: the first 1,000 known user ids that it would erase."
+    )
 
 
 class UserForgotten(Forgotten):
     """An erased person, and the generation that writes for them must name from now on."""
 
     memory_generation: int
+    remaining: list[str] = Field(
+        default_factory=list,
+        description="Of a dry run, or with `preview`: the first 1,000 records that hold the id, and stay.",
+    )
 
 
 class Tombstone(BaseModel):
@@ -70,6 +82,7 @@ class Erasure:
             Mentioning | None, Field(description="Or all that hold one of these phrases. For an admin.")
         ] = None,
         dry_run: DryRun = False,
+        preview: Previewed = None,
         idempotency_key: IdempotencyKey = None,
     ) -> Forgotten:
         """Erase records for good. A tag or an agent takes only its own part of a shared entry or fact."""
@@ -83,6 +96,7 @@ class Erasure:
         ] = None,
         *,
         dry_run: DryRun = False,
+        preview: Previewed = None,
         idempotency_key: IdempotencyKey = None,
     ) -> UserForgotten:
         """Erase a person: their logbook, consent and queries in verdicts, and all that mentions them."""

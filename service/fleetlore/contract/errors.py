@@ -56,7 +56,7 @@ class CapReached(FleetloreError):
 
 
 class VersionConflict(FleetloreError):
-    """The learnings changed after `expected_version` was read."""
+    """The learnings, the record or what a dry run listed changed after it was read."""
 
     code, status = "version_conflict", 409
 

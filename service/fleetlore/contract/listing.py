@@ -56,6 +56,7 @@ class RecordDetail(Record):
     """A record, with its latest warrants and, for a journal entry, its first 100 contributions."""
 
     warrants: list[Warrant]
+    etag: str | None = Field(None, description="It changes with the text, tags or metadata.")
     contributions: list[Contribution] | None = None
     statements: list[Statement] | None = Field(
         None, description="Of a fact stated in several ways; the first 100."

@@ -2,10 +2,11 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from fleetlore.contract import filters
 from fleetlore.contract.arguments import Id, IdempotencyKey, Identity, Metadata, Moment, Tags, Text
+from fleetlore.contract.erasure import Previewed
 from fleetlore.contract.operation import Screened, Written, operation
 
 
@@ -14,6 +15,16 @@ class Updated(Screened):
 
     id: str
     superseded: str | None = None
+
+
+class RollbackPlan(BaseModel):
+    """The first 1,000 records that would meet each fate, by the ids that they have now."""
+
+    returning: list[str] = Field(description="Earlier values and replaced learnings that come back.")
+    uncorrected: list[str] = Field(description="They get back their earlier words, labels or list.")
+    erased: list[str]
+    withdrawn: list[str] = Field(description="They lose the agent's statements, and keep others'.")
+    unjudged: list[str] = Field(description="They lose only its verdicts.")
 
 
 class RolledBack(Written):
@@ -29,6 +40,8 @@ class RolledBack(Written):
     )
     ids: list[str] = Field(description="The first 1,000 records that it touched.")
     lost: list[str] = Field(default_factory=list, description="The first 1,000 that cannot return.")
+    plan: RollbackPlan | None = Field(None, description="Of a dry run.")
+    preview: str | None = Field(None, description="Of a dry run: pass it to the real one.")
 
 
 class Undoing:
@@ -41,6 +54,7 @@ class Undoing:
         *,
         metadata: Annotated[Metadata, Field(description="In place of its metadata.")] = None,
         keep_credit: Annotated[bool, Field(description="The new text means the same.")] = False,
+        if_match: Annotated[Id | None, Field(description="The etag that get gave.")] = None,
         idempotency_key: IdempotencyKey = None,
     ) -> Updated:
         """Correct a fact, journal entry, learning or scratch note. New text starts its credit afresh."""
@@ -53,6 +67,7 @@ class Undoing:
         until: filters.Until = None,
         *,
         dry_run: Annotated[bool, Field(description="Only list what it would touch.")] = False,
+        preview: Previewed = None,
         idempotency_key: IdempotencyKey = None,
     ) -> RolledBack:
         """Take back what one agent did in a window: its writes go, what they replaced returns, and its

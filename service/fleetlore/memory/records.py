@@ -15,7 +15,7 @@ from fleetlore.store.conventions import Conventions
 from fleetlore.store.credit import Tally
 from fleetlore.store.keys import escape
 from fleetlore.store.labels import pack_labels
-from fleetlore.store.records import Draft, Stored, View, moment, new_id, shown_tags, start_of
+from fleetlore.store.records import Draft, Stored, View, digest, moment, new_id, shown_tags, start_of
 from fleetlore.store.scopes import JOURNAL
 from fleetlore.store.values import Lazy
 
@@ -124,6 +124,12 @@ def _journal_fields(view: View) -> dict[str, Any]:
         "agents": list(dict.fromkeys(authors + merged.agents)),
         "variants": merged.wordings,
     }
+
+
+def etag_of(view: View) -> str:
+    fields = record_fields(view)
+    shown = [fields["text"], sorted(fields["tags"]), fields["metadata"]]
+    return digest(orjson.dumps(shown, option=orjson.OPT_SORT_KEYS)).decode()
 
 
 def to_record(view: View) -> Record:

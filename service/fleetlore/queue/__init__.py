@@ -3,7 +3,8 @@
 from fleetlore.contract.extras import WHOLE, needs
 
 with needs("fleetlore.queue", WHOLE):
-    from fleetlore.queue.producer import FailedJob, Queue, Submitted
+    from fleetlore.queue.backlog import FailedJob, Failures, Waiting
+    from fleetlore.queue.producer import Queue, Submitted
     from fleetlore.queue.wire import deserialize, serialize
 
-__all__ = ["FailedJob", "Queue", "Submitted", "deserialize", "serialize"]
+__all__ = ["FailedJob", "Failures", "Queue", "Submitted", "Waiting", "deserialize", "serialize"]

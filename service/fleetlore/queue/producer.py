@@ -3,15 +3,13 @@
 import asyncio
 import time
 import uuid
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from copy import copy
-from datetime import UTC, datetime
 from typing import Any, Generic, Self, TypeVar
 
 from arq.constants import job_key_prefix, result_key_prefix
 from arq.jobs import SerializationError
 from arq.utils import timestamp_ms
-from pydantic import BaseModel
 from redis.exceptions import AuthenticationError, NoPermissionError, OutOfMemoryError, RedisError, WatchError
 
 from fleetlore.client import tracing
@@ -19,27 +17,13 @@ from fleetlore.contract.arguments import checked_name
 from fleetlore.contract.operation import Operation, P, R
 from fleetlore.contract.settings import Settings
 from fleetlore.errors import FleetloreError, InvalidArgument, NotFound, OutOfMemory, Unavailable
+from fleetlore.queue import backlog
+from fleetlore.queue.backlog import MAX_FAILURES as MAX_FAILURES
 from fleetlore.queue.wire import WITHHELD_NAMES, decode, dial, serialize
 from fleetlore.store.address import Address
 from fleetlore.store.keys import Keys
-from fleetlore.store.values import pairs
 
 T = TypeVar("T")
-
-MAX_FAILURES = 10_000
-
-
-class FailedJob(BaseModel):
-    """A job that was refused or given up on. `operation` and `space` are None if it could not be read."""
-
-    job_id: str
-    operation: str | None
-    space: str | None
-    code: str
-    message: str
-    tries: int
-    failed_at: datetime
-    can_retry: bool
 
 
 class Submitted(Generic[R]):
@@ -129,11 +113,30 @@ class Queue:
         names = {name: str(keywords[name]) for name in WITHHELD_NAMES if name in keywords}
         return Submitted(self, id, operation.result, names)
 
-    async def failed(self, limit: int = 100) -> list[FailedJob]:
+    async def failed(self, limit: int = 100) -> list[backlog.FailedJob]:
         """The last day's failed jobs, in every space, newest first."""
         if not 1 <= limit <= MAX_FAILURES:
             raise InvalidArgument(f"limit: give 1 to {MAX_FAILURES}.")
-        return await self._patiently(lambda: self._read_failures(limit))
+        return (await self.failures(limit=limit)).jobs
+
+    async def failures(
+        self,
+        spaces: Collection[str | None] | None = None,
+        containing: str = "",
+        start: int = 0,
+        limit: int = 100,
+    ) -> backlog.Failures:
+        """Counts and lists some spaces' failed jobs whose id, operation, code or message holds a text."""
+        page = slice(start, start + limit)
+        return await self._patiently(
+            lambda: backlog.read_failures(self._redis, self._keys, spaces, containing, page)
+        )
+
+    async def waiting(self) -> backlog.Waiting:
+        """Counts this space's jobs that are due, and those that wait to be tried again."""
+        return await self._patiently(
+            lambda: backlog.read_waiting(self._redis, self._keys, self._defaults["space"])
+        )
 
     async def retry(self, job_id: str) -> None:
         """Puts a failed job whose `can_retry` is true back in the queue."""
@@ -176,15 +179,6 @@ class Queue:
             )
         return decode(raw)["r"] if raw else None
 
-    async def _read_failures(self, limit: int) -> list[FailedJob]:
-        async with self._redis.pipeline(transaction=False) as pipeline:
-            for id in await self._redis.zrevrange(self._keys.failed_jobs, 0, limit - 1):
-                pipeline.get(result_key_prefix.encode() + id)
-                pipeline.exists(job_key_prefix.encode() + id)
-            replies = await pipeline.execute()
-        found = [(decode(raw), kept) for raw, kept in pairs(replies) if raw]
-        return [_describe(result, bool(kept)) for result, kept in found if not result["r"]["ok"]]
-
     async def _requeue(self, job_id: str) -> bool:
         payload, result = job_key_prefix + job_id, result_key_prefix + job_id
         async with self._redis.pipeline() as step:
@@ -220,16 +214,3 @@ async def _attempts(seconds: float) -> AsyncIterator[None]:
         await asyncio.sleep(min(pause, left))
         pause = min(pause * 1.5, 0.5)
         yield
-
-
-def _describe(result: dict[str, Any], can_retry: bool) -> FailedJob:
-    return FailedJob(
-        job_id=result["id"],
-        operation=result["f"] or None,
-        space=result["k"].get("space"),
-        code=result["r"]["error"]["code"],
-        message=result["r"]["error"]["message"],
-        tries=result["t"],
-        failed_at=datetime.fromtimestamp(result["ft"] / 1000, UTC),
-        can_retry=can_retry,
-    )

@@ -25,7 +25,10 @@ class Chosen(NamedTuple):
     on_trial: list[str] | None  # those that were left out, if any could have been
 
 
-async def choose_rules(searcher: Searcher, agent: str | None, rules: Sequence[View], query: str) -> Chosen:
+async def failing_rules(
+    searcher: Searcher, agent: str | None, rules: Sequence[View], query: str | None
+) -> set[str]:
+    """Those that are withheld for a query or, given None, for any."""
     free = [view for view in rules if not view.record.is_pinned]
     failing = await _singled_out(searcher, rules, query)
     if agent and free and searcher.has_outcomes:
@@ -33,6 +36,12 @@ async def choose_rules(searcher: Searcher, agent: str | None, rules: Sequence[Vi
         failing |= {
             view.record.id for view in free if view.record.id in ids and view.record.worded <= judged_at
         }
+    return failing
+
+
+async def choose_rules(searcher: Searcher, agent: str | None, rules: Sequence[View], query: str) -> Chosen:
+    free = [view for view in rules if not view.record.is_pinned]
+    failing = await failing_rules(searcher, agent, rules, query)
     run, trials = searcher.run, searcher.policy.rule_trials
 
     def is_left_out(id: str) -> bool:
@@ -46,7 +55,7 @@ async def choose_rules(searcher: Searcher, agent: str | None, rules: Sequence[Vi
     return Chosen(shown, len(failing.intersection(left_out)), left_out if is_tried else None)
 
 
-async def _singled_out(searcher: Searcher, rules: Sequence[View], query: str) -> set[str]:
+async def _singled_out(searcher: Searcher, rules: Sequence[View], query: str | None) -> set[str]:
     """By recent verdicts on like queries, or on none. One that most rules of its time got is the task's."""
     counted = searcher.rules.counted
     if not any(counted(view.credit).both.bad >= _FEWEST_FAILURES for view in rules if view.credit):
@@ -56,27 +65,29 @@ async def _singled_out(searcher: Searcher, rules: Sequence[View], query: str) ->
     judged = Counter(verdict.id for ledger in ledgers for verdict in ledger)
     written = sorted(view.record.created for view in rules)
     shared = {id for id, count in judged.items() if count > 1 and 2 * count > bisect(written, int(id, 16))}
-    asked = set(query_fingerprint.of_words(query, searcher.analyses[0]))
+    asked = set(query_fingerprint.of_words(query or "", searcher.analyses[0]))
     failing = set()
     for view, ledger in zip(rules, ledgers, strict=True):
-        its = [
-            v
-            for v in ledger
-            if v.id not in shared and _is_like(v, asked) and verdict_weights.counts(v, searcher.rules)
-        ]
-        good, bad = (sum(v.amount for v in its[-_RECENT:] if v.good == sort) for sort in (True, False))
-        if not ledger and view.credit:  # imported credit has only its totals
-            good, bad, _ = counted(view.credit).plain
-        if (
-            not view.record.is_pinned
-            and bad >= _FEWEST_FAILURES
-            and (good + ONE) / (good + bad + 2 * ONE) < 1 / 3
-        ):
-            failing.add(view.record.id)
+        its = [v for v in ledger if v.id not in shared and verdict_weights.counts(v, searcher.rules)]
+        for terms in [asked, *(_terms_of(v) for v in its if query is None and not v.good)]:
+            like = [v for v in its if _is_like(v, terms)][-_RECENT:]
+            good, bad = (sum(v.amount for v in like if v.good == sort) for sort in (True, False))
+            if not ledger and view.credit:  # imported credit has only its totals
+                good, bad, _ = counted(view.credit).plain
+            if (
+                not view.record.is_pinned
+                and bad >= _FEWEST_FAILURES
+                and (good + ONE) / (good + bad + 2 * ONE) < 1 / 3
+            ):
+                failing.add(view.record.id)
     return failing
 
 
-def _is_like(verdict: Verdict, asked: set[bytes]) -> bool:
+def _terms_of(verdict: Verdict) -> set[bytes]:
     words = verdict.terms.partition(query_fingerprint.BAND_MARK)[0].encode()
-    terms = {words[i : i + 4] for i in range(0, len(words), 4)}
+    return {words[i : i + 4] for i in range(0, len(words), 4)}
+
+
+def _is_like(verdict: Verdict, asked: set[bytes]) -> bool:
+    terms = _terms_of(verdict)
     return not terms or 2 * len(terms & asked) >= len(terms)

@@ -6,7 +6,15 @@ from typing import NamedTuple
 from fleetlore.contract.arguments import MAX_TAGS, Metadata
 from fleetlore.contract.learnings import MAX_RULE
 from fleetlore.contract.undoing import Undoing, Updated
-from fleetlore.errors import FleetloreError, Forbidden, InvalidArgument, NotALearning, NotFound, TooLarge
+from fleetlore.errors import (
+    FleetloreError,
+    Forbidden,
+    InvalidArgument,
+    NotALearning,
+    NotFound,
+    TooLarge,
+    VersionConflict,
+)
 from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.corrections.images import Aspect, Image, image_of, image_of_contribution
@@ -16,6 +24,7 @@ from fleetlore.memory.erasure.scripts import Target
 from fleetlore.memory.facts.revising import Revision, by_fact, revision
 from fleetlore.memory.journal.merging import freed
 from fleetlore.memory.reading.lookup import locate
+from fleetlore.memory.records import etag_of
 from fleetlore.store.records import Stored, new_id
 from fleetlore.store.scopes import FACTS, Reach
 from fleetlore.store.scripts import write
@@ -33,6 +42,13 @@ class Dropped(NamedTuple):
     image: Image | None
 
 
+class Untagged(NamedTuple):
+    """A contribution that has lent its entry a tag which is taken away."""
+
+    rewrite: Rewrite
+    image: Image | None
+
+
 class Change(NamedTuple):
     rewrite: Rewrite
     revision: Revision | None  # in its place, where others' statements stay as they are
@@ -40,6 +56,7 @@ class Change(NamedTuple):
     history_id: str | None  # for a key's old text
     expires: int | None  # of a key's new text
     dropped: list[Dropped]
+    untagged: list[Untagged]
     trimmed: list[Target]  # earlier images, which lose the statements that leave the record
     images: list[Image]
     erased_aspects: list[str]  # those whose earlier images go, since nobody can take this change back
@@ -56,14 +73,20 @@ def _update(
 
 @handles(Undoing.update)
 async def update(
-    call: Call, id: str, text: str | None, tags: list[str] | None, metadata: Metadata, keep_credit: bool
+    call: Call,
+    id: str,
+    text: str | None,
+    tags: list[str] | None,
+    metadata: Metadata,
+    keep_credit: bool,
+    if_match: str | None,
 ) -> Updated:
     if text is None and tags is None and metadata is None:
         raise InvalidArgument("Give at least one of text, tags and metadata.")
     while True:
         try:
-            change, problem = await _change(call, id, text, tags, metadata), None
-        except (NotFound, InvalidArgument, TooLarge, Forbidden) as error:
+            change, problem = await _change(call, id, text, tags, metadata, if_match), None
+        except (NotFound, InvalidArgument, TooLarge, Forbidden, VersionConflict) as error:
             change, problem = None, error  # the script runs even so, since this may be a replay
         try:
             id, old, doubted = await call.write(
@@ -74,15 +97,23 @@ async def update(
                 raise problem or _explain(refusal, text or "") from None
         else:
             warnings = [_advice(text or "")] if doubted else []
+            if tags is not None and await _has_other_tags(call, id, tags):
+                warnings.append("tags: those that other agents gave it stay.")
             return Updated(id=id, superseded=old or None, warnings=warnings)
 
 
+async def _has_other_tags(call: Call, id: str, tags: list[str]) -> bool:
+    (found,) = await locate(call.space, [id])
+    lent = found.view.merged.tags if found and found.view.merged else []
+    return bool(found and {*found.view.record.tags, *lent} - {*tags})
+
+
 async def _change(
-    call: Call, id: str, text: str | None, tags: list[str] | None, metadata: Metadata
+    call: Call, id: str, text: str | None, tags: list[str] | None, metadata: Metadata, if_match: str | None
 ) -> Change:
     """An agent that has stated the record changes its own statements. Anyone else changes them all."""
     agent = call.caller.agent()
-    record, contributions, count = await _read(call, id)
+    record, contributions, count = await _read(call, id, tags, if_match)
     said = [each for each in record.said if agent is not None and each.author == agent]
     if record.scope.kind == "learning" and len(said) < len(record.said):  # a list has one wording of a rule
         said = []
@@ -94,7 +125,8 @@ async def _change(
     if text and count > len(contributions):
         raise _too_many()
 
-    going = [each for each in contributions if text and (each.author == agent or not is_stater)]
+    own = [each for each in contributions if each.author == agent or not is_stater]
+    going = own if text else []
     staying = [each for each in contributions if text and each not in going]
     if tags is None and going:  # they leave their tags to the entry
         tags = list(dict.fromkeys(tag for each in (record, *going) for tag in each.tags))[:MAX_TAGS]
@@ -123,6 +155,7 @@ async def _change(
             Dropped(each.id, image_of_contribution(record, each) if "text" in undoable else None)
             for each in going
         ],
+        [] if text or tags is None else _untagged(own, tags, is_undoable=agent is not None),
         await images_without(call.space, record, said) if is_leaving else [],
         [image_of(record, aspect, said) for aspect in undoable if _differs(aspect, said, corrected)],
         [*erased, *["contribution"] * ("text" in erased)],
@@ -132,7 +165,20 @@ async def _change(
     )
 
 
-async def _read(call: Call, id: str) -> tuple[Stored, list[Stored], int]:
+def _untagged(contributions: list[Stored], kept: list[str], *, is_undoable: bool) -> list[Untagged]:
+    return [
+        Untagged(
+            rewrite_of(each, [each.said[0]._replace(tags=[tag for tag in each.tags if tag in kept])]),
+            image_of(each, "tags", each.said) if is_undoable else None,
+        )
+        for each in contributions
+        if {*each.tags} - {*kept}
+    ]
+
+
+async def _read(
+    call: Call, id: str, tags: list[str] | None, if_match: str | None
+) -> tuple[Stored, list[Stored], int]:
     """The record to correct, its first contributions, and how many it has."""
     (found,) = await locate(call.space, [id], call.reach, 1 + MOST_CONTRIBUTIONS)
     if not found:
@@ -144,10 +190,14 @@ async def _read(call: Call, id: str) -> tuple[Stored, list[Stored], int]:
         raise InvalidArgument(
             "id: this is an earlier value. Update the current one, or revert to this first."
         )
+    if if_match and if_match != etag_of(found.view):
+        raise VersionConflict("Nothing was changed: the record has changed since it was read. Read it again.")
     if record.entry or not merged:
         return record, [], 0
     contributions = [part for part, _ in found.parts[1:]]
     if record.author == agent or agent not in merged.agents:
+        if tags is not None and merged.contributions > len(contributions) and {*merged.tags} - {*tags}:
+            raise _too_many()
         return record, contributions, merged.contributions
     if own := next((each for each in contributions if each.author == agent), None):
         return own, [], 0

@@ -42,11 +42,23 @@ local function leave_entry(record)
   end
 end
 
+-- Other tags leave a contribution in its entry.
+local function retag_contribution(record, new, lent)
+  local entry, before = entry_of(record), facets_of(record, {})
+  record.labels, record.length = new.labels, length_in(new.terms)
+  save(record)
+  lend_facets(record, entry, lent)
+  take_facets(entry, before)
+end
+
 -- New words move the record to a new number, with any `changes` to its fields. Gives the record as it now is.
 local function rewrite(record, change, changes)
   local scope, new = record.scope, change.draft
   new.lookup = twin_of(record, change) and '' or new.lookup
-  if new.body ~= record.body or record.entry ~= '' then
+  if change.lent then
+    retag_contribution(record, new, change.lent)
+    new = record
+  elseif new.body ~= record.body or record.entry ~= '' then
     leave_entry(record)
     local was_pending = is_pending(record)
     changes.flags = (has(record, Flag.restated) and Flag.restated or '') .. (has(record, Flag.pinned) and Flag.pinned or '')

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fleetlore.memory.facts.identity import fact_content, variant_of
-from fleetlore.memory.journal.scripts import Freed
+from fleetlore.memory.journal.merging import lent
+from fleetlore.memory.journal.scripts import Freed, Lent
 from fleetlore.memory.learnings.handlers import learning_content
 from fleetlore.memory.records import Content, draft
 from fleetlore.store.records import AsRead, Draft, Stored
@@ -20,6 +21,7 @@ class Rewrite(NamedTuple):
     variant: bytes | None
     statements: list[Packed]
     freed: list[Freed]  # contributions that keep the old words, as entries of their own
+    lent: Lent | None  # by a contribution that only gets other tags
 
 
 def rewrite_of(
@@ -29,6 +31,7 @@ def rewrite_of(
     shown = as_one(said, record.text)
     content = _content(record, shown.text)
     is_found_by_words = record.scope == FACTS and "key" not in record.body
+    is_retagged = record.entry and (shown.text, shown.metadata) == (record.text, record.metadata)
     return Rewrite(
         record.as_read,
         contributions,
@@ -37,6 +40,7 @@ def rewrite_of(
         variant_of(content[0], shown.metadata) if is_found_by_words else None,
         pack_statements(said, content[1]) if record.statements else [],
         [*freed],
+        lent(shown.text, shown.tags, shown.text) if is_retagged else None,
     )
 
 

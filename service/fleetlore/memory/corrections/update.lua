@@ -4,6 +4,9 @@ if not visible(record) or not in_reach(record.scope, reach) or record.scope.keep
   return refuse('missing')
 end
 record = change and to_rewrite(change.rewrite)
+for _, each in ipairs(change and change.untagged or {}) do
+  record = to_rewrite(each.rewrite) and record
+end
 if not record then
   return refuse('changed')
 elseif own_only and not may_erase(record, actor) then
@@ -35,6 +38,15 @@ end
 for _, image in ipairs(change.images) do
   image.draft.lookup = part and part.draft.id or image.draft.lookup
   kept[image.aspect] = keep_image(record, image, time)
+end
+for _, each in ipairs(change.untagged) do
+  local contribution = find(each.rewrite.read.id)
+  if each.image then
+    keep_image(contribution, each.image, time)
+  else
+    drop_images(contribution.id, 'tags')
+  end
+  rewrite(contribution, each.rewrite, {})
 end
 
 -- An entry's other wordings go with its own. Their credit passes to it, if it is to keep its credit.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from zoneinfo import ZoneInfo
@@ -13,6 +14,7 @@ from fleetlore.contract.arguments import User
 from fleetlore.contract.credit import Credited, Crediting, Grader, Retracted, Verdict, VerdictPage
 from fleetlore.errors import Forbidden, InvalidArgument, NotFound, OutOfMemory
 from fleetlore.memory.call import Call, handles
+from fleetlore.memory.confirming import preview_of, read_time, require_same, time_of
 from fleetlore.memory.credit import scripts
 from fleetlore.memory.credit.verdicts import Retraction, log_bounds, read_log
 from fleetlore.memory.spaces.handlers import read_policy
@@ -24,7 +26,7 @@ from fleetlore.store.credit import Cited, Tally
 from fleetlore.store.ledger import ONE, Logged
 from fleetlore.store.records import digest, moment
 from fleetlore.store.scopes import Reach
-from fleetlore.store.windows import LATEST, Window
+from fleetlore.store.windows import Window
 
 _EMBEDDING_TIMEOUT = 2.5
 _SKETCHED_RECORDS = 32
@@ -150,6 +152,7 @@ async def retract(
     since: date | None,
     until: date | None,
     dry_run: bool,
+    preview: str | None,
 ) -> Retracted:
     if (verdict_ids is None) == (grader is None):
         raise InvalidArgument("Give exactly one of verdict_ids and grader.")
@@ -161,17 +164,31 @@ async def retract(
     if (caller.own_only or (caller.grant and caller.grant.agent_id)) and graders - {caller.agent()}:
         raise Forbidden("Nothing was retracted: this token may retract only its own agent's verdicts.")
 
-    began, *ended = [str(LATEST)] if dry_run else await call.write(scripts.begin_retraction())
+    async def take(into: Retraction, latest: int) -> None:
+        if grader is None:
+            await into.take(members)
+        else:
+            before = window._replace(until=min(window.until, latest, time_of(preview)))
+            await into.take_by(str(grader), before, with_totals=not (since or until))
+
+    if dry_run or preview:
+        found, time = replace(done, dry_run=True, ids={}), await call.space.run(read_time())
+        await take(found, time)
+        mark = preview_of(min(time, time_of(preview)), found.retracted, sorted(found.ids))
+        if dry_run:
+            return Retracted(
+                retracted=found.retracted,
+                not_retractable=found.not_retractable,
+                ids=[*found.ids],
+                preview=mark,
+            )
+        await require_same(call, preview, mark)
+    began, *ended = await call.write(scripts.begin_retraction())
     if ended:
         return Retracted(retracted=int(ended[0]), not_retractable=int(ended[1]))
-    if grader is None:
-        await done.take(members)
-    else:
-        window = window._replace(until=min(window.until, int(began)))
-        await done.take_by(str(grader), window, with_totals=not (since or until))
-    if not dry_run:
-        await call.extend_reply(began, f"{done.retracted} {done.not_retractable}")
-    return Retracted(retracted=done.retracted, not_retractable=done.not_retractable, ids=[*done.ids])
+    await take(done, int(began))
+    await call.extend_reply(began, f"{done.retracted} {done.not_retractable}")
+    return Retracted(retracted=done.retracted, not_retractable=done.not_retractable)
 
 
 async def _named(done: Retraction, verdict_ids: list[str], window: Window) -> tuple[list[Logged], int]:

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from typing import Any
 
 from fleetlore.contract.arguments import MAX_ITEMS, Author, User
@@ -11,6 +12,7 @@ from fleetlore.contract.records import Receipt
 from fleetlore.errors import Forbidden, InvalidArgument
 from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
+from fleetlore.memory.confirming import preview_of, read_time, require_same, time_of
 from fleetlore.memory.erasure import scripts
 from fleetlore.memory.erasure.copies import copies_of
 from fleetlore.memory.erasure.forgetting import forget_some
@@ -38,15 +40,16 @@ async def forget(
     agent_id: Author,
     mentioning: list[str] | None,
     dry_run: bool,
+    preview: str | None,
 ) -> Forgotten:
     if [ids, tag, agent_id, mentioning].count(None) != 3:
         raise InvalidArgument("Give exactly one of ids, tag, agent_id and mentioning.")
     if mentioning == []:
         raise InvalidArgument("mentioning: give at least one phrase.")
     if mentioning:
-        return Forgotten(**await _forget_traces(call, None, mentioning, dry_run))
+        return Forgotten(**await _forget_traces(call, None, mentioning, dry_run, preview))
     if ids is not None:
-        return await _forget_ids(call, list(dict.fromkeys(ids)), dry_run)
+        return await _forget_ids(call, list(dict.fromkeys(ids)), dry_run, preview)
     caller = call.caller
     if caller.own_only and agent_id is not None and str(agent_id) != caller.agent():
         raise Forbidden("This caller may erase only its own agent's records.")
@@ -54,9 +57,12 @@ async def forget(
     selection = Selection(
         tag and digest(tag).decode(), by_author, caller.agent(agent_id), *call.reach, None, caller.own_only
     )
-    if dry_run:
-        await (preview := Preview(call.space)).add_selection(selection)
-        return Forgotten(**preview.fields())
+    if dry_run or preview:  # what is written after a dry run stays, so a busy agent cannot hold this up
+        selection = replace(selection, before=min(time_of(preview), await call.space.run(read_time())))
+        found = await Preview.of(call.space, selection)
+        if dry_run:
+            return Forgotten(**found.fields())
+        await require_same(call, preview, found.mark)
     fence = fences.of_writing(selection.author if by_author else fences.ANYONE, tag)
     receipt = await call.write(scripts.forget_begin(new_id(), selection.dump(), fence))
     return Forgotten(**await _start(forget_some, call.space, receipt))
@@ -64,28 +70,33 @@ async def forget(
 
 @handles(Erasure.forget_user)
 async def forget_user(
-    call: Call, user_id: User, mentioning: list[str] | None, dry_run: bool
+    call: Call, user_id: User, mentioning: list[str] | None, dry_run: bool, preview: str | None
 ) -> UserForgotten:
-    return UserForgotten(**await _forget_traces(call, call.caller.person(user_id), mentioning, dry_run))
+    return UserForgotten(
+        **await _forget_traces(call, call.caller.person(user_id), mentioning, dry_run, preview)
+    )
 
 
 async def _forget_traces(
-    call: Call, user: str | None, mentioning: list[str] | None, dry_run: bool
+    call: Call, user: str | None, mentioning: list[str] | None, dry_run: bool, preview: str | None
 ) -> dict[str, Any]:
     if mentioning and (call.caller.own_only or call.caller.is_bound):
         raise Forbidden(
             "mentioning reaches everyone's records. Use an admin token bound to no agent or user."
         )
     selection = selection_for(mentioning or [], user, call.reach)
-    if dry_run:
-        preview = Preview(call.space)
-        generation = await preview.add_person(user) if user else 0
-        await preview.add_selection(selection)
-        return preview.fields() | {"memory_generation": generation}
+    left: dict[str, Any] = {}
+    if dry_run or preview:  # a mention that came after a dry run must not stay unnoticed, so it refuses
+        selection = replace(selection, before=await call.space.run(read_time()))
+        found = await Preview.of(call.space, selection)
+        left = {"remaining": found.remaining}
+        if dry_run:
+            return found.fields() | left | {"memory_generation": found.generation}
+        await require_same(call, preview, found.mark)
     person = traces.Person(user, of_user(user)) if user else None
     raised = [*map(fences.of_phrase, selection.phrases), *map(fences.of_user, [user] if user else [])]
     receipt, generation = await call.write(traces.begin(new_id(), selection.dump(), person, raised))
-    return await _start(forget_traces, call.space, receipt) | {"memory_generation": generation}
+    return await _start(forget_traces, call.space, receipt) | left | {"memory_generation": generation}
 
 
 async def _start(step: Stepper, space: Space, receipt: str) -> dict[str, Any]:
@@ -94,17 +105,17 @@ async def _start(step: Stepper, space: Space, receipt: str) -> dict[str, Any]:
     return (await read_progress(space, receipt)).fields()
 
 
-async def _forget_ids(call: Call, ids: list[str], dry_run: bool) -> Forgotten:
+async def _forget_ids(call: Call, ids: list[str], dry_run: bool, preview: str | None) -> Forgotten:
     while True:
         try:
-            return await _forget_as_read(call, ids, dry_run)
+            return await _forget_as_read(call, ids, dry_run, preview)
         except Refusal as refusal:
             if refusal.reason == "author":
                 message = f"Nothing was erased: {refusal.detail(str)} is another agent's record."
                 raise Forbidden(message) from None
 
 
-async def _forget_as_read(call: Call, ids: list[str], dry_run: bool) -> Forgotten:
+async def _forget_as_read(call: Call, ids: list[str], dry_run: bool, preview: str | None) -> Forgotten:
     """The script refuses if a record has changed since it was read here."""
     own_only, agent = call.caller.own_only, call.caller.agent()
     located = await locate(call.space, [*ids, *(REPLACED_ID + id for id in ids)], call.reach)
@@ -124,6 +135,9 @@ async def _forget_as_read(call: Call, ids: list[str], dry_run: bool) -> Forgotte
     raised = {
         fence for each in records for fence in fences.of_record(each, agent if own_only else fences.ANYONE)
     }
+    counts = [each.view.merged.contributions for each in located if each and each.view.merged]
+    mark = preview_of(0, [(each.id, each.text) for each in records], counts, sorted(copies))
+    await require_same(call, None if dry_run else preview, mark)
     receipt = None if dry_run else new_id()
     progress, positions = await call.write(
         scripts.forget(named, receipt, call.reach, own_only, agent, selection.dump(), bool(copies), [*raised])
@@ -133,7 +147,9 @@ async def _forget_as_read(call: Call, ids: list[str], dry_run: bool) -> Forgotte
         wordings = [id for id, copy in copies.items() if not copy.scope.is_replaced]
         found = [*(id for id in ids if id not in missing), *wordings][:MAX_ITEMS]
         erased = progress.erased + len(wordings)
-        return Forgotten(receipt_id=None, erased=erased, status="dry_run", missing=missing, ids=found)
+        return Forgotten(
+            receipt_id=None, erased=erased, status="dry_run", missing=missing, ids=found, preview=mark
+        )
     if progress.pending and not progress.erased:
         # It has no deadline: the ids are bounded, and what is forgotten by id is gone when the call returns.
         while await forget_some(call.space, progress.receipt_id):

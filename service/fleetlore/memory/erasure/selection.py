@@ -31,6 +31,7 @@ class Selection:
     phrases: list[str] = field(default_factory=list)  # as `phrases.words` gives them
     window: Sequence[int] | None = None  # a rollback's first and last time
     person: str | None = None  # a user id to look for in labels and names
+    before: int = LATEST  # later statements are spared, since no dry run has listed them
 
     @classmethod
     def load(cls, stored: bytes) -> Self:
@@ -67,7 +68,7 @@ class Selection:
         return [
             said
             for said in record.said
-            if said.at <= before
+            if said.at <= min(before, self.before)
             and (said.asserted <= queued or self.ids is not None)
             and self._is_by(record, said)
             and self._is_in(record, said)
@@ -107,9 +108,17 @@ class Selection:
             return False
         if not (self.phrases or self.person):
             return True
-        places = [record.body[part] for part in ("key", "partition") if part in record.body]
-        labels = [*places, *said.tags, *said.metadata]
-        if self.phrases and holds(self.phrases, (said.text, *labels, *said.metadata.values())):
+        if self.phrases and holds(self.phrases, texts_of(record, said)):
             return True
-        fields = (*(("", label) for label in labels), *said.metadata.items())
+        fields = (*(("", label) for label in _labels_of(record, said)), *said.metadata.items())
         return any(self.person and names(label, self.person, field) for field, label in fields)
+
+
+def texts_of(record: Stored, said: Statement) -> list[object]:
+    """All of a statement in which a phrase is sought."""
+    return [said.text, *_labels_of(record, said), *said.metadata.values()]
+
+
+def _labels_of(record: Stored, said: Statement) -> list[str]:
+    places = [record.body[part] for part in ("key", "partition") if part in record.body]
+    return [*places, *said.tags, *said.metadata]

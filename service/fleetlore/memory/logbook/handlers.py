@@ -1,5 +1,7 @@
 """Saving checkpoints, and a person's choices about them."""
 
+from datetime import date
+
 from fleetlore.contract.arguments import MemoryUse, User
 from fleetlore.contract.checkpoints import (
     Checkpoints,
@@ -11,9 +13,10 @@ from fleetlore.contract.checkpoints import (
     Topic,
     UserList,
 )
-from fleetlore.errors import ConsentRequired, MemoryUseDenied, StaleGeneration
+from fleetlore.errors import ConsentRequired, MemoryUseDenied, StaleGeneration, VersionConflict
 from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
+from fleetlore.memory.credit.handlers import window_of
 from fleetlore.memory.logbook import scripts
 from fleetlore.memory.records import Content, draft
 from fleetlore.store.records import FLAGS, digest, new_id
@@ -88,8 +91,14 @@ async def set_consent(call: Call, user_id: User, automatic_saving: Consent) -> C
 
 
 @handles(Checkpoints.reset_memory)
-async def reset_memory(call: Call, user_id: User) -> MemoryReset:
-    generation, progress = await call.write(scripts.reset_memory(call.caller.person(user_id), new_id()))
+async def reset_memory(call: Call, user_id: User, unchanged_since: date | None) -> MemoryReset:
+    seen = (await window_of(call, None, unchanged_since)).until if unchanged_since else None
+    try:
+        generation, progress = await call.write(
+            scripts.reset_memory(call.caller.person(user_id), new_id(), seen)
+        )
+    except Refusal:
+        raise VersionConflict("Nothing was erased: a checkpoint was saved after unchanged_since.") from None
     return MemoryReset(memory_generation=generation, **progress.fields())
 
 

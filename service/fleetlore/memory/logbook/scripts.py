@@ -42,13 +42,18 @@ def set_consent(user: Escaped, consent: str, choice_fence: str, change_fence: st
 
 
 @write()
-def reset_memory(user: Escaped, receipt: str) -> FirstAndRest[int, Progress]:
+def reset_memory(user: Escaped, receipt: str, unchanged_since: int | None) -> FirstAndRest[int, Progress]:
     """Erases a logbook. Gives the next generation too."""
 
 
 @script
 def people(cursor: bytes, reach: Reach) -> tuple[bytes, list[Person]]:
     """Those who have a logbook or have chosen."""
+
+
+@script
+def has_person(user: Escaped) -> bool:
+    """Whether `people` lists them, as it does not once they are erased."""
 
 
 @script

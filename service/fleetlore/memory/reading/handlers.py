@@ -8,7 +8,7 @@ from fleetlore.contract.recall import Recall, Recalled
 from fleetlore.errors import MemoryUseDenied, NotFound
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.reading.lookup import locate
-from fleetlore.memory.records import occurred_at, record_fields, to_credit, to_record
+from fleetlore.memory.records import etag_of, occurred_at, record_fields, to_credit, to_record
 from fleetlore.memory.runs.noting import enter, note_run, run_of
 from fleetlore.search import pipeline
 from fleetlore.search.index import newest
@@ -104,6 +104,7 @@ async def get(call: Call, id: str) -> RecordDetail:
     ]
     return RecordDetail(
         **record_fields(found.view),
+        etag=etag_of(found.view),
         warrants=[Warrant(text=w.text, at=moment(w.at), grader=w.grader) for w in warrants[-_WARRANTS:]],
         contributions=contributions if found.named.scope.kind == "journal" else None,
         statements=_statements(found.named),

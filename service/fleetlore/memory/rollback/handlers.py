@@ -8,10 +8,12 @@ from fleetlore.contract.arguments import MAX_ITEMS
 from fleetlore.contract.undoing import RolledBack, Undoing
 from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
+from fleetlore.memory.confirming import require_same, time_of
 from fleetlore.memory.credit.handlers import window_of
 from fleetlore.memory.erasure.forgetting import forget_some
 from fleetlore.memory.erasure.receipts import Undone, read_progress, read_undone, step_until
 from fleetlore.memory.erasure.selection import Selection
+from fleetlore.memory.rollback.fates import with_plan
 from fleetlore.memory.rollback.planning import read_step
 from fleetlore.memory.rollback.steps import Rollback
 from fleetlore.store.records import new_id
@@ -20,7 +22,6 @@ from fleetlore.store.scripts import script, write
 from fleetlore.store.space import Space
 
 _SECONDS_IN_THE_CALL = 2  # workers finish a longer one
-_SECONDS_IN_A_PAGE = 0.3
 
 
 class Advance(NamedTuple):
@@ -49,20 +50,22 @@ def present() -> int:
 
 @handles(Undoing.rollback)
 async def rollback(
-    call: Call, agent_id: int | str, since: date, until: date | None, dry_run: bool
+    call: Call, agent_id: int | str, since: date, until: date | None, dry_run: bool, preview: str | None
 ) -> RolledBack:
     call.caller.require_unbound()
     first, last = await window_of(call, since, until)
+    last = min(last, time_of(preview))
     window = [first, min(last, await call.space.run(present()))]
     selection = Selection(None, True, str(agent_id), *EVERYWHERE, window=window)
-    if dry_run:
-        return await _preview(Rollback(call.space, selection, ""))
+    if dry_run or preview:
+        found = await _preview(Rollback(call.space, selection, ""))
+        if dry_run:
+            return found
+        await require_same(call, preview, found.preview)
     receipt = await call.write(
         _begin_rollback(new_id(), selection.dump(), fences.of_acts(selection.author), last)
     )
-    deadline = time.monotonic() + (
-        _SECONDS_IN_A_PAGE if call.caller.interface == "console" else _SECONDS_IN_THE_CALL
-    )
+    deadline = time.monotonic() + _SECONDS_IN_THE_CALL
     for step in (undo_some, forget_some):
         await step_until(deadline, step, call.space, receipt)
     progress = await read_progress(call.space, receipt)
@@ -100,7 +103,7 @@ async def _preview(rollback: Rollback) -> RolledBack:
     ]
     lost += [target.id for target in targets if target.is_loss]
     ids = [*restored, *(target.id for target in targets), *rollback.verdicts.ids]
-    return RolledBack(
+    found = RolledBack(
         receipt_id=None,
         status="dry_run",
         erased=len(targets),
@@ -110,3 +113,4 @@ async def _preview(rollback: Rollback) -> RolledBack:
         ids=list(dict.fromkeys(ids))[:MAX_ITEMS],
         lost=list(dict.fromkeys(lost))[:MAX_ITEMS],
     )
+    return await with_plan(found, rollback, [*restored], targets)

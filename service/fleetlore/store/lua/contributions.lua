@@ -96,6 +96,27 @@ local function count_pooling(credit, own)
   ledger_work = ledger_work + #credit * (1 + #own / 20) / 1000
 end
 
+local function lend_facets(record, entry, lent)
+  local merged, order = base .. Key.merged .. group_of(entry), base .. Key.facets .. group_of(entry)
+  for i, facet in ipairs(facets_of(record, lent)) do
+    if call('HINCRBY', merged, '#' .. facet[1], 1) == 1 then
+      call('HSET', merged, '=' .. facet[1], post(entry, facet[2]))
+      call('ZADD', order, int(BAND[facet[1]:sub(1, 1)] + record.number * 100 + i), ':' .. facet[1])
+    end
+  end
+end
+
+local function take_facets(entry, facets)
+  local merged, order = base .. Key.merged .. group_of(entry), base .. Key.facets .. group_of(entry)
+  for _, facet in ipairs(facets) do
+    if call('HINCRBY', merged, '#' .. facet[1], -1) <= 0 then
+      unpost(entry, facet_spans(entry, facet) or '')
+      call('HDEL', merged, '#' .. facet[1], '=' .. facet[1])
+      call('ZREM', order, ':' .. facet[1])
+    end
+  end
+end
+
 -- Folds `record` into `entry`.
 local function attach(record, entry, lent)
   local merged, order = base .. Key.merged .. group_of(entry), base .. Key.facets .. group_of(entry)
@@ -111,12 +132,7 @@ local function attach(record, entry, lent)
     list_times(entry)
   end
   widen_traits(entry, record)
-  for i, facet in ipairs(facets_of(record, lent)) do
-    if call('HINCRBY', merged, '#' .. facet[1], 1) == 1 then
-      call('HSET', merged, '=' .. facet[1], post(entry, facet[2]))
-      call('ZADD', order, int(BAND[facet[1]:sub(1, 1)] + record.number * 100 + i), ':' .. facet[1])
-    end
-  end
+  lend_facets(record, entry, lent)
   call('ZADD', order, int(occurred(record)), record.id)
   if occurred(record) ~= record.at and record.at > last_written(entry) then
     call('HSET', merged, 'written', int(record.at))
@@ -133,13 +149,7 @@ end
 -- Takes back from `entry` all that `record` lent it. Gives the lines of its verdicts, which no ledger then has.
 local function detach(record, entry)
   local merged, order = base .. Key.merged .. group_of(entry), base .. Key.facets .. group_of(entry)
-  for _, facet in ipairs(facets_of(record, {})) do
-    if call('HINCRBY', merged, '#' .. facet[1], -1) <= 0 then
-      unpost(entry, facet_spans(entry, facet) or '')
-      call('HDEL', merged, '#' .. facet[1], '=' .. facet[1])
-      call('ZREM', order, ':' .. facet[1])
-    end
-  end
+  take_facets(entry, facets_of(record, {}))
   local own = own_credit(record)
   if own ~= '' then
     local credit = pool(entry_credit(entry), own, -1)

@@ -1,0 +1,1 @@
+return call('HEXISTS', base .. Key.people, user)

@@ -1,0 +1,1 @@
+return math.max(now, meta.clock or 0)
