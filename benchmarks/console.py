@@ -54,7 +54,8 @@ ADDRESSES = [
 ]
 # From the click, through any redirect, until the page is loaded.
 TIMED = """addEventListener("load", () => timed(
-    location.href, performance.timeOrigin / 1000, performance.now() / 1000, !!document.querySelector(".waiting")
+    location.href, performance.timeOrigin / 1000, performance.now() / 1000,
+    !!document.querySelector(".waiting")
 ))"""
 
 
@@ -71,7 +72,8 @@ async def send(memory, operation, arguments):
 async def build(memory, agents, records):
     """Each agent has 20 learnings, a partition of 20 notes and a person with 4 checkpoints.
 
-    The rest are facts and journal entries, of 30 days. There is a verdict for every fifth record.
+    The rest are facts and journal entries, of 30 days. A tenth of the facts are the values of keys, five to
+    each. There is a verdict for every fifth record.
     """
     rng, names, now = random.Random(1), [f"agent-{n}" for n in range(agents)], datetime.now(UTC)
 
@@ -93,7 +95,10 @@ async def build(memory, agents, records):
 
     await memory.configure(hygiene="off", teams={"all": ["*"]})
     each = (records - 44 * agents) // 2
-    saved = await send(memory, "remember", shared(each))
+    facts = shared(each)
+    for n, fact in enumerate(facts[::10]):
+        fact["key"] = f"key-{n // 5}"
+    saved = await send(memory, "remember", facts)
     saved += await send(memory, "append_journal", shared(each, merge=False))
     rules = [{"agent_id": name, "learnings": [words() for _ in range(20)]} for name in names]
     await send(memory, "append_learning", rules)

@@ -35,7 +35,7 @@ async def add_runs(world, memory, count, days):
         chance = (
             0.15
             if context.held_out
-            else 0.55 + 0.4 * (HELPFUL in context.text) - 0.5 * (HARMFUL in context.text)
+            else 0.55 + 0.4 * (HELPFUL in context.prompt) - 0.5 * (HARMFUL in context.prompt)
         )
         await desk.report_outcome(f"ticket-{n}", rng.random() < chance)
     (redis,) = world.clients

@@ -500,7 +500,7 @@ async def see_whether_memory_helps(page, memory, drain):
     await act(HARMFUL, "Pin")
     await expect(notice(page)).to_contain_text("pinned")
     await expect(under(page, "Withheld rules")).to_have_count(0)
-    assert HARMFUL in (await memory.get_context(agent_id="support")).text
+    assert HARMFUL in (await memory.get_context(agent_id="support")).prompt
     await act(HARMFUL, "Unpin")
     await act(IDLE, "Edit…")
     await fill(page, Tags="shipping")
@@ -553,7 +553,7 @@ async def see_all_of_an_agents_day(page, memory, drain):
     words = ["Never proof", "Always proof", "220", "200", "Rye", "takes gas\\."]
     await expect(texts(page)).to_have_text([*map(re.compile, words)])
     shared = await page.locator(".row", has_text="Rye").inner_text()
-    assert "baker-1" in shared and "2020" not in shared and "miller" not in shared
+    assert "baker-1" in shared and "2020" not in shared and "miller" not in shared, shared
     await press(page, "baker-1", "Its activity")
     await fill(page, Agent="baker-1 ")
     await press(page, "Filter")

@@ -62,10 +62,19 @@ async def admin(site, request):
         yield SimpleNamespace(page=page, secret=secret, space=space, memory=site.world.connect(space=space))
 
 
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def operator(site):
+    """A page with cookies of its own, which stays signed in from job to job."""
+    secret, _ = await create_token(site.world.store, space="default", role="admin")
+    context = await site.page.context.browser.new_context(base_url=site.url, ignore_https_errors=True)
+    await (page := await context.new_page()).goto("/")
+    await sign_in(page, secret)
+    return page
+
+
 @pytest.mark.parametrize("job", JOBS, ids=lambda job: job.__name__)
-async def test_a_job(site, job):
-    await enter(site)
-    await job(site.page, site.memory, site.world.drain)
+async def test_a_job(site, operator, job):
+    await job(operator, site.memory, site.world.drain)
 
 
 async def test_a_choice_after_the_sign_in_has_run_out_is_plainly_not_saved(site):
@@ -102,7 +111,7 @@ async def test_the_impact_page_says_what_to_turn_on(site, admin):
     await expect(page.locator(".chart b")).to_have_text(["50%"])
     await expect(main.locator("pre")).to_have_text([re.compile("holdout"), re.compile("rule_trials")])
     await expect(under(page, "Withheld rules")).to_have_text(["Always refund in cash."])
-    assert "cash" not in (await memory.get_context(query="card refund")).text
+    assert "cash" not in (await memory.get_context(query="card refund")).prompt
 
 
 async def test_a_spaces_jobs_are_counted_and_filtered_among_others(site):

@@ -41,3 +41,13 @@ async def test_a_rollback_previews_the_rules_that_return_and_search_leaves_them_
     assert "Always verify" not in (await web.post("/console/find", data={"kind": "learning"})).text
     text = (await read(web, "rollback", agent="billing", since=since)).text
     assert "2 to erase 1 to restore 0 to retract These come back Always verify the payee." in text
+
+
+async def test_a_rollback_names_what_it_cannot_bring_back(web, memory):
+    fact = await memory.remember("The payee is old.")
+    await memory.append_learning(learnings=["Always verify the payee."])
+    since = (await memory.get((await memory.remember("The day begins.")).id)).created_at
+    await memory.update(fact.id, "The payee is new.")
+    await memory.append_learning(replace_with=["Never verify anything."])
+    text = (await read(web, "rollback", agent="billing", since=since)).text
+    assert "cannot be brought back The payee is new. What it said before" in text

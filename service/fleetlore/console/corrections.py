@@ -15,7 +15,7 @@ from fleetlore.console.visit import Visit
 from fleetlore.console.wording import counted, plainly
 from fleetlore.contract.arguments import PARTITION_TAG
 from fleetlore.errors import InvalidArgument, NotALearning, SecretFound, TooLarge, VersionConflict
-from fleetlore.store.records import digest
+from fleetlore.store.records import REPLACED_ID, digest
 
 _EDITED = ("text", "tags", "metadata")
 
@@ -109,6 +109,9 @@ async def rollback(visit: Visit) -> Response:
         window={name: re.sub(r"\.\d+.*", "", time).replace("T", " ") for name, time in window.items()},
         preview=result,
         first={fate: await previews.touched(visit, ids) for fate, ids in result.plan},
-        lost=await reading.by_id(visit, result.lost[: reading.PAGE]),
+        replaced=REPLACED_ID,
+        lost=await reading.by_id(
+            visit, [each for id in result.lost[: reading.PAGE] for each in (id, REPLACED_ID + id)]
+        ),
         back=back,
     )

@@ -74,7 +74,9 @@ def window_of(visit: Visit, filters: Mapping[str, Any]) -> Window:
 async def _as_said_by(visit: Visit, records: list[Record], author: str, window: Window) -> None:
     located = await locate(visit.space, [record.id for record in records], visit.reach, _CONTRIBUTIONS)
     for record, found in zip(records, located, strict=True):
-        parts = [part for part, _ in found.parts] or [found.named] if found else []
+        if not found:
+            continue
+        parts = [part for part, _ in found.parts] if found.view.merged else [found.named]
         own = [s for part in parts for s in part.said if s.author == author and window.holds(s.occurred)]
         for said in own[-1:]:
             record.agent_id, record.created_at, record.text = author, moment(said.created), said.text
