@@ -256,6 +256,10 @@ LEFT_TO_CALL = {
     "list_partitions": {"cursor", "limit"},
     "remember_in_partition": {"metadata", "occurred_at"},
     "open_partition": {"max_age_days"},
+    "update": {"if_match"},
+    "reset_memory": {"unchanged_since"},
+    # At a terminal, the command passes that of its own dry run.
+    **{name: {"preview"} for name in ("forget", "forget_user", "rollback")},
 }
 
 

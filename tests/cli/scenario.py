@@ -8,7 +8,15 @@ from fleetlore.contract.operations import OPERATIONS
 from tests.made_up import MadeUp
 
 ID, TIME = re.compile(r"\b[0-9a-z]{14}\b"), re.compile(r"\d{4}-\d\d-\d\d(T[\d:.]+Z| \d\d:\d\d)?")
-UNSTEADY = {"interface", "cursor", "next_cursor", "merge_age_seconds", "erasure_age_seconds"}
+UNSTEADY = {
+    "interface",
+    "cursor",
+    "next_cursor",
+    "merge_age_seconds",
+    "erasure_age_seconds",
+    "preview",
+    "people",
+}
 NOON = f"Etc/GMT{datetime.now(UTC).hour - 12:+d}"  # a zone where no day ends during the scenario
 FILTERS = {
     "since": "2020-01-01",
@@ -121,12 +129,14 @@ async def scenario(do):
     await do("revert", key="staging")
     await do("update", id=current, text="Staging deploys from Bodø", keep_credit=True, **once)
     await do("update", id=current, tags=["a,b"], metadata={"size": 1})
+    await do("update", id=current, tags=[], if_match="an earlier etag", refused="version_conflict")
     await do("credit", ids=[current, "absent"], outcome="right", weight=2.5, warrant="CI run 7", **once)
     given = await do("credit", ids=[current], outcome="failed", query="where is staging", **person)
     window = {"since": "2020-01-01", "until": "2199-01-01"}
     page = await do("list_verdicts", id=current, limit=1, **window)
     await do("list_verdicts", cursor=page["next_cursor"], grader="ann")
-    await do("retract", grader="ann", dry_run=True, **window)
+    shown = await do("retract", grader="ann", dry_run=True, **window)
+    await do("retract", grader="ann", preview=shown["preview"], **window)
     assert (await do("retract", verdict_ids=[given["verdict_id"]], **once))["retracted"] == 1
     assert (await do("get", id=current))["warrants"]
     await do("get", id="absent", refused="not_found")
@@ -140,7 +150,7 @@ async def scenario(do):
     save = {"title": "Staging", "body": "Deploys on Fridays.", "sensitivity": "normal"} | person | once
     await do("append_checkpoint", **save, log_entry="decision", refused="consent_required")
     await do("set_consent", automatic_saving="on", **person, **once)
-    await do("reset_memory", **person, **once)
+    await do("reset_memory", unchanged_since="2199-01-01", **person, **once)
     await do("append_checkpoint", **save, refused="stale_generation")
     save["memory_generation"] = 1
     await do("append_checkpoint", **save, memory_use="read_only", refused="memory_use_denied")
@@ -186,14 +196,16 @@ async def scenario(do):
     await do("tombstones", partition="run", limit=5)
     await do("forget", tag="ci", dry_run=True)
     await do("forget", agent_id="ann", dry_run=True)
+    await do("forget", ids=[current], preview=shown["preview"], refused="version_conflict")
+    await do("forget_user", preview=shown["preview"], **person, refused="version_conflict")
     await do("forget", ids=[current], **once)
     assert (await do("forget", mentioning=["second STAGING", "a,b"], dry_run=True))["ids"]
     assert (await do("forget_user", mentioning=["Fridays"], dry_run=True, **person))["ids"]
     assert (await do("forget_user", mentioning=["staging note"], **person, **once))["erased"] == 3
 
     await do("remember", text="Staging is gone", key="staging", agent_id="eve")
-    await do("rollback", agent_id="eve", dry_run=True, **window)
-    assert (await do("rollback", agent_id="eve", **window, **once))["erased"] == 1
+    shown = await do("rollback", agent_id="eve", dry_run=True, **window)
+    assert (await do("rollback", agent_id="eve", preview=shown["preview"], **window, **once))["erased"] == 1
 
     items = [{"operation": "remember", "arguments": {"text": "In a batch"}}]
     await do("batch", operations=items, **once)

@@ -148,3 +148,12 @@ async def test_limits_on_what_is_read_are_owned_up_to(web, real_world, monkeypat
             await queue.submit(Memory.remember, text=text)
     text = await backlog(web)
     assert "2+ Queued jobs" in text and "that list is full" in text and "No failed jobs" not in text
+
+
+async def test_the_result_of_a_queued_dry_run_names_nobody(real_world, memory):
+    await memory.set_consent("zoe-quist", "on")
+    store = real_world.store
+    async with Queue(store.address, store.keys, 5) as queue, worker(store):
+        job = await queue.submit(Memory.forget, mentioning=["Zoe Quist"], dry_run=True)
+        assert (await job.result()).preview
+    assert b"quist" not in real_world.clients[0].get(f"arq:result:{job.id}")

@@ -162,8 +162,11 @@ def test_no_write_result_has_a_text_field_that_envelopes_do_not_know():
     """A new one must be stripped in envelopes.py, or be added here as holding no users' text."""
     ids = {"id", "ids", "receipt_id", "entry_id", "contribution_id", "superseded", "evicted", "missing"}
     names = {"agent_id", "user_id", "name", "session_id", "opened_by", "trusted_graders", "timezone"}
-    ids, names = ids | {"verdict_id", "lost"}, names | {"team", "teams", "distrusted_graders"}
-    own_words, stripped = {"result", "warnings", "languages"}, {"title"}
+    ids, names = (
+        ids | {"verdict_id", "lost", "remaining", "preview"},
+        names | {"team", "teams", "distrusted_graders"},
+    )
+    own_words, stripped = {"result", "warnings", "languages"}, {"title", "people"}
     found = {
         name
         for operation in OPERATIONS.values()
