@@ -54,16 +54,21 @@ async def best(
 async def latest(visit: Visit, scopes: Sequence[Scope], limit: int = PAGE, **filters: Any) -> RecordPage:
     """The page that the address's cursor names. With an author, each record is as that agent said it."""
     views = await _newest(visit, scopes, limit + 1, cursor=visit.query.get("cursor"), **filters)
+    return await _page_of(visit, views, limit, filters)
+
+
+async def latest_and_total(visit: Visit, scopes: Sequence[Scope], **filters: Any) -> tuple[RecordPage, int]:
+    """The first page, and a count that stops just past `MOST_COUNTED`."""
+    views = await _newest(visit, scopes, MOST_COUNTED + 1, **filters)
+    return await _page_of(visit, views, PAGE, filters), len(views)
+
+
+async def _page_of(visit: Visit, views: list[View], limit: int, filters: Mapping[str, Any]) -> RecordPage:
     records = [to_record(view) for view in views[:limit]]
     if author := filters.get("author"):
         await _as_said_by(visit, records, author, window_of(visit, filters))
     following = "{}:{}".format(*newest.position(views[limit - 1])) if len(views) > limit else None
     return RecordPage(records=records, next_cursor=following)
-
-
-async def count(visit: Visit, scopes: Sequence[Scope], **filters: Any) -> int:
-    """Up to one more than `MOST_COUNTED`."""
-    return len(await _newest(visit, scopes, MOST_COUNTED + 1, **filters))
 
 
 def window_of(visit: Visit, filters: Mapping[str, Any]) -> Window:

@@ -90,11 +90,13 @@ async def _results(visit: Visit, asked: Mapping[str, str], narrow: list[OpenScop
             "values": await _values_of(visit, query),
             "run": await find_run(visit, query),
         }
-    if (author := asked.get("author")) and "since" in asked:
-        found |= {"total": await reading.count(visit, scopes, **filters), "most": reading.MOST_COUNTED}
+    if (author := asked.get("author")) and "since" in asked and "cursor" not in visit.query:
+        listed, total = await reading.latest_and_total(visit, scopes, **filters)
+        found |= {"page": listed, "total": total, "most": reading.MOST_COUNTED}
         if asked.keys() <= {"author", "since", "until"}:
             found["corrections"] = await corrections_by(visit, author, reading.window_of(visit, filters))
-    found["page"] = await reading.latest(visit, scopes, **filters)
+    else:
+        found["page"] = await reading.latest(visit, scopes, **filters)
     if not found["page"].records:
         visit.try_trimmed()
     return found
