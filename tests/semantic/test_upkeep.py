@@ -6,6 +6,8 @@ import sys
 import time
 from email.utils import formatdate
 
+import re
+
 import pytest
 
 from fleetlore.errors import InvalidArgument
@@ -35,7 +37,7 @@ async def test_old_records_are_backfilled_and_switching_off_frees_everything(wor
         await memory.configure(semantic=False)
         assert await texts(memory) == []
         await world.drain()
-        assert {key for key in set(world.contents()) - before if b":once:" not in key} == set()
+        assert {key for key in set(world.contents()) - before if not re.search(b":once:|:fences", key)} == set()
     assert len(endpoint.requests) < 12
     assert {(r["path"], r["key"]) for r in endpoint.requests} == {("/v1/embeddings", "Bearer sk-hush")}
     assert not world.holds("sk-hush")

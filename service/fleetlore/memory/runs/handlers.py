@@ -10,7 +10,7 @@ from fleetlore.errors import InvalidArgument, NotFound
 from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.runs.counts import COUNTS
-from fleetlore.memory.runs.impact import by_day, effects_of, lift_of
+from fleetlore.memory.runs.impact import by_day, effects_of, in_order, lift_of
 from fleetlore.memory.runs.noting import draw, key_of
 from fleetlore.memory.runs.trials import judge_rules
 from fleetlore.memory.spaces.handlers import read_rules, space_names
@@ -94,15 +94,13 @@ async def impact(
     runs = [run async for run in all_runs(call.space) if window.holds(run.at) and wanted in (None, run.agent)]
     reported = [(run, report.outcome) for run in runs if (report := run.counted(rules))]
     records = await effects_of(call.space, reported, call.reach)
-    # By the cautious end of each interval, so that a lucky few showings do not come first.
-    records.sort(key=lambda r: (r.effect is None, (r.high or 0) if order == "harm" else -(r.low or 0), r.id))
     return Impact(
         runs=len(runs),
         reported=len(reported),
         success=fmean(outcome for _, outcome in reported) if reported else None,
         by_day=by_day(runs, reported, zone),
         lift=lift_of(reported),
-        records=records[:limit],
+        records=in_order(records, order)[:limit],
     )
 
 

@@ -1,19 +1,26 @@
 """Works out what memory adds to runs' success."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import asyncio
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import date, tzinfo
+from functools import partial
 from statistics import fmean
 
+import numpy as np
+
 from fleetlore.contract.runs import Day, Lift, RecordEffect
-from fleetlore.memory.runs.intervals import Estimate, contrast, mean_of
+from fleetlore.memory.runs.intervals import Estimate, contrast
 from fleetlore.memory.runs.trials import effect_of_rule
 from fleetlore.store.records import moment
-from fleetlore.store.runs import Run, find_successors
+from fleetlore.store.runs import Run, Successor, find_successors
 from fleetlore.store.scopes import Reach
 from fleetlore.store.space import Space
 
 Outcomes = Sequence[tuple[Run, float]]
+
+_SAMPLE, _MOST_LIKE = 50, 5000  # of a record's runs, to choose a term by; of the runs with that term
 
 
 def by_day(runs: Sequence[Run], reported: Outcomes, zone: tzinfo) -> list[Day]:
@@ -41,32 +48,69 @@ def lift_of(reported: Outcomes) -> Lift | None:
     return Lift(value=found.value, low=low, high=high, held_out=had_memory.count(False))
 
 
+def in_order(records: Iterable[RecordEffect], order: str) -> list[RecordEffect]:
+    """By the cautious end of each interval, so that a lucky few showings do not come first."""
+    return sorted(records, key=lambda r: (r.effect is None, (r.high or 0) if order == "harm" else -(r.low or 0), r.id))
+
+
 async def effects_of(space: Space, reported: Outcomes, reach: Reach) -> list[RecordEffect]:
     """Of the live records that a caller may see. A checkpoint's would tell of its person."""
-    naming = defaultdict[str, list[tuple[Run, float]]](list)
-    for run, outcome in reported:
-        for id in () if run.is_held_out else {*run.shown, *run.left_out}:
-            naming[id].append((run, outcome))
-    merged = defaultdict[str, list[tuple[Run, float]]](list)
-    found = []
-    for id, now in zip(naming, await space.run_for_all(find_successors, [*naming]), strict=True):
+    with_memory = [(run, outcome) for run, outcome in reported if not run.is_held_out]
+    naming = await asyncio.to_thread(_by_record, with_memory)
+    present = await space.run_for_all(partial(find_successors, reach=reach), [*naming])
+    return await asyncio.to_thread(_effects, with_memory, naming, present)
+
+
+def _by_record(reported: Outcomes) -> dict[str, list[int]]:
+    """The positions of the runs that each record was shown to, or left out of."""
+    naming = defaultdict[str, list[int]](list)
+    for position, (run, _) in enumerate(reported):
+        for id in {*run.shown, *run.left_out}:
+            naming[id].append(position)
+    return naming
+
+
+def _effects(
+    reported: Outcomes, naming: dict[str, list[int]], present: Sequence[Successor | None]
+) -> list[RecordEffect]:
+    merged, found = defaultdict[tuple[str, str], set[int]](set), []
+    for (id, positions), now in zip(naming.items(), present, strict=True):
         if not now or now.scope.kind == "checkpoint":
             continue
-        runs = [(run, outcome) for run, outcome in naming[id] if run.at >= now.reworded]
+        positions = [at for at in positions if reported[at][0].at >= now.reworded]
         if now.scope.kind != "learning":
-            merged[f"{now.scope.kind} {now.id}"] += runs
-        elif now.id == id and reach.holds(now.scope):
-            trials = [each for each in runs if "t" in each[0].marks]
-            found.append(
-                _effect(
-                    id, "learning", sum(id in run.shown for run, _ in runs), effect_of_rule(id, trials, 0)
-                )
-            )
-    for name, runs in merged.items():
-        kind, id = name.split()
-        gains = [outcome - run.expected for run, outcome in runs if run.expected is not None]
-        found.append(_effect(id, kind, len(runs), mean_of(gains) if gains else None))
-    return found
+            merged[now.id, now.scope.kind].update(positions)
+        elif now.id == id:
+            runs = [reported[at] for at in positions]
+            effect = effect_of_rule(id, [each for each in runs if "t" in each[0].marks], 0)
+            found.append(_effect(id, "learning", sum(id in run.shown for run, _ in runs), effect))
+    like = _LikeRuns(reported)
+    return found + [_effect(*record, len(shown), like.effect_of(sorted(shown))) for record, shown in merged.items()]
+
+
+class _LikeRuns:
+    """Sets the runs that saw a record against like ones of the same time that did not."""
+
+    def __init__(self, reported: Outcomes) -> None:
+        self._terms = [re.findall("....", run.terms) for run, _ in reported]
+        having = defaultdict[str, list[int]](list)
+        for position, terms in enumerate(self._terms):
+            for term in terms:
+                having[term].append(position)
+        self._having = {term: np.array(positions) for term, positions in having.items()}
+        # What like runs had achieved before says how hard its task is.
+        usual = fmean(outcome for _, outcome in reported) if reported else 0
+        self._gains = np.array([outcome - (usual if r.expected is None else r.expected) for r, outcome in reported])
+
+    def effect_of(self, shown: list[int]) -> Estimate | None:
+        """Like runs are those with the term that goes most closely with the record."""
+        sample = shown[-_SAMPLE:]
+        if not (counts := Counter(term for position in sample for term in self._terms[position])):
+            return None
+        term = max(counts, key=lambda term: counts[term] / (len(shown) + len(self._having[term])))
+        like = self._having[term]
+        like = like[like >= shown[0]][-_MOST_LIKE:]  # before that, the record or its text may not have been there
+        return contrast(self._gains[like], np.isin(like, shown))
 
 
 def _effect(id: str, kind: str, shown: int, estimate: Estimate | None) -> RecordEffect:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 _ALPHA = 0.05
 _TIGHTEST_AT = 400  # observations
@@ -23,15 +24,7 @@ class Estimate(NamedTuple):
         return max(self.value - radius, -1), min(self.value + radius, 1)
 
 
-def mean_of(values: Sequence[float]) -> Estimate:
-    """Two made-up observations of the greatest variance keep a few equal ones from looking certain."""
-    count = len(values)
-    return Estimate(
-        float(np.mean(values)), math.sqrt((np.var(values) * count + 0.5) / (count + 2) / count), count
-    )
-
-
-def contrast(outcomes: Sequence[float], treated: Sequence[bool]) -> Estimate | None:
+def contrast(outcomes: ArrayLike, treated: ArrayLike) -> Estimate | None:
     """The difference between treated runs and others, within blocks of neighbours in time.
 
     So a drift in success does not pass for an effect when the share that is treated changes.
