@@ -15,11 +15,13 @@ from datetime import UTC, date, datetime, time
 from pathlib import Path
 
 import pytest
+import uvloop
 from hypothesis import note
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from fleetlore.errors import CapReached, ConsentRequired, InvalidArgument, PartitionClosed, StaleGeneration
+from fleetlore.memory.reading.lookup import locate
 from fleetlore.memory.rollback.handlers import present
 from fleetlore.store.records import moment
 from fleetlore.store.space import Space
@@ -27,12 +29,12 @@ from fleetlore.transfer.export import export
 from fleetlore.transfer.restore import restore
 from fleetlore.transfer.source import open_source
 from fleetlore.upkeep.audit import audit
-from tests.behaviour.model import Model, Said, labels
+from tests.behaviour.model import TEAM, Model, Said, agree, labels
 from tests.behaviour.support import DAY, HOUR, ids, listed, make_it_midday
 from tests.world import FakeWorld
 
 LEARNINGS_CAP, PARTITION_CAP = 3, 2
-AGENTS, USERS, PARTITIONS, KEYS, TEAM = ["ann", "bo", "eve"], ["cyd", "dia"], ["p", "q"], ["k", "l"], "crew"
+AGENTS, USERS, PARTITIONS, KEYS = ["ann", "bo", "eve"], ["cyd", "dia"], ["p", "q"], ["k", "l"]
 RUNS = ["first", "second"]
 WORDS = ["apple", "violin", "harbour"]
 
@@ -55,7 +57,9 @@ rules = {
     "words": st.lists(words, min_size=1, max_size=4),
     "replace": st.booleans(),
     "team": st.booleans(),
+    "merge": st.one_of(st.none(), picks),
 }
+pins = {"n": picks, "agent": st.sampled_from(["ann", "eve", "eve", None]), "pinned": st.booleans()}
 ON_ANY = {
     "update": st.builds(dict, n=latest, **corrections),
     "credit": st.builds(dict, agent=agents, chosen=st.tuples(latest), weight=st.sampled_from([-1, 2])),
@@ -72,6 +76,7 @@ CONTESTS = {
     | {
         "append_learning": st.builds(dict, **rules),
         "share_learning": st.builds(dict, n=picks, agent=agents),
+        "pin_learning": st.builds(dict, **pins),
     },
 }
 
@@ -92,8 +97,7 @@ class Fleet(RuleBasedStateMachine):
     def __init__(self, world):
         super().__init__()
         self.world, self.model, self.clean = world, Model(), None
-        self.runner, self.cleanup = asyncio.Runner(), AsyncExitStack()
-        self.run = self.runner.run
+        self.runner, self.cleanup = asyncio.Runner(loop_factory=uvloop.new_event_loop), AsyncExitStack()
         self.run(self.cleanup.enter_async_context(world))
         self.memory, self.space = world.connect(), Space(world.store, "default")
         self.sent, self.ids, self.serials = [], ["unknown"], itertools.count(1)
@@ -103,6 +107,10 @@ class Fleet(RuleBasedStateMachine):
         self.run(
             self.memory.configure(learnings_cap=LEARNINGS_CAP, teams={TEAM: ["*"]}, undo_days=30, **limits)
         )
+
+    def run(self, call):
+        self.is_checked = False
+        return self.runner.get_loop().run_until_complete(call)
 
     def teardown(self):
         with self.runner:
@@ -179,13 +187,15 @@ class Fleet(RuleBasedStateMachine):
         self.ids.append(saved.id)
         assert saved.current == self.model.remember(saved.id, text, key, said)
         if self.clean and agent != "eve":
-            known = self.clean.records.get(saved.id)
+            known, before = self.clean.records.get(saved.id), key and self.clean.current(key)
             is_other = known and (known.text != text or not known.agrees_with(metadata))
             id = f"{saved.id} as {text}" if is_other else saved.id
             if saved.status == "already_known" and id not in self.clean.records:
                 self.clean.make_current(self.clean.add(id, "fact", text, said, key=key, is_past=True))
             else:
                 self.clean.remember(id, text, key, said)
+            if before and before.id != id and before.text == text and not known:
+                self.repeats.append((before.id, id))
 
     def can_be_replayed(self, agent, same, lifetime):
         if agent == "eve":  # a statement that she lets expire is gone for good
@@ -282,7 +292,7 @@ class Fleet(RuleBasedStateMachine):
         )
 
     @rule(**rules)
-    def append_learning(self, agent, words, replace, team):
+    def append_learning(self, agent, words, replace, team, merge):
         owner, rules = TEAM if team else agent, [text_for("learning", word) for word in words]
         arguments = {"replace_with" if replace else "learnings": rules, "team": TEAM if team else None}
         stored = {record.text: record for record in self.model.where(kind="learning", owner=owner)}
@@ -292,15 +302,41 @@ class Fleet(RuleBasedStateMachine):
             with pytest.raises(CapReached):
                 self.write("append_learning", agent=agent, **arguments)
             return
+        source = None
+        if replace and merge is not None and stored:  # its credit goes to the first of the new list
+            source = [*stored.values()][merge % len(stored)]
+            arguments["merged_from"] = [[source.id], *[[]] * (len(rules) - 1)]
         saved, said = self.write("append_learning", agent=agent, **arguments), self.said(agent)
+        if self.is_astray(agent) and replace:
+            staying = [rule.text for rule in self.model.rules_of(owner) if rule.text in after]
+            self.reordered |= {owner} if staying != [text for text in after if text in stored] else set()
+        if source and source.text not in after:  # a verdict on its old id would go to its heir
+            self.ids = [id for id in self.ids if id != source.id]
         assert saved.count == len(after)
         self.ids += saved.ids
         for model in self.models(agent):
+            moved = []
+            if source:
+                moved, model.records[source.id].verdicts = model.records[source.id].verdicts, []
             model.erase([model.records[record.id] for text, record in stored.items() if text not in after])
-            for text, id in dict(zip(rules, saved.ids, strict=True)).items():
+            for position, (text, id) in enumerate(dict(zip(rules, saved.ids, strict=True)).items()):
                 assert id == (stored.get(text) or model.add(id, "learning", text, said, owner=owner)).id
                 if team and not replace and not model.records[id].by(agent):
                     model.records[id].said.append(said)
+                if replace or text not in stored:
+                    model.records[id].place = said.serial, position
+            model.records[saved.ids[0]].verdicts = [*model.records[saved.ids[0]].verdicts, *moved]
+
+    @rule(**pins)
+    def pin_learning(self, n, agent, pinned):
+        record = self.live(n, kind="learning")
+        if not record or (record.owner == TEAM and not pinned):
+            return
+        if self.clean and agent != "eve" and record.id not in self.clean.records:
+            return
+        self.write("pin_learning", record.id, pinned, agent=agent)
+        for model in self.models(agent):
+            model.records[record.id].is_pinned = pinned
 
     def is_list_untouched(self, owner):
         real, clean = (model.where(kind="learning", owner=owner) for model in (self.model, self.clean))
@@ -326,7 +362,7 @@ class Fleet(RuleBasedStateMachine):
         for model in self.models(agent):
             own = model.records[record.id]
             if shared.id == own.id:
-                own.owner = TEAM
+                own.owner, own.place = TEAM, (said.serial, 0)
             else:
                 model.records[shared.id].verdicts += own.verdicts
                 model.records[shared.id].said += [] if model.records[shared.id].by(agent) else [said]
@@ -489,8 +525,11 @@ class Fleet(RuleBasedStateMachine):
     @precondition(lambda self: not self.clean)
     @rule()
     def eve_goes_astray(self):
+        note("    ASTRAY from here on")
         self.clean, self.astray_from = copy.deepcopy(self.model), next(self.serials)
         self.since, self.kept_ids = moment(self.run(self.space.run(present())) + 1), set(self.model.records)
+        self.repeats = []  # each value that the others would have repeated, and the one that they wrote instead
+        self.reordered = set()  # the lists whose order she changed
 
     @precondition(lambda self: self.clean and next(self.serials) - self.astray_from > 20)
     @rule()
@@ -499,15 +538,44 @@ class Fleet(RuleBasedStateMachine):
         for count in ("restored", "retracted", "not_restorable"):
             assert getattr(receipt, count) == getattr(preview, count), count
         self.loose |= {record.text for model in self.models(None) for record in model.records.values()}
+        for id in self.model.records.keys() & self.clean.records.keys():
+            self.clean.records[id].lineage = min(
+                self.clean.records[id].lineage, self.model.records[id].lineage
+            )
         self.model, self.clean = self.clean, None
+        self.follow_pooling()
         # A statement that had joined her words has a new id now. Whatever was there before has its own.
-        stored = self.run(self.read())
+        stored, orders = self.run(self.read())
         for record in [each for each in self.model.records.values() if each.id not in stored]:
             assert record.id not in self.kept_ids, record
             new = (id for id, (content, _) in stored.items() if content == self.model.content(record))
             del self.model.records[record.id]
             record.id = next((id for id in new if id not in self.model.records), record.id)
             self.model.records[record.id] = record
+        for owner in self.reordered:
+            for position, id in enumerate(orders[owner]):
+                self.model.records[id].place = 0, position
+
+    def follow_pooling(self):
+        """Facts that only eve had kept apart are one now."""
+        model = self.model
+        facts = model.where(kind="fact")
+        for twin, found in zip(facts, self.run(locate(self.space, ids(facts))), strict=True):
+            if found and found.named.id != twin.id:
+                model.pool(twin, model.records[found.named.id])
+                self.ids = [id for id in self.ids if id != twin.id]
+        for pair in self.repeats:
+            first, twin = map(model.records.get, pair)
+            if (
+                first
+                and twin
+                and first.text == twin.text
+                and not (twin.worded or first.worded > twin.lineage)
+            ):
+                assert not agree([*first.said, *twin.said]), (first, twin)
+        for text in WORDS:
+            same = model.where(kind="fact", key=None, text=text, is_reworded=False)
+            assert len(same) < 2 or not agree([said for each in same for said in each.said]), same
 
     @precondition(lambda self: not self.clean)
     @rule(data=st.data(), kind=st.sampled_from([*CONTESTS]))
@@ -601,22 +669,32 @@ class Fleet(RuleBasedStateMachine):
         assert {hit.id: (set(hit.tags), set(hit.metadata.items())) for hit in hits} == expected
 
     async def read(self):
-        """Each record's content and entry, by its id."""
+        """Each record's content and entry, by its id; and the ids of each listing in order, by its owner."""
         memory, found = self.memory, {}
-        records = [*await listed(memory, "fact"), *await listed(memory, "journal")]
-        records += [value for key in KEYS for value in (await memory.history(key)).records]
-        owners = dict.fromkeys(ids(records))
-        for owner, some in [
-            *[(agent, (await memory.get_learnings(agent)).learnings) for agent in AGENTS],
-            (TEAM, (await memory.get_learnings(team=TEAM)).learnings),
-            *[(user, await listed(memory, "checkpoint", user_id=user)) for user in USERS],
-            *[(name, await listed(memory, partition=name)) for name in PARTITIONS],
-        ]:
-            owners |= dict.fromkeys(ids(some), owner)
-        for id, owner in owners.items():
-            record = await memory.get(id)
+        reads = {
+            None: listed(memory),
+            **{user: listed(memory, "checkpoint", user_id=user) for user in USERS},
+            **{name: listed(memory, partition=name) for name in PARTITIONS},
+            **{key: memory.history(key) for key in KEYS},
+            **{agent: memory.get_learnings(agent) for agent in AGENTS},
+            TEAM: memory.get_learnings(team=TEAM),
+        }
+        orders = {
+            name: ids(got.records if name in KEYS else getattr(got, "learnings", got))
+            for name, got in zip(reads, await asyncio.gather(*reads.values()), strict=True)
+        }
+        owners = {id: None if name in KEYS else name for name, order in orders.items() for id in order}
+        for (id, owner), record in zip(
+            owners.items(), await asyncio.gather(*map(memory.get, owners)), strict=True
+        ):
             record.tags = [tag for tag in record.tags if not tag.startswith("partition:")]
-            head = record.kind, owner, record.body or record.key, record.status == "superseded"
+            head = (
+                record.kind,
+                owner,
+                record.body or record.key,
+                record.status == "superseded",
+                bool(record.pinned),
+            )
             for part in record.contributions or [record]:
                 rows = (
                     [(part.agent_id, frozenset(part.tags), ())]
@@ -625,11 +703,13 @@ class Fleet(RuleBasedStateMachine):
                 )
                 content = *head, part.text, frozenset(rows), part.credit.good, part.credit.bad
                 found[part.id] = content, None if part.id == id else id
-        return found
+        return found, orders
 
     @invariant()
     def the_store_holds_what_the_model_does(self):
-        stored, model = self.run(self.read()), self.model
+        if self.is_checked:  # the rule sent nothing
+            return
+        (stored, orders), model = self.run(self.read()), self.model
         held = {(id, content) for id, (content, _) in stored.items()}
         expected = {(id, model.content(record)) for id, record in model.records.items()}
         assert held == expected, f"stored: {held - expected}\nexpected: {expected - held}"
@@ -642,3 +722,11 @@ class Fleet(RuleBasedStateMachine):
                 model.records[entry].text,
                 model.records[entry].day,
             )
+        for owner in [*AGENTS, TEAM]:
+            assert orders[owner] == ids(model.rules_of(owner))
+        for owner in [None, *USERS, *PARTITIONS]:
+            for newer, older in itertools.combinations(map(model.records.get, orders[owner]), 2):
+                assert newer.written[1] >= older.written[0], (newer, older)
+        for key in KEYS:
+            assert all(model.records[id].is_past for id in orders[key][1:])
+        self.is_checked = True

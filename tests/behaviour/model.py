@@ -6,6 +6,7 @@ It takes ids from the store, and which record a statement joins, and checks that
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
+TEAM = "crew"
 TODAY = 10**6  # later than any day that a statement is dated to
 
 
@@ -18,6 +19,7 @@ class Said:
     occurred: int | None = None  # a day long ago
     ends: int | None = None  # the day on which it is gone
     corrector: str | None = None
+    alias: str | None = None  # the id of a twin that was pooled
 
     @property
     def row(self):
@@ -50,6 +52,9 @@ class Record:
     lineage: int = 0  # the wordings of one value of a key share it
     worded: int = 0
     entry: str | None = None  # the journal entry that it was merged into
+    is_pinned: bool = False
+    place: tuple = ()  # what orders a list of learnings
+    is_reworded: bool = False
 
     def by(self, agent):
         return [said for said in self.said if agent and said.agent == agent]
@@ -57,6 +62,14 @@ class Record:
     def agrees_with(self, metadata):
         held = dict(pair for said in self.said for pair in said.metadata)
         return all(held.get(name, value) == value for name, value in metadata)
+
+    @property
+    def written(self):
+        """The first and last serial that a listing may order it by. Some records keep the time of a statement
+        that has left them.
+        """
+        first = self.said[0].serial
+        return min(self.lineage, first) if self.key or self.is_reworded else first, first
 
     @property
     def time(self):
@@ -125,6 +138,20 @@ class Model:
         self.make_current(record)
         return True
 
+    def pool(self, twin, first):
+        assert (twin.kind, twin.key, twin.text) == (first.kind, first.key, first.text)
+        assert agree([*first.said, *twin.said])
+        rows = {said.row for said in twin.said}
+        together = sorted([*first.said, *twin.said], key=lambda said: said.serial)
+        first.said = [replace(s, alias=s.alias or twin.id) if s.row in rows else s for s in together]
+        first.verdicts, first.lineage = first.verdicts + twin.verdicts, min(first.lineage, twin.lineage)
+        first.is_past &= twin.is_past
+        first.was_reverted_to |= twin.was_reverted_to
+        self.erase([twin])
+
+    def rules_of(self, owner):
+        return sorted(self.where(kind="learning", owner=owner), key=lambda rule: rule.place)
+
     def revert(self, id):
         if self.records[id].is_past:
             self.records[id].was_reverted_to = True
@@ -150,7 +177,7 @@ class Model:
             assert result.id not in self.records
             record.said = others
             part = self.add(result.id, "fact", text or record.text, changed[0])
-            part.said = [replace(said, corrector=None) for said in changed]
+            part.said, part.is_reworded = [replace(said, corrector=None) for said in changed], bool(text)
             return
         else:
             record.said, record.entry = sorted([*others, *changed], key=lambda said: said.serial), None
@@ -158,7 +185,7 @@ class Model:
                 each.entry = None
             self.erase(going)
             if text:
-                record.text = text
+                record.text, record.is_reworded = text, True
                 record.verdicts = [v for each in (record, *going) for v in each.verdicts] * keep_credit
         assert result.id == id
 
@@ -171,7 +198,7 @@ class Model:
         record.verdicts, old.verdicts = (old.verdicts, []) if keep_credit else ([], old.verdicts)
 
     def end_of(self, statements):
-        ends = {said.row: said.ends for said in statements}.values()
+        ends = {(said.row, said.alias): said.ends for said in statements}.values()
         return None if None in ends else max(ends)
 
     def withdraw(self, matches):
@@ -193,11 +220,12 @@ class Model:
     def pass_a_day(self):
         self.day += 1
         self.erase(self.where(kind="partition"))
-        ends = {(record.id, said.row): said.ends for record in self.records.values() for said in record.said}
-        self.withdraw(lambda record, said: ends[record.id, said.row] == self.day)
+        ends = {(r.id, said.row, said.alias): said.ends for r in self.records.values() for said in r.said}
+        self.withdraw(lambda record, said: ends[record.id, said.row, said.alias] == self.day)
 
     def content(self, record):
         """All that a record is but its id, and the entry that holds it."""
         good, bad = (sum(max(sign * weight, 0) for _, weight in record.verdicts) for sign in (1, -1))
         rows = frozenset(said.row for said in record.said)
-        return record.kind, record.owner, record.key, record.is_past, record.text, rows, good, bad
+        is_pinned = record.is_pinned or record.owner == TEAM
+        return record.kind, record.owner, record.key, record.is_past, is_pinned, record.text, rows, good, bad

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from fleetlore.store.keys import escape
 from fleetlore.store.lists import Rules
-from fleetlore.store.scopes import Scope
+from fleetlore.store.scopes import EVERYWHERE, Reach, Scope
 from fleetlore.store.scripts import script
 from fleetlore.store.space import Space
 from fleetlore.store.values import Decoded
@@ -119,7 +119,7 @@ def read_runs(numbers: list[int]) -> list[Run | None]: ...
 
 
 @script
-def find_successors(ids: list[str]) -> list[Successor | None]:
+def find_successors(ids: list[str], reach: Reach = EVERYWHERE) -> list[Successor | None]:
     """It follows merges, `keep`, and the heirs of replaced learnings."""
 
 

@@ -111,11 +111,6 @@ class Reach(NamedTuple):
     agent: str = ""
     user: str = ""
 
-    def holds(self, scope: Scope) -> bool:
-        if scope.kind == "learning":
-            return bool(scope.team) or self.agent in ("", scope[1:])
-        return scope.kind != "checkpoint" or self.user in ("", scope.partition(".")[2])
-
 
 EVERYWHERE = Reach()
 NOBODY = "!"  # no percent-encoded name is this, so it reaches no list and no logbook

@@ -80,7 +80,7 @@ def to_line(exported: Exported, *, follows: bool, late: bool) -> lines.RecordLin
             pinned=stored.has("pinned"),
         )
     elif kind == "image":
-        fields["of"] = stored.lookup
+        fields.update(of=stored.lookup, pinned=stored.has("pinned"), heirs=tuple(stored.heirs))
     elif kind == "checkpoint":
         fields.update(fields.pop("via"), user_id=stored.scope.owner)
     line = (_PAST_BY_KIND if stored.scope.is_past else _BY_KIND)[kind](

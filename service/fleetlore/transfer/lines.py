@@ -1,5 +1,6 @@
 """The lines of a backup in format 3. Earlier formats lack some fields. See `docs/import-export.md`."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -202,6 +203,8 @@ class BeforeImage(Stated):
     text: str
     list: Annotated[str, StringConstraints(pattern=r"^l@?[\w.~%-]+$")] | None = None
     position: Count | None = None
+    pinned: bool = False
+    heirs: Annotated[Sequence[Word], Field(max_length=1)] = ()
     expires_at: Time
     ended_at: Time
     ended_by: Name

@@ -8,7 +8,7 @@ end
 
 -- One agent's many changes in a row count as one, so that they cannot push out what was there before them.
 local function extends_run(ids, aspect, time)
-  for i = #ids >= MOST_IN_A_RUN and aspect ~= 'contribution' and #ids or 0, 1, -1 do
+  for i = #ids >= MOST_IN_A_RUN and aspect ~= 'contribution' and aspect ~= 'credit' and #ids or 0, 1, -1 do
     local last = find(ids[i])
     if is_of(last, aspect) and last.ender == actor then
       last.ended = time
@@ -28,7 +28,7 @@ local function keep_image(source, image, time)
   elseif #ids >= MOST then
     erase(find(ids[1]), 'replaced')
   end
-  new.at, new.skew, new.flags, new.ended, new.ender = source.at, source.skew, '', time, actor
+  new.at, new.skew, new.flags, new.ended, new.ender = source.at, source.skew, new.flags or '', time, actor
   new.expires, new.occurred = math.min(now + undo_window(), source.expires or math.huge), source.occurred
   if image.aspect == 'text' or image.aspect == 'contribution' then
     new.edited, new.editor, new.asserted = source.edited, source.editor, source.asserted
@@ -39,6 +39,18 @@ local function keep_image(source, image, time)
   count_replaced(1)
   note_move(new)
   return new
+end
+
+-- Keeps an image of a rule's pin or credit, which holds no text. `new` has any further fields.
+local function keep_bare_image(rule, aspect, time, new)
+  new.id, new.author, new.lookup = format('%s-%d', rule.id:sub(-32), time), rule.author, rule.id
+  new.labels, new.body, new.terms = '', format('{"text":"","aspect":"%s"}', aspect), ''
+  return keep_image(rule, { aspect = aspect, draft = new, statements = {} }, time)
+end
+
+local function set_pin(rule, is_pinned)
+  rule.flags = rule.flags:gsub(Flag.pinned, '') .. (is_pinned and Flag.pinned or '')
+  save(rule)
 end
 
 local function drop_images(id, aspect)

@@ -13,7 +13,7 @@ from fleetlore.store.scripts import script
 from fleetlore.store.space import Space
 from fleetlore.store.statements import Packed, Statement, as_one, pack_statements
 
-Aspect = Literal["text", "tags", "metadata", "contribution", "list"]
+Aspect = Literal["text", "tags", "metadata", "contribution", "list", "pin", "credit"]
 
 
 class Image(NamedTuple):

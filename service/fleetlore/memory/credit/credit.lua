@@ -1,4 +1,4 @@
--- include: credit
+-- include: credit runs
 local at = stamp() - skew
 local verdict = {
   id = format('%07x%07x', floor(at / 2 ^ 28), at % 2 ^ 28), at = at, grader = grader, good = good, amount = amount,
@@ -17,7 +17,6 @@ local function cite(record, entry)
   end
 end
 
--- One verdict on dozens of records says little of each, and is too much to index in one step.
 local function judge(record, entry)
   verdict.judged, verdict.digest, verdict.counted = record.id ~= entry.id and record.id or '', '', false
   if warrant and warrant.folded ~= record.id and warrant.folded ~= entry.id then
@@ -25,16 +24,24 @@ local function judge(record, entry)
   end
   local warranted = verdict.counted and amount or 0
   local credit = count_verdicts(record, entry, grader, terms ~= '', good and amount or 0, good and 0 or amount, warranted)
+  -- A verdict on dozens of records says little of each, so its query is not indexed.
   append_verdict(entry, verdict, #ids <= 32)
   note('verdict', record, grader, good and 'good' or 'bad')
   return format('%s,%d,%d,%d', entry.id, row_of(credit, '*'))
+end
+
+-- A job's submission, or the run that was shown a record, tells which text the grader can have seen.
+local function is_reworded_since(id, record)
+  local shown = record.edited and run and find_run(run)
+  return record.edited and (queued and queued < record.edited
+    or shown and tonumber(shown.at) < record.edited and shown.shown:find(id, 1, true))
 end
 
 local results, judged = {}, {}
 for i, id in ipairs(ids) do
   local record = find(id) or find_heir(id)
   local entry = visible(record)
-  if not entry or not in_reach(entry.scope, reach) or entry.scope.id == Const.UNDO then
+  if not entry or not in_reach(entry.scope, reach) or entry.scope.id == Const.UNDO or is_reworded_since(id, record) then
     results[i] = ''
   elseif judged[entry.id] then
     results[i] = '-'

@@ -15,6 +15,7 @@ from fleetlore.errors import Forbidden, InvalidArgument, NotFound, OutOfMemory
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.credit import scripts
 from fleetlore.memory.credit.verdicts import Retraction, log_bounds, read_log
+from fleetlore.memory.runs.noting import run_of
 from fleetlore.memory.spaces.handlers import read_policy
 from fleetlore.search.rank import query_fingerprint
 from fleetlore.search.semantic.embedding.embedder import embedder_of
@@ -54,6 +55,7 @@ async def credit(
         _warrant(warrant) if warrant else None,
         query_fingerprint.of_user(call.caller.user(user_id)) if query else b"",
         partial(_terms, query) if query else b"",
+        run_of(call, None),
     )
     replies = await call.write(step)
     updated, taken, missing = [], [], []
@@ -74,7 +76,7 @@ async def credit(
 
 
 async def _add_meaning(call: Call, verdict_id: str, ids: list[str], query: str) -> None:
-    """No worker could do this, since the query is not stored. Failing it, the verdict counts by words."""
+    """The query is not stored, so it must be embedded now. If that fails, the verdict counts by its words."""
     with suppress(ModelUnavailable, OutOfMemory):
         vector, _ = await embedder_of(call.space.store).embed_query(query, _EMBEDDING_TIMEOUT)
         if vector.any():

@@ -13,7 +13,8 @@ local function give_text(entry, verdict, json)
   end
 end
 
--- The record's next verdict that cites a warrant takes over its text; the entry's next, its counting.
+-- When a verdict goes, others that cite its warrant take over. The next good one on the same record keeps the
+-- warrant's text, and the next good one on the same entry counts as warranted.
 local function pass_warrant_on(record, entry, digest, json, counted)
   local verdicts, judged, heir, repeated = verdicts_in((ledger_of(entry))), record.id ~= entry.id and record.id or '', nil, nil
   for _, verdict in ipairs(verdicts) do

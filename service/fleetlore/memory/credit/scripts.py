@@ -36,10 +36,12 @@ def credit(
     warrant: Warrant | None,
     user: bytes,
     terms: Lazy,
+    run: str | None,
 ) -> list[Commas[str]]:
-    """For each id: its entry and that one's tally; nothing if it is missing; '-' if its entry came before.
+    """Gives, for each id, its entry's id and tally. That is empty if the record is missing or was
+    reworded since it was shown, and '-' if an earlier id led to the same entry.
 
-    Then the verdict's id, and "semantic" if the policy is. A reply that format 1 kept lacks these.
+    Last come the verdict's id, and "semantic" if the space uses vectors. Format 1 kept replies without these.
     """
 
 
@@ -54,12 +56,12 @@ def read_log(lowest: str, below: str, grader: Grader | None, most: int) -> tuple
 
 @script
 def members_on(id: str, reach: Reach) -> list[Logged] | None:
-    """Those of the entry that an id names, unless there is none."""
+    """The log's members for the entry that an id names, or nothing if there is no such entry."""
 
 
 @script
 def read_verdicts(reach: Reach, listed: list[Logged]) -> list[Read | None]:
-    """For the first of the listed."""
+    """It may answer for only the first few of `listed`, as may the scripts below."""
 
 
 @write()
@@ -69,7 +71,7 @@ def begin_retraction() -> list[str]:
 
 @script
 def retract(receipt: str | None, listed: list[Logged]) -> list[int]:
-    """For the first of the listed, how many verdicts went. A rollback's receipt counts them too."""
+    """Gives how many verdicts went for each member. A rollback's receipt counts them too."""
 
 
 @script
@@ -81,7 +83,7 @@ def graded_by(cursor: bytes, scope_id: Scope, grader: Escaped) -> tuple[bytes, l
 def retract_folded(
     grader: Escaped, since: int, latest: int, take: bool, receipt: str | None, ids: list[str]
 ) -> list[tuple[int, bool]]:
-    """For the first of the records, how many folded verdicts of a grader lie in a window, and if that is all.
+    """Counts a grader's folded verdicts in a window on each record, and says whether it reached them all.
 
     With `take`, they are retracted.
     """
@@ -89,7 +91,7 @@ def retract_folded(
 
 @script
 def retract_totals(grader: Escaped, since: int, latest: int, take: bool, ids: list[str]) -> list[int]:
-    """For the first of the records, the weight of a grader's verdicts that are no longer kept singly.
+    """Gives, for each record, the weight of a grader's verdicts that are no longer kept singly.
 
     It is 0 where none of them can lie in the window. With `take`, they are retracted.
     """

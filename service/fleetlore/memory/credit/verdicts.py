@@ -17,7 +17,7 @@ _PAGE = 200
 
 
 def log_bounds(window: Window) -> tuple[str, str]:
-    """The log's members of that time lie from the first to before the second."""
+    """The lowest member of the log that lies in a window, and the first that lies after it."""
     return verdict_id(window.since), verdict_id(window.until + 1)
 
 
@@ -40,7 +40,7 @@ class Retraction:
     ids: dict[str, None] = field(default_factory=dict)  # the records that a dry run would touch
 
     async def in_reach(self, members: list[Logged]) -> list[Logged]:
-        """One that no read shows stays in: it is on a replaced learning, which may return."""
+        """Drops what the caller may not see, but keeps verdicts on replaced learnings, which may return."""
         if self.reach == EVERYWHERE:
             return members
         reached, held = [

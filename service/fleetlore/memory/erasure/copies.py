@@ -34,7 +34,7 @@ async def images_without(
     leaving: Sequence[Statement],
     also: Callable[[Stored], Sequence[Statement]] = lambda _: (),
 ) -> list[Target]:
-    """Takes out of a record's before-images what they hold of statements that leave it, and any `also`."""
+    """Removes from a record's before-images the statements `leaving` it, and those that `also` picks."""
     staying, targets = [said for said in record.said if said not in leaving], []
     for image in await images_of(space, record.id) if record.scope != UNDO else ():
         if image.body["aspect"] in ("text", "tags", "metadata"):

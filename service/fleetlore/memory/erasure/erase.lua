@@ -78,7 +78,7 @@ local function count_replaced(change)
   meta.replaced = call('HINCRBY', root, 'replaced', change)
 end
 
--- Says whether its vector went too.
+-- Takes a record out of every read. Says whether its vector could be removed too.
 local function hide(record, reason)
   local scope, unlisted = record.scope, unlist(record)
   call('HDEL', base .. Key.ids, record.id)
@@ -108,15 +108,15 @@ local function await_purge(place, reason, receipt)
   end
 end
 
--- The hashes of its verdicts' queries may be among the terms that have yet to be counted out.
+-- A worker may still have to remove the hashes of an erased record's queries. The receipt waits for that.
 local function await_recount(scope, receipt)
   if scope.uncounted and receipt then
     await_purge('- 0', 'nothing', receipt)
   end
 end
 
--- Erases a record; on an entry, all its contributions. `receipt` waits for what is left to a worker: what is
--- too much for one script, and whatever failed.
+-- Erases a record, and an entry's contributions with it. A worker finishes what is too much for one script or
+-- has failed, and `receipt` waits for that.
 local function erase(record, reason, receipt)
   for _, id in ipairs(record.scope.id ~= Const.UNDO and images_of(record.id) or {}) do
     erase(find(id), reason, receipt)
@@ -132,7 +132,7 @@ local function erase(record, reason, receipt)
   await_purge(place_of(record), reason, receipt)
 end
 
--- For a record that goes in another way than by `erase`.
+-- Erases the before-images of a record that is removed without `erase`.
 local function erase_images(id, receipt)
   for _, image in ipairs(images_of(id)) do
     erase(find(image), 'replaced', receipt)

@@ -6,7 +6,7 @@ if not scope.closed then
   return finish(task)
 end
 
--- Records lead drop_space to their statements, so where there are any, the records go last.
+-- drop_space finds the keys of statements through their records, so such records are removed last.
 if not scope.emptied and not (scope.restated and call('EXISTS', prefix .. Key.order) == 1) then
   for _, key in ipairs(content_keys(scope)) do
     call('UNLINK', key)

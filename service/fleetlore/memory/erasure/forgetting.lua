@@ -30,7 +30,7 @@ local function begin_search(receipt, search)
   schedule('forget ' .. receipt)
 end
 
--- An earlier forget may have hidden what this one looked for, and its traces may be there still.
+-- An earlier forget may have hidden a record that this one would have found. The receipt waits until it is purged.
 local function await_earlier_purges(receipt)
   if call('LLEN', base .. Key.to_purge) > 0 then
     await_purge('- 0', 'nothing', receipt)

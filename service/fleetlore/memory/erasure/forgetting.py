@@ -37,26 +37,20 @@ async def _next_page(space: Space, receipt: str, state: SearchState) -> scripts.
     selection, targets, room = Selection.load(state.search), list[Target](), _REVISED_CHARACTERS_A_STEP
     found, following, is_last = await _read_page(space, selection, state.cursor)
     had_warrants = await forget_warrants(space, receipt, selection.phrases, [record for _, record in found])
-    planned = set[str]()
+    planned, taken_of = set[str](), partial(selection.statements_in, before=state.before, queued=state.queued)
     for cursor, record in found:
         if len(targets) >= _ERASURES_A_STEP or room <= 0:
             return scripts.Page(state.cursor, cursor, targets)
-        if record.id not in planned and (target := selection.target(record, state.before, state.queued)):
+        if record.id not in planned and (target := selection.target(record, taken := taken_of(record))):
             targets.append(target)
             if target.revision:
-                taken = selection.statements_in(record, state.before, state.queued)
-                trimmed = await images_without(
-                    space,
-                    record,
-                    taken,
-                    partial(selection.statements_in, before=state.before, queued=state.queued),
-                )
+                trimmed = await images_without(space, record, taken, taken_of)
                 targets += trimmed
                 planned |= {each.id for each in trimmed}
                 room -= len(record.text) + len(target.revision.statements) * 8 * (1 + len(trimmed))
             elif selection.tag and record.scope.kind == "learning":  # its copies may not have had the tag
                 targets += [Target(copy.id, whole=True) for copy in await copies_of(space, [record])]
-    # What is taken from the list of moves may move again first, which makes the list longer.
+    # A target may move before the script reaches it, so the list of moves must be read once more.
     may_grow = selection.ids is None and (targets or had_warrants)
     return scripts.Page(state.cursor, END if is_last and not may_grow else following, targets)
 
@@ -64,7 +58,7 @@ async def _next_page(space: Space, receipt: str, state: SearchState) -> scripts.
 async def _read_page(
     space: Space, selection: Selection, cursor: str
 ) -> tuple[list[tuple[str, Stored]], str, bool]:
-    """Records, each after its own cursor; the cursor that follows them; and whether nothing is there."""
+    """Gives records with a cursor for each, the cursor after them, and whether this is the last page."""
     if selection.ids is None and not cursor.startswith(_MOVED):
         records, following = await space.walk(cursor, selection.reach)
         return [(cursor_at(each), each) for each in records], _MOVED if following == END else following, False
@@ -75,12 +69,12 @@ async def _read_page(
         ids = selection.ids[first : first + _ERASURES_A_STEP]
     located = enumerate(await locate(space, ids, selection.reach), first)
     found = [(f"{mark}{i}", each.named) for i, each in located if each]
-    # One that is missing may have moved again, under another id.
+    # A missing record may have moved again under another id, which a later page would hold.
     return found, f"{mark}{first + len(ids)}", len(found) == len(ids) < _ERASURES_A_STEP
 
 
 async def _empty_some(space: Space, receipt: str, entry_id: str) -> None:
-    """Frees the contributions of an entry whose own text must go. Of many, one takes its place."""
+    """Frees the contributions of an entry whose own text must go. If they are many, one takes its place."""
     members, (entry,) = await space.run(journal.seal(entry_id)), await locate(space, [entry_id])
     is_large = entry and entry.view.merged and entry.view.merged.contributions > _FREED_AT_MOST
     if heir := next((m for m in members if entry and is_large and m.text == entry.named.text), None):

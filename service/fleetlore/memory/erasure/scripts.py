@@ -19,7 +19,7 @@ class Target(NamedTuple):
     whole: bool = False
     version: int = 0  # of its statements, as they were read
     revision: Revision | None = None
-    is_loss: bool = False  # to a rollback: the text that it had before is gone
+    is_loss: bool = False  # a rollback counts it as lost, since the text that it had before is gone
 
 
 class Named(NamedTuple):
@@ -73,7 +73,7 @@ def forget(
 ) -> Annotated[tuple[Progress, Commas[int]], BeforeValidator(lambda words: (words[:-1], words[-1]))]:
     """Forgets by id, or without a receipt only counts. Gives the positions of the missing ids too.
 
-    What is too much for one script, or has copies, it records as the `search`.
+    If the records are too much for one script, or have copies, it only records `search` for later steps.
     """
 
 
@@ -104,7 +104,7 @@ def expire_entry(id: str) -> None:
 
 @script
 def open_tasks(cursor: bytes, kind: str) -> tuple[bytes, list[str]]:
-    """What the unfinished tasks of one kind are about."""
+    """The arguments of the unfinished tasks of one kind."""
 
 
 @script

@@ -73,11 +73,12 @@ class Selection:
             and self._is_in(record, said)
         ]
 
-    def target(self, record: Stored, before: int = LATEST, queued: int = LATEST) -> Target | None:
-        """What a script has to do to a record, if anything."""
+    def target(self, record: Stored, taken: Sequence[Statement] | None = None) -> Target | None:
+        """What a script has to do to a record, if anything. `taken` are its `statements_in`."""
+        taken = self.statements_in(record) if taken is None else taken
         if self.ids is not None and not self.by_author:
             return Target(record.id, whole=True)
-        if not (taken := self.statements_in(record, before, queued)):
+        if not taken:
             return None
         kept = [said for said in record.said if said not in taken]
         is_corrected = self.window and not all(self.covers(said.author, said.created) for said in taken)

@@ -1,4 +1,4 @@
--- include: memory/learnings/list memory/learnings/replaced fences
+-- include: memory/learnings/list memory/learnings/replaced memory/corrections/images fences
 local scope = open_scope(scope_id)
 local list, version = scope.prefix .. Key.list, scope.version or 0
 if expected_version and expected_version ~= version then
@@ -84,7 +84,12 @@ for _, new in ipairs(entries) do
 end
 for _, bequest in ipairs(bequests) do
   if by_lookup[bequest.source.lookup] then -- it stays in the list, and its credit must not count twice
-    drop_credit(find(bequest.source.id))
+    local rule = find(bequest.source.id)
+    local image = actor ~= '' and bequest.credit[1] ~= '' and keep_bare_image(rule, 'credit', meta.clock - skew, { heirs = bequest.heir })
+    drop_credit(rule)
+    if image then
+      put_credit(image, unpack(bequest.credit))
+    end
   end
 end
 local dropped, heirs = {}, {}

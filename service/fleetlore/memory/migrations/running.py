@@ -30,8 +30,25 @@ def for_each_page(migrate: Callable[[Space, list[Stored]], Awaitable[bool]]) -> 
     return step
 
 
+def in_turn(*parts: MigrationStep) -> MigrationStep:
+    """A step made of several. Its cursor has a part's number before that part's own."""
+
+    async def step(space: Space, cursor: str) -> tuple[str, int]:
+        # 1.1 stored no number, and its step then begins again.
+        turn, inner = (int(cursor[0]), cursor[1:]) if cursor[:1].isdigit() else (0, "")
+        following, records = await parts[turn](space, inner)
+        if following != END:
+            return f"{turn}{following}", records
+        return END if turn + 1 == len(parts) else str(turn + 1), records
+
+    return step
+
+
 # Only ever add to the end, and raise `formats.STEPS` to match.
-STEPS: list[MigrationStep] = [for_each_page(to_format_2.migrate), for_each_page(to_format_3.migrate)]
+STEPS: list[MigrationStep] = [
+    in_turn(to_format_2.index_topics, to_format_2.finish_drop, for_each_page(to_format_2.migrate)),
+    for_each_page(to_format_3.migrate),
+]
 _INDEX_AGAIN = for_each_page(indexing.repost)
 
 

@@ -3,6 +3,7 @@
 from operator import attrgetter
 
 from fleetlore.memory.facts.identity import fact_content, lookup_in_format_2
+from fleetlore.memory.facts.pooling import pool_with_twin
 from fleetlore.memory.facts.revising import apply_revision, by_fact, revision
 from fleetlore.memory.migrations import to_format_2
 from fleetlore.store.records import Stored
@@ -20,7 +21,7 @@ def _complete_records(ids: list[str]) -> None: ...
 
 
 async def migrate(space: Space, records: list[Stored]) -> bool:
-    """Splits the facts whose statements disagree, and gives tenures their ends and their agents."""
+    """Splits the facts whose statements disagree, pools twins, and gives tenures their ends and agents."""
     is_done = await to_format_2.migrate(space, [*filter(_lost_a_units_case, records)])
     for record in (each for each in records if each.statements):
         kept, *leaving = _groups(record)
@@ -34,6 +35,9 @@ async def migrate(space: Space, records: list[Stored]) -> bool:
     ]
     for first in range(0, len(ids), _UPGRADES_A_SCRIPT):
         await space.run(_complete_records(ids[first : first + _UPGRADES_A_SCRIPT]))
+    for record in records:
+        if is_done and record.scope == FACTS and (not record.lookup or _lost_a_units_case(record)):
+            is_done = await pool_with_twin(space, record)
     return is_done
 
 

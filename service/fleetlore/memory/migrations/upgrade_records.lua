@@ -4,7 +4,7 @@ for _, each in ipairs(records) do
   local record = find(each.id)
   if visible(record) then
     if each.lookup and record.lookup ~= '' and record.lookup == each.old_lookup and record.lookup ~= each.lookup then
-      -- Of two facts that now count as one, both stay, and the first takes the restatements.
+      -- If another fact has that lookup, this one goes without, and the next step pools the two.
       call('HDEL', record.scope.prefix .. Key.lookup, record.lookup)
       record.lookup = call('HSETNX', record.scope.prefix .. Key.lookup, each.lookup, record.id) == 1 and each.lookup or ''
     end

@@ -9,12 +9,14 @@ if search and advance and advance.cursor == cursor then
   for _, id in ipairs(advance.lost) do
     list_once(key, 'lost', id)
   end
+  if cursor == 'erasing' then
+    actor = by
+    begin_search(receipt, search)
+  end
   if cursor then
     call('HSET', key, 'cursor', cursor)
   else
-    actor = by
     call('HDEL', key, 'search', 'cursor', 'actor')
-    begin_search(receipt, search)
     update_receipt(receipt, 0, -1)
   end
 end

@@ -22,7 +22,10 @@ from fleetlore.store.statements import Statement
 
 
 class Prolonged(NamedTuple):
-    """An image that stands in for a later one, which holds what the agent wrote."""
+    """Another agent changed a record after this one did. Rolling that back later must bring `id` back.
+
+    The later image holds what this agent wrote, so it goes, and `id` takes over its end.
+    """
 
     id: str
     until_end_of: str
@@ -42,9 +45,13 @@ class Restoration(NamedTuple):
 
 @script
 def _restore_correction(
-    receipt: str, used: list[AsRead], prolonged: list[Prolonged], restoration: Restoration | None
+    receipt: str,
+    used: list[AsRead],
+    prolonged: list[Prolonged],
+    restoration: Restoration | None,
+    pin: str | None,
 ) -> bool:
-    """`used` are the images that go."""
+    """Erases the `used` images. `pin` is the image whose pin the record gets back."""
 
 
 @script
@@ -69,7 +76,7 @@ def _plan_record(
     for aspect in aspects:
         chain = [image for image in images if image.body["aspect"] == aspect]
         last_run = [*takewhile(rollback.has_ended, reversed(chain))]
-        # The image of a later correction may have been erased.
+        # If the text is another's by now, that correction's image has been erased, and its text must stay.
         if last_run and (aspect != "text" or selection.covers(record.writer, record.worded)):
             restoring[aspect] = last_run[-1]
         used += last_run
@@ -79,7 +86,7 @@ def _plan_record(
                 prolonged.append(Prolonged(head.id, following.id))
                 used.append(following)
 
-    restoration = None
+    restoration, pin = None, restoring.pop("pin", None)
     if left := restoring.get("list"):
         if not selection.takes_whole(rollback.latest(record)):
             step.restored.append(record.id.removeprefix(REPLACED_ID))
@@ -91,20 +98,25 @@ def _plan_record(
             record.id.removeprefix(REPLACED_ID),
             *(each.draft.id for each in restoration.contributions),
         ]
+    if pin and (pin.has("pinned") == record.has("pinned") or selection.takes_whole(rollback.latest(record))):
+        pin = None
+    step.restored += [record.id.removeprefix(REPLACED_ID)] * bool(pin)
+    reads = [image.as_read for image in used]
     step.writes.append(
-        _restore_correction(rollback.receipt, [image.as_read for image in used], prolonged, restoration)
+        _restore_correction(rollback.receipt, reads, prolonged, restoration, pin.id if pin else None)
     )
 
 
 def _restoration(
     rollback: Rollback, found: Located, restoring: dict[Aspect, Stored], images: list[Stored]
 ) -> Restoration | None:
-    """Nothing if the record is about to be erased anyway."""
+    """Gives nothing if the record is about to be erased anyway."""
     stored_id = rollback.stored_ids.get(found.named.id, found.named.id)
     record, text = rollback.rewritten.get(stored_id, found.named), restoring.get("text")
     before, later = _as_it_was(rollback, record, restoring)
     count = found.view.merged.contributions if found.view.merged and not record.entry else 0
-    # Those who have repeated the agent's words keep them. If they are too many, erasing frees them.
+    # Contributions that joined the agent's words keep those words. If there are too many to free in one step,
+    # the entry is not restored, and the erasure frees them.
     joined = [part for part, _ in found.parts[1:]] if text and count else []
     if rollback.selection.takes_whole(before) or (text and count > len(joined)):
         return None
@@ -152,7 +164,7 @@ def _as_it_was(
 
 
 def _with_aspect(said: Statement, aspect: Aspect, image: Stored) -> Statement:
-    """A statement that was made since keeps its labels."""
+    """A statement that was made after the change keeps its own labels."""
     if old := next((each for each in image.said if is_image_of(each, image, said)), None):
         return said._replace(**{aspect: getattr(old, aspect)})
     return said._replace(text=image.text) if aspect == "text" else said

@@ -9,10 +9,9 @@ from fleetlore.contract.undoing import RolledBack, Undoing
 from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.credit.handlers import window_of
-from fleetlore.memory.erasure.forgetting import forget_some
 from fleetlore.memory.erasure.receipts import Undone, read_progress, read_undone, step_until
 from fleetlore.memory.erasure.selection import Selection
-from fleetlore.memory.rollback.planning import read_step
+from fleetlore.memory.rollback.planning import ERASING, read_step
 from fleetlore.memory.rollback.steps import Rollback
 from fleetlore.store.records import new_id
 from fleetlore.store.scopes import EVERYWHERE
@@ -39,7 +38,7 @@ def _begin_rollback(receipt: str, search: bytes, fence: str, latest: int) -> str
 
 @script
 def _advance_rollback(receipt: str, advance: Advance | None = None) -> tuple[bytes, str] | None:
-    """Its selection and its cursor. The last advance begins the search that erases."""
+    """Gives the selection and the cursor, until the end. Reaching `ERASING` begins the search that erases."""
 
 
 @script
@@ -63,8 +62,7 @@ async def rollback(
     deadline = time.monotonic() + (
         _SECONDS_IN_A_PAGE if call.caller.interface == "console" else _SECONDS_IN_THE_CALL
     )
-    for step in (undo_some, forget_some):
-        await step_until(deadline, step, call.space, receipt)
+    await step_until(deadline, undo_some, call.space, receipt)
     progress = await read_progress(call.space, receipt)
     undone = await call.space.run(read_undone(receipt)) or Undone(0, 0, 0, "", "")
     ids, lost = (each.split(",") if each else [] for each in (undone.ids, undone.lost))
@@ -72,7 +70,7 @@ async def rollback(
 
 
 async def undo_some(space: Space, receipt: str) -> bool:
-    """Takes a rollback one step further. Says whether it has more to do before it erases."""
+    """Takes a rollback one step further. Says whether it has more to do."""
     if not (state := await space.run(_advance_rollback(receipt))):
         return False
     selection, cursor = state
@@ -87,11 +85,11 @@ async def undo_some(space: Space, receipt: str) -> bool:
 
 async def _preview(rollback: Rollback) -> RolledBack:
     restored, lost, unlisted = dict[str, None](), list[str](), 0
-    cursor: str | None = ""
-    while cursor is not None:
+    cursor = ""
+    while cursor != ERASING:
         step = await read_step(rollback, cursor)
         restored |= dict.fromkeys(step.restored)
-        cursor, lost, unlisted = step.following, lost + step.lost, unlisted + step.not_restorable
+        cursor, lost, unlisted = step.following or ERASING, lost + step.lost, unlisted + step.not_restorable
     targets = [
         target
         async for records in rollback.selection.pages(rollback.space)

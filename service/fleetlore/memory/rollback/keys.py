@@ -1,19 +1,25 @@
 """Gives a key's values the tenures that they would have had without the agent, by replaying other acts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from fleetlore.memory.erasure.selection import Selection
 from fleetlore.memory.facts.handlers import values_of
+from fleetlore.memory.facts.pooling import Tenures
 from fleetlore.memory.records import terms_of
 from fleetlore.memory.rollback.steps import Rollback, Step
+from fleetlore.store import scripts
 from fleetlore.store.records import AsRead, Stored
-from fleetlore.store.scopes import Scope
+from fleetlore.store.scopes import EARLIER, FACTS, Scope
 from fleetlore.store.scripts import script
+from fleetlore.store.space import Space
 from fleetlore.store.tenures import ABSENCES_KEPT, Absence, pack_absences
 from fleetlore.store.values import Escaped, Lazy
 from fleetlore.store.windows import LATEST
+
+Page = tuple[list[Stored], int | None]  # some facts, and the number to go on from
 
 
 class Act(NamedTuple):
@@ -25,39 +31,36 @@ class Act(NamedTuple):
     may_be_late: bool = False  # it went straight to the history when it was written
 
 
-class Tenures(NamedTuple):
-    """A value's, as its record notes them. The current one has not `ended`."""
-
-    away: str | None
-    ended: int | None
-    ender: Escaped
-
-
 class Retimed(NamedTuple):
     read: AsRead
     tenures: Tenures
     terms: Lazy
-    rewordings: list[str]  # the agent's corrections of it, which have its id and may have its credit
+    rewordings: list[str]  # the agent's corrections of the value, which took its id and perhaps its credit
 
 
 @script
-def _touched_values(
-    scope_id: Scope, first: int, agent: Escaped, since: int, latest: int
-) -> tuple[list[Stored], int | None]:
-    """Those of a page of values that the agent may have moved, and the number to go on from."""
+def _touched_values(agent: Escaped, since: int, latest: int, scope_id: Scope, first: int) -> Page:
+    """The values whose tenures the agent may have changed."""
 
 
 @script
 def _set_tenures(receipt: str, lookup: str, current: str | None, values: list[Retimed]) -> bool: ...
 
 
-async def plan(scope: Scope, rollback: Rollback, first: str) -> Step:
+async def page_of_facts(
+    space: Space, place: str, read: Callable[[Scope, int], scripts.Step[Page]]
+) -> tuple[list[Stored], str | None]:
+    """One page of the earlier values or, after those, of the current facts, and the place that follows it."""
+    scope = Scope(place[:1] or EARLIER)
+    facts, number = await space.run(read(scope, int(place[1:] or 0)))
+    return facts, f"{scope}{number}" if number is not None else FACTS if scope == EARLIER else None
+
+
+async def plan(rollback: Rollback, place: str) -> Step:
     selection, space = rollback.selection, rollback.space
-    since, latest = selection.window or (0, 0)
-    touched, following = await space.run(
-        _touched_values(scope, int(first or 0), selection.author, since, latest)
-    )
-    step = Step(None if following is None else str(following))
+    read = partial(_touched_values, selection.author, *rollback.window)
+    touched, following = await page_of_facts(space, place, read)
+    step = Step(following)
     for key in dict.fromkeys(value.body["key"] for value in touched):
         values = [view.record for view in await values_of(space, key, with_statements=True)]
         current = next((value.id for value in values if not value.scope.is_past), None)
@@ -84,7 +87,7 @@ def _changes(selection: Selection, values: Sequence[Stored]) -> Iterator[Retimed
     replayed = _replay(acts, [value for value in values if value.id not in going])
     for value in values:
         now = Tenures(pack_absences(value.away) or None, value.times.get("ended"), value.agents.get("ender"))
-        # One that is about to be erased only has to make way.
+        # A value that is about to be erased only has to stop being the current one.
         then = replayed.get(value.id, now if value.scope.is_past else Tenures(None, value.worded, None))
         if then != now:
             rewordings = [] if value.id in going else [*_rewordings(value, [*going.values()])]
@@ -93,7 +96,7 @@ def _changes(selection: Selection, values: Sequence[Stored]) -> Iterator[Retimed
 
 def _acts(selection: Selection, values: Sequence[Stored], going: dict[str, Stored]) -> Iterator[Act]:
     """What everyone else did to the key."""
-    # A revert to a value that the agent wrote has nothing to return to, so it ends no tenure either.
+    # Without the agent, nobody could have reverted to a value that it wrote, so such a revert is left out.
     void = {absence.returned for value in going.values() for absence in value.away}
     for value in values:
         ends = [
@@ -126,10 +129,15 @@ def _had_acted_on_current(selection: Selection, values: Sequence[Stored], time: 
     return any(
         act.time <= time and selection.covers(act.agent, act.time)
         for value in values
-        if time < value.times.get("ended", LATEST)
-        and not any(a.ended <= time < a.returned for a in value.away)
+        if is_held(value, time)
         for act in _beginnings(value)
     )
+
+
+def is_held(value: Stored, time: int) -> bool:
+    """Whether a value was its key's current one at a time."""
+    is_away = any(absence.ended <= time < absence.returned for absence in value.away)
+    return value.worded <= time < value.times.get("ended", LATEST) and not is_away
 
 
 def _replay(acts: Sequence[Act], staying: Sequence[Stored]) -> dict[str, Tenures]:
@@ -154,10 +162,10 @@ def _replay(acts: Sequence[Act], staying: Sequence[Stored]) -> dict[str, Tenures
 
 
 def _rewordings(value: Stored, going: Sequence[Stored]) -> Iterator[str]:
-    """`update` gives a value's id to its new words, and ends its tenure at that moment."""
+    """The ids of the agent's corrections of a value, in order. Each began just as the one before it ended."""
     ends = {value.times.get("ended"), *(absence.ended for absence in value.away)}
     later = [each for each in going if each.at == value.at and each.worded > value.worded]
-    later.sort(key=lambda each: each.worded)  # the first correction got the id that it began with
+    later.sort(key=lambda each: each.worded)
     if following := next((each for each in later if each.times.get("edited", 0) in ends), None):
         yield following.id
         yield from _rewordings(following, going)

@@ -1,4 +1,6 @@
-"""Returns the learnings that an agent's replacements dropped."""
+"""Returns the learnings that an agent's replacements dropped, and the credit that they moved."""
+
+from collections.abc import AsyncIterator
 
 from fleetlore.memory.erasure.scripts import Target
 from fleetlore.memory.learnings.scripts import get_learnings
@@ -14,11 +16,34 @@ def _restore_rules(receipt: str, scope_id: Scope, going: list[Target], returning
     """Erases some learnings and puts replaced ones back. Says whether it got through them all."""
 
 
-async def plan(rollback: Rollback, after: str) -> Step:
-    async for scope, *_ in rollback.space.scopes(after or ABOVE_REPLACED):
+@script
+def _disinherit(id: str) -> bool:
+    """Takes from its heirs the credit of a replaced rule, or of the image of a rule that stayed listed."""
+
+
+async def _replaced_scopes(rollback: Rollback, start: str = "") -> AsyncIterator[Scope]:
+    async for scope, *_ in rollback.space.scopes(start or ABOVE_REPLACED):
         if scope.kind == "checkpoint":
-            break
-        if scope.is_replaced and scope not in (after, UNDO):
+            return
+        if scope.is_replaced:
+            yield scope
+
+
+async def plan_inheritance(rollback: Rollback, _: str) -> Step:
+    """The latest move goes back first, since it may have taken along the credit of an earlier one."""
+    moves = [
+        (rule.times["ended"], rule.id)
+        async for scope in _replaced_scopes(rollback)
+        async for page in rollback.space.scan(scope)
+        for rule in page
+        if rule.heirs and rollback.has_ended(rule)
+    ]
+    return Step(writes=[_disinherit(id) for _, id in sorted(moves, reverse=True)])
+
+
+async def plan(rollback: Rollback, after: str) -> Step:
+    async for scope in _replaced_scopes(rollback, after):
+        if scope not in (after, UNDO):
             return await _plan_list(rollback, scope)
     return Step()
 
@@ -32,21 +57,21 @@ async def _plan_list(rollback: Rollback, past: Scope) -> Step:
     found = await locate(space, [view.record.id for view in views])  # with their statements
     listed = [rollback.latest(each.named) for each in found if each]
     going = [target for rule in listed if (target := selection.target(rule)) and not target.revision]
-    kept = {rule.lookup for rule in listed if not selection.takes_whole(rule)}
+    kept = {rule.lookup: rule.id for rule in listed if not selection.takes_whole(rule)}
     # Another agent's later replacement would have dropped these as well.
     last_by_others = max(
         (rule.times["round"] for rule in replaced if not rollback.has_ended(rule)), default=0
     )
     returning = []
     for rule in sorted(replaced, key=lambda rule: (-rule.times["round"], rule.times["position"])):
-        if not rollback.has_ended(rule) or rule.lookup in kept or selection.takes_whole(rule):
+        if not rollback.has_ended(rule) or selection.takes_whole(rule):
             continue
-        if rule.times["round"] > last_by_others and len(kept) < cap:
-            kept.add(rule.lookup)
+        id = rule.id.removeprefix(REPLACED_ID)
+        if rule.times["round"] > last_by_others and (rule.lookup in kept or len(kept) < cap):
+            step.restored.append(kept.setdefault(rule.lookup, id))
             returning.append(rule.id)
-        else:
-            step.lost.append(rule.id.removeprefix(REPLACED_ID))
+        elif rule.lookup not in kept:
+            step.lost.append(id)
     if returning:
         step.writes.append(_restore_rules(rollback.receipt, scope, going, returning))
-        step.restored = [id.removeprefix(REPLACED_ID) for id in returning]
     return step

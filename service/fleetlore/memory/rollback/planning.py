@@ -1,24 +1,24 @@
-"""What a rollback has to do before it erases, read a step at a time. A dry run reads the same steps."""
+"""The stages of a rollback, read a step at a time. A dry run reads the same steps, up to `ERASING`."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
 
 from fleetlore.memory.credit import scripts as credit
 from fleetlore.memory.credit.verdicts import log_bounds
+from fleetlore.memory.erasure.forgetting import forget_some
 from fleetlore.memory.erasure.handlers import read_tombstones
 from fleetlore.memory.migrations.running import has_todays_format
 from fleetlore.memory.reading.lookup import locate
-from fleetlore.memory.rollback import corrections, keys, lists
+from fleetlore.memory.rollback import corrections, keys, lists, twins
 from fleetlore.memory.rollback.steps import Rollback, Step
 from fleetlore.store.records import REPLACED_ID
-from fleetlore.store.scopes import EARLIER, FACTS
-from fleetlore.store.windows import Window
 
+ERASING = "erasing"
 _VERDICTS_A_STEP = 200
 
 
 async def read_step(rollback: Rollback, cursor: str) -> Step:
-    """A cursor is a stage's name and a place in it. Any other begins the first. All are safe to repeat."""
+    """A cursor is a stage's name and a place in it. An unknown one starts again, which is safe."""
     stage, _, place = cursor.partition(" ")
     names = [*_STAGES]
     stage, place = (stage, place) if stage in _STAGES else (names[0], "")
@@ -31,32 +31,31 @@ async def read_step(rollback: Rollback, cursor: str) -> Step:
 
 
 async def _migration(rollback: Rollback, _: str) -> Step:
-    """Earlier formats did not note all that the other stages go by."""
+    """The other stages need fields that earlier formats lack."""
     return Step(None if await has_todays_format(rollback.space) else "")
 
 
 async def _folded_verdicts(rollback: Rollback, _: str) -> Step:
-    """These go first, or they would return to the ledgers as the listed ones leave."""
-    selection, taking = rollback.selection, rollback.verdicts
-    await taking.take_totals(selection.author, Window(*selection.window or ()), with_totals=False)
-    return Step(not_restorable=taking.not_retractable)
+    """Folded verdicts go before listed ones, since retracting a listed one moves a folded one back."""
+    await rollback.verdicts.take_totals(rollback.selection.author, rollback.window, with_totals=False)
+    return Step(not_restorable=rollback.verdicts.not_retractable)
 
 
 async def _outcomes(rollback: Rollback, _: str) -> Step:
-    await rollback.verdicts.take_outcomes(rollback.selection.author, Window(*rollback.selection.window or ()))
+    await rollback.verdicts.take_outcomes(rollback.selection.author, rollback.window)
     return Step()
 
 
 async def _listed_verdicts(rollback: Rollback, below: str) -> Step:
-    lowest, top = log_bounds(Window(*rollback.selection.window or ()))
+    lowest, top = log_bounds(rollback.window)
     read = credit.read_log(lowest, below or top, credit.Grader(rollback.selection.author), _VERDICTS_A_STEP)
     members, following = await rollback.space.run(read)
     await rollback.verdicts.take(members)
     return Step(following)
 
 
-async def _erased(rollback: Rollback, _: str) -> Step:
-    """What the agent's calls erased, but for its own writes that later ones pushed out."""
+async def _lost(rollback: Rollback, _: str) -> Step:
+    """Lists what the agent's calls erased for good. Its own writes that were pushed out are no loss."""
     covers = rollback.selection.covers
     left = [
         each
@@ -70,17 +69,23 @@ async def _erased(rollback: Rollback, _: str) -> Step:
     return Step(lost=[each.id for each in left if each.id not in still_there])
 
 
-# Erasing comes after these, since it would hide who replaced what. A rule must have its words back before it
-# can return to a list, and be in a team's list before it can leave that.
+async def _erasing(rollback: Rollback, _: str) -> Step:
+    return Step("on" if await forget_some(rollback.space, rollback.receipt) else None)
+
+
+# Erasing comes late, since it would hide who replaced what. A rule needs its old words before it can return
+# to a list, and a shared rule must be back in the team's list before it can go on to its author's.
 _STAGES: dict[str, Callable[[Rollback, str], Awaitable[Step]]] = {
     "migration": _migration,
     "folded": _folded_verdicts,
     "verdicts": _listed_verdicts,
     "outcomes": _outcomes,
-    "earlier": partial(keys.plan, EARLIER),
-    "current": partial(keys.plan, FACTS),
-    "corrections": partial(corrections.plan, ("text", "tags", "metadata")),
+    "keys": keys.plan,
+    "corrections": partial(corrections.plan, ("text", "tags", "metadata", "pin")),
+    "inheritance": lists.plan_inheritance,
     "lists": lists.plan,
     "shares": partial(corrections.plan, ("list",)),
-    "erased": _erased,
+    "lost": _lost,
+    ERASING: _erasing,
+    "twins": twins.pool,
 }

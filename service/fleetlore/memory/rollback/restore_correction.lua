@@ -56,6 +56,12 @@ if record then
     end
   end
 end
+local pinned = pin and find(pin)
+local rule = pinned and (find(pinned.lookup) or find(Const.REPLACED_ID .. pinned.lookup))
+if rule then
+  set_pin(rule, has(pinned, Flag.pinned))
+  note_restored(rule)
+end
 for _, read in ipairs(used) do
   local image = find(read.id)
   if record and restoration.text_image and is_of(image, 'text') then

@@ -1,33 +1,9 @@
--- include: memory/learnings/list memory/erasure/forgetting memory/rollback/listing memory/credit/retracting
+-- include: memory/learnings/list memory/erasure/forgetting memory/rollback/listing memory/corrections/images
 local list = open_scope(scope_id)
 allow_when_full()
 stamp()
 
--- Takes from an heir the credit that it got from a rule.
-local function disinherit(heir, past)
-  local credit = pool(own_credit(heir), own_credit(past), -1)
-  for _, inherited in ipairs(verdicts_in((ledger_of(past)))) do
-    local verdict = find_verdict(ledger_of(heir), inherited.id, '')
-    if verdict then
-      unlist_verdict(verdict, heir)
-      take_warrant(heir, verdict.at)
-    end
-  end
-  if credit == '' then
-    call('HDEL', heir.scope.prefix .. Key.credit, heir.id)
-  else
-    put(heir.scope, Key.credit, heir.id, credit)
-  end
-  set_level(heir, credit)
-end
-
 local function restore(past)
-  for id in (past.heirs or ''):gmatch('[^,]+') do
-    local heir = visible(find(id) or find(Const.REPLACED_ID .. id))
-    if heir then
-      disinherit(heir, past)
-    end
-  end
   local id = live_id(past.id)
   return_to_list(past, list, past.position,
     { id = id, ended = false, ender = false, round = false, position = false, heirs = false })
@@ -44,9 +20,15 @@ for _, target in ipairs(going) do
 end
 for i, id in ipairs(returning) do
   local past = find(id)
+  local twin = past and look_up(list, past.lookup)
   if i > 1 and budget_spent() then
     return 0
-  elseif past and not look_up(list, past.lookup) and list.count < learnings_cap() then
+  elseif twin then -- it was written again, which would have been a repeat
+    pass_credit(past, twin)
+    set_pin(twin, has(twin, Flag.pinned) or has(past, Flag.pinned))
+    note_undone(receipt, twin.id, 'restored', 1)
+    erase(past, 'replaced')
+  elseif past and list.count < learnings_cap() then
     restore(past)
   end
 end

@@ -11,7 +11,7 @@ end
 allow_when_full()
 stamp()
 
--- Of an earlier value, whose terms stay as they are.
+-- Gives an earlier value another id.
 local function rename(record, id)
   local renamed = copy_of(record)
   call('LREM', history_key(record), 1, record.id)

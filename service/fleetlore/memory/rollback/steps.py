@@ -7,6 +7,7 @@ from fleetlore.memory.erasure.selection import Selection
 from fleetlore.store import scripts
 from fleetlore.store.records import Stored
 from fleetlore.store.space import Space
+from fleetlore.store.windows import Window
 
 
 @dataclass
@@ -14,13 +15,14 @@ class Rollback:
     space: Space
     selection: Selection
     receipt: str  # empty in a dry run
-    # The records that earlier steps would have rewritten. A real run reads them so from Redis.
+    # A dry run writes nothing, so it keeps here the records that its earlier steps would have rewritten.
     rewritten: dict[str, Stored] = field(default_factory=dict)
-    # For an id that a key's value would have taken back, the one that it is still stored under.
+    # Where a key's value would have taken its old id back, this maps that id to the one it is stored under.
     stored_ids: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.verdicts = Retraction(self.space, dry_run=not self.receipt, receipt=self.receipt)
+        self.window = Window(*self.selection.window or ())
 
     def latest(self, record: Stored) -> Stored:
         return self.rewritten.get(record.id, record)
@@ -33,8 +35,8 @@ class Rollback:
 @dataclass
 class Step:
     following: str | None = None  # where its stage goes on
-    # Each says whether all was as it had been read. If not, the step is read again.
+    # Each write says whether its records were still as they had been read. If not, the step is read again.
     writes: list[scripts.Step[bool]] = field(default_factory=list)
     restored: list[str] = field(default_factory=list)
     lost: list[str] = field(default_factory=list)
-    not_restorable: int = 0  # besides those: verdicts, which have no ids any more
+    not_restorable: int = 0  # verdicts that are only counted in totals, and so have no id to list

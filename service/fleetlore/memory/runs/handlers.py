@@ -1,6 +1,7 @@
 """Reporting a run's outcome, reading it back, and measuring what memory adds."""
 
 from datetime import date
+from functools import partial
 from statistics import fmean
 from zoneinfo import ZoneInfo
 
@@ -44,8 +45,8 @@ async def report_outcome(
 ) -> Reported:
     # Only ids that were found are stored, since any other may be anyone's text.
     ids = list(dict.fromkeys(used or ()))
-    found = await call.space.run_for_all(find_successors, ids)
-    ids = [id for id, now in zip(ids, found, strict=True) if now and call.reach.holds(now.scope)]
+    found = await call.space.run_for_all(partial(find_successors, reach=call.reach), ids)
+    ids = [id for id, now in zip(ids, found, strict=True) if now]
     try:
         state, stands, agent = await call.write(
             _report_outcome(key_of(run), round(outcome * WHOLE), ids, bool(warrant.strip()))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, tzinfo
+from functools import partial
 from statistics import fmean
 
 from fleetlore.contract.runs import Day, Lift, RecordEffect
@@ -49,13 +50,14 @@ async def effects_of(space: Space, reported: Outcomes, reach: Reach) -> list[Rec
             naming[id].append((run, outcome))
     merged = defaultdict[str, list[tuple[Run, float]]](list)
     found = []
-    for id, now in zip(naming, await space.run_for_all(find_successors, [*naming]), strict=True):
+    successors = await space.run_for_all(partial(find_successors, reach=reach), [*naming])
+    for id, now in zip(naming, successors, strict=True):
         if not now or now.scope.kind == "checkpoint":
             continue
         runs = [(run, outcome) for run, outcome in naming[id] if run.at >= now.reworded]
         if now.scope.kind != "learning":
             merged[f"{now.scope.kind} {now.id}"] += runs
-        elif now.id == id and reach.holds(now.scope):
+        elif now.id == id:
             trials = [each for each in runs if "t" in each[0].marks]
             found.append(
                 _effect(

@@ -95,19 +95,11 @@ local function drop_scopes()
   return #ids > 0
 end
 
-local function scan_for_keys()
-  local page = call('SCAN', meta.scanning == '1' and 0 or meta.scanning:sub(2), 'MATCH', root .. '[0-9]*', 'COUNT', 1000)
-  for _, key in ipairs(page[2]) do
-    if key:sub(1, #base) ~= base then
-      call('UNLINK', key)
-    end
-  end
-  return page[1] == '0' and call('HDEL', root, 'scanning') or call('HSET', root, 'scanning', '@' .. page[1])
-end
-
 note_erasure()
-if drop_tasks() or drop_names() or drop_scopes() or (meta.scanning and scan_for_keys()) then
+if drop_tasks() or drop_names() or drop_scopes() then
   return 1
+elseif tonumber(meta.steps or 0) == 0 then -- the migration's first step has more keys to drop
+  return
 end
 drop_scope(Kind.journal) -- it has a state even without records, where retention was set
 unlink_all(old, Const.BASE_KEYS)

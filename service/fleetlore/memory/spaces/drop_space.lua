@@ -1,14 +1,12 @@
 -- include: memory/erasure/receipts replies
 local epoch, prefix, name = int((meta.epoch or 0) + 1), shard()
+local steps = meta.dropping and (meta.steps or 0) or Const.STEPS -- a migration may have to finish an earlier drop
 call('DEL', root)
 -- `dropping` is the oldest epoch that may still have keys.
-call('HSET', root, 'format', Const.FORMAT, 'steps', Const.STEPS, 'epoch', epoch, 'dropping', meta.dropping or meta.epoch or '0')
+call('HSET', root, 'format', Const.FORMAT, 'steps', steps, 'epoch', epoch, 'dropping', meta.dropping or meta.epoch or '0')
 call('HSET', root, 'dropped', int(now), 'skew', int(skew), 'analyzer', Const.ANALYZER)
 call('HSET', root, 'dropped_window', math.min(reply_window(), RETRY_SECONDS))
 call('HSET', root, 'fenced', int(math.max(queued or now - skew, meta.fenced or 0))) -- with no fences, it stops every earlier job
-if meta.scanning then
-  call('HSET', root, 'scanning', 1)
-end
 call('SREM', prefix .. Key.spaces, name)
 meta.epoch, base = epoch, root .. epoch .. ':'
 schedule('free_replies')

@@ -3,9 +3,9 @@ if not meta.format or tonumber(meta.format) > Const.FORMAT then
   return
 end
 allow_when_full()
-if meta.format == '1' and meta.dropping then
-  -- Format 1 dropped keys in any order, so those that are left may no longer lead to each other.
-  call('HSET', root, 'scanning', 1)
+if meta.scanning then -- 1.1 had not finished a drop of 1.0's, which the first step does now
+  meta.steps = 0
+  call('HDEL', root, 'scanning', 'steps', 'migrating')
 end
 if tonumber(meta.format) < 3 and meta.restoring then
   -- Those formats let a space be used during a restore, so what is in it by now is its own.

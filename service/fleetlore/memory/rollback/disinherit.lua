@@ -1,0 +1,52 @@
+-- include: memory/corrections/images memory/credit/retracting
+local function find_rule(id)
+  return visible(find(id) or find(Const.REPLACED_ID .. id))
+end
+
+local function take_from(heir, source)
+  local credit = pool(own_credit(heir), own_credit(source), -1)
+  for _, inherited in ipairs(verdicts_in((ledger_of(source)))) do
+    local verdict = find_verdict(ledger_of(heir), inherited.id, '')
+    if verdict then
+      unlist_verdict(verdict, heir)
+      if find_verdict(ledger_of(heir), inherited.id, '') then -- the heir got the same verdict in its own right
+        log_verdicts(heir, { verdict })
+      else
+        take_warrant(heir, verdict.at)
+      end
+    end
+  end
+  if credit == '' then
+    call('HDEL', heir.scope.prefix .. Key.credit, heir.id)
+  else
+    put(heir.scope, Key.credit, heir.id, credit)
+  end
+  set_level(heir, credit)
+end
+
+-- An heir that another agent has replaced since has passed the credit on.
+local function take_from_heirs(rule, source)
+  for id in (rule.heirs or ''):gmatch('[^,]+') do
+    local heir = find_rule(id)
+    if heir then
+      take_from(heir, source)
+    end
+    if heir and heir.heirs and heir.ended > rule.ended then
+      take_from_heirs(heir, source)
+    end
+  end
+end
+
+local source = visible(find(id))
+if source and source.heirs then
+  allow_when_full()
+  take_from_heirs(source, source)
+  source.heirs = nil
+  save(source)
+  if source.scope.id == Const.UNDO then
+    local rule = find_rule(source.lookup)
+    pass_credit(source, rule and (rule.edited or 0) < source.ended and rule or nil) -- new words start afresh
+    erase(source, 'replaced')
+  end
+end
+return 1
