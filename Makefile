@@ -46,7 +46,8 @@ chaos: server
 	$(BIN)/python -m tests.chaos
 
 model: server
-	FLEETLORE_MODEL_EXAMPLES=$(or $(EXAMPLES),20000) $(PYTEST) --timeout 0 tests/behaviour/test_model.py -k agrees_with
+	FLEETLORE_MODEL_EXAMPLES=$(or $(EXAMPLES),20000) FLEETLORE_MODEL_SEED=$(or $(SEED),$$(date +%s)) \
+		$(BIN)/python -m pytest -n $(or $(JOBS),auto) --dist worksteal --timeout 0 tests/behaviour/test_model.py -k agrees_with
 
 test-servers: .venv/dev.installed
 	@[ -x "$(REDIS_8)" ] || .ci/from-conda-forge .servers/redis8 redis-server=8

@@ -65,7 +65,7 @@ async def write_round(old: Client, turn: int) -> None:
 
 async def fill(file: Path) -> None:
     async with bench() as b:
-        with unpacked() as release:
+        with unpacked("1.0") as release:
             old = release.connect(b.server.url, agent_id="bench")
             await old.configure(hygiene="off", idempotency_window_seconds=60)
             for turn in range(RECORDS // A_ROUND):
@@ -75,7 +75,7 @@ async def fill(file: Path) -> None:
 
 
 async def use(memory: Memory, times: defaultdict[str, list[float]]) -> int:
-    """Finds old records, writes and credits until the space is up to date. Gives how many it added."""
+    """Finds, repeats, writes and credits until the space is up to date. Gives how many records it added."""
 
     async def timed(operation: str, *arguments: Any) -> Any:
         start = time.perf_counter()
@@ -83,17 +83,21 @@ async def use(memory: Memory, times: defaultdict[str, list[float]]) -> int:
         times[operation].append((time.perf_counter() - start) * 1000)
         return result
 
-    added = 0
+    added, repeats = 0, dict[str, str]()
     while (await memory.stats()).migration:
         *_, old = corpus.texts(1 + added % 1000, added * 37 % (RECORDS // A_ROUND))
         (new,) = corpus.texts(1, RECORDS + added)
         assert (await timed("remember", new)).status == "added"
         for text in (new, old):
             hits = (await timed("recall", text)).hits
-            (found,) = (hit.id for hit in hits if hit.text == text)  # bad credit may keep it from the top
+            found = next(hit.id for hit in hits if hit.text == text)  # bad credit may keep it from the top
         await timed("credit", [found], "good")
+        repeats[(await timed("remember", old)).id] = old
         added += 1
         await asyncio.sleep(0.5)
+    for id, text in repeats.items():  # each is one record with the fact that it repeated
+        again = await memory.remember(text)
+        assert (again.status, again.id) == ("already_known", (await memory.get(id)).id)
     return added
 
 

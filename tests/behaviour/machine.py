@@ -528,7 +528,7 @@ class Fleet(RuleBasedStateMachine):
         note("    ASTRAY from here on")
         self.clean, self.astray_from = copy.deepcopy(self.model), next(self.serials)
         self.since, self.kept_ids = moment(self.run(self.space.run(present())) + 1), set(self.model.records)
-        self.repeats = []  # each value that the others would have repeated, and the one that they wrote instead
+        self.repeats = []  # each value that others would have repeated, and the one they wrote instead
         self.reordered = set()  # the lists whose order she changed
 
     @precondition(lambda self: self.clean and next(self.serials) - self.astray_from > 20)

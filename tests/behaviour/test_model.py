@@ -1,7 +1,9 @@
-"""Seeded runs of `machine.py`. `make model` runs many more, with seeds of its own."""
+"""Seeded runs of `machine.py`. `make model` runs many more, split by seed over its processes."""
 
+import math
 import os
 
+import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
@@ -10,9 +12,12 @@ from tests.behaviour.machine import Fleet
 from tests.world import FakeWorld, RealWorld
 
 EXAMPLES = int(os.environ.get("FLEETLORE_MODEL_EXAMPLES", "0"))
+FIRST_SEED = int(os.environ.get("FLEETLORE_MODEL_SEED", "0"))
+EXAMPLES_A_SEED = 100  # a failure is then quick to repeat, and every process has work until the end
+SEEDS = range(FIRST_SEED, FIRST_SEED + max(1, math.ceil(EXAMPLES / EXAMPLES_A_SEED)))
 
 
-def check(new_world, examples):
+def check(new_world, number, examples):
     options = {"database": None, "deadline": None, "suppress_health_check": list(HealthCheck)}
     options["phases"] = [Phase.generate]  # shrinking takes many minutes
 
@@ -20,19 +25,24 @@ def check(new_world, examples):
         return Fleet(new_world())
 
     run_state_machine_as_test(
-        machine if EXAMPLES else seed(examples)(machine),
+        seed(number)(machine),
         settings=settings(
-            max_examples=EXAMPLES or examples, stateful_step_count=40, report_multiple_bugs=False, **options
+            max_examples=min(EXAMPLES, EXAMPLES_A_SEED) or examples,
+            stateful_step_count=40,
+            report_multiple_bugs=False,
+            **options,
         ),
     )
 
 
-def test_real_redis_agrees_with_the_model(redis_server):
-    check(lambda: RealWorld(redis_server), examples=20)
+@pytest.mark.parametrize("number", SEEDS)
+def test_real_redis_agrees_with_the_model(redis_server, number):
+    check(lambda: RealWorld(redis_server), number, examples=20)
 
 
-def test_fakeredis_agrees_with_the_model():
-    check(FakeWorld, examples=5)
+@pytest.mark.parametrize("number", SEEDS)
+def test_fakeredis_agrees_with_the_model(number):
+    check(FakeWorld, number, examples=5)
 
 
 def test_it_still_agrees_when_every_reply_is_lost_once(redis_server, monkeypatch):
@@ -43,4 +53,4 @@ def test_it_still_agrees_when_every_reply_is_lost_once(redis_server, monkeypatch
         return await run(*arguments)
 
     monkeypatch.setattr(Store, "run", run_twice)
-    check(lambda: RealWorld(redis_server), examples=6)
+    check(lambda: RealWorld(redis_server), FIRST_SEED, examples=6)

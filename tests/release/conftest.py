@@ -1,4 +1,4 @@
-"""`release` is the released fleetlore."""
+"""`release` is a released fleetlore: 1.0, unless a test names others."""
 
 import os
 
@@ -13,10 +13,8 @@ thorough = pytest.mark.skipif("FLEETLORE_TEST_SERVER" not in os.environ, reason=
 
 
 @pytest.fixture(scope="session")
-def release():
-    if not released.is_in_history():
-        pytest.skip(
-            f"The release, commit {released.COMMIT}, is not in this clone. Try `git fetch --unshallow`."
-        )
-    with released.unpacked() as unpacked:
+def release(request):
+    if not released.is_in_history(version := getattr(request, "param", "1.0")):
+        pytest.skip(f"Release {version} is not in this clone. Try `git fetch --unshallow`.")
+    with released.unpacked(version) as unpacked:
         yield unpacked

@@ -15,6 +15,7 @@ ERASED = "zebra"
 NIGHTLY = "The nightly import of orders timed out again after the usual two hours"
 LONG = "The runbook for quokka failover. " + " ".join(f"step{n} checks lane{n % 7}" for n in range(400))
 SPACES = ["default", "meaning", "sweeping", "closing", "dropped", "half-dropped"]
+LATER = "later"  # it holds what 1.0 could not write
 QUERIES = ["staging", "nightly import", "Zanzibar", "quokka", "page endpoints", "green tea", "汇率", ERASED]
 PEOPLE = ["ann", "bob", "cy"]
 
@@ -25,6 +26,8 @@ class Written:
     receipts: list = field(default_factory=list)  # with their spaces
     replays: list = field(default_factory=list)  # an operation, its arguments and its answer
     times: dict = field(default_factory=dict)
+    later_reads: list = field(default_factory=list)  # calls that 1.0 lacks, on the space `LATER`
+    spaces: list = field(default_factory=SPACES.copy)
 
     def mark(self, name):
         self.times[name] = datetime.now(UTC)
@@ -171,6 +174,7 @@ async def answer(client, operation, *arguments, **keywords):
 async def read_space(client):
     """All that the release's operations tell of a space, less what depends on ranking or on when work ran."""
     found = {name: await answer(client, name) for name in ("get_policy", "list_users", "list_partitions")}
+    found["get_policy"].pop("secrets", None)  # its default has changed
     found["stats"] = await answer(client, "stats") | {"backlog": None}
     tombstones = await answer(client, "tombstones")
     found["tombstones"] = sorted((t["id"], t["reason"], t["partition"]) for t in tombstones["tombstones"])
@@ -196,8 +200,10 @@ async def read_space(client):
     return found
 
 
-async def read(client, written, spaces=SPACES):
-    found = {space: await read_space(client.using(space=space)) for space in spaces}
+async def read(client, written):
+    found = {space: await read_space(client.using(space=space)) for space in written.spaces}
+    for operation, arguments in written.later_reads:
+        found[f"{operation} {arguments}"] = await answer(client.using(space=LATER), operation, **arguments)
     for space, id in written.receipts:
         found[f"receipt {id} of {space}"] = await answer(client.using(space=space), "get_receipt", id)
     return found

@@ -60,6 +60,7 @@ def reads(written):
         *(("get_learnings", owner) for owner in ({}, {"agent_id": "rogue"}, {"team": "field"})),
         *(("history", {"key": key}) for key in ("staging", "owner")),
         ("list_verdicts", {}),
+        *(("get_run", {"run": run}) for run in todays_fleet.RUNS),
         ("list_records", {"user_id": "ann", "include_sensitive": True}),
         ("list_records", {"partition": "ticket"}),
         ("list_records", {"author": "judge"}),
@@ -78,6 +79,7 @@ async def pin(folder):
         await world.advance(BEGUN.timestamp() - time.time())
         await fleet.write_vectors(todays_fleet.AsJson(world))
         written, memory = await todays_fleet.write(world), world.connect(agent_id="scout")
+        await todays_fleet.write_format_3(world, written)
         await world.connect(space="meaning").remember("A hound sleeps")
         secret, _ = await tokens.create_token(world.store, space="def*", role="agent", agent_id="scout")
         answers = {

@@ -1,6 +1,6 @@
-"""The released fleetlore, taken from this repository's history and run in processes of its own.
+"""A released fleetlore, taken from this repository's history and run in processes of its own.
 
-with unpacked() as release:
+with unpacked("1.0") as release:
     old = release.connect(url, agent_id="scout")
     saved = await old.remember("Staging runs in Oslo")  # the result's JSON, or today's error of that code
 """
@@ -17,34 +17,41 @@ from pathlib import Path
 
 from fleetlore import FleetloreError
 
-COMMIT = "5bd9445"
+COMMITS = {"1.0": "5bd9445", "1.1": "5dcd04c"}
 REPOSITORY = Path(__file__).parents[2]
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
 
 
-def is_in_history():
+def is_in_history(version):
     try:
-        asked = subprocess.run(["git", "cat-file", "-e", COMMIT], cwd=REPOSITORY, capture_output=True)
+        asked = subprocess.run(
+            ["git", "cat-file", "-e", COMMITS[version]], cwd=REPOSITORY, capture_output=True
+        )
     except FileNotFoundError:
         return False
     return asked.returncode == 0
 
 
 @contextmanager
-def unpacked():
-    archive = subprocess.check_output(["git", "archive", COMMIT, "service", "workers"], cwd=REPOSITORY)
+def unpacked(version):
+    archive = subprocess.check_output(
+        ["git", "archive", COMMITS[version], "service", "workers"], cwd=REPOSITORY
+    )
     with tempfile.TemporaryDirectory(prefix="fleetlore-release-") as folder:
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        release = Release(Path(folder))
-        with release.python(Path(__file__).with_name("released_caller.py"), **PIPES) as release.caller:
+        release = Release(version, Path(folder))
+        with release.python(
+            Path(__file__).with_name("released_caller.py"), version, **PIPES
+        ) as release.caller:
             source = Path(json.loads(release.caller.stdout.readline()))
             assert source.is_relative_to(folder), f"{source} was imported instead of the release"
             yield release
 
 
 class Release:
-    def __init__(self, folder):
-        self._path = os.pathsep.join(str(folder / part) for part in ("service", "workers"))
+    def __init__(self, version, folder):
+        self.version = version
+        self._path = os.pathsep.join(map(str, (folder / "service", folder / "workers", REPOSITORY)))
 
     def python(self, *arguments, **options):
         """Starts a Python that has the release for its fleetlore. `options` are those of `Popen`."""

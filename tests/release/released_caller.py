@@ -1,4 +1,7 @@
-"""Runs under the release, whose modules these are. Each line of input is a call, and gets a line back."""
+"""Runs under the release that its argument names, whose modules these are.
+
+Each line of input is a call, and gets a line back.
+"""
 
 import asyncio
 import json
@@ -8,19 +11,31 @@ import traceback
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from fleetlore.api import tokens
-from fleetlore.memory.audit import audit
-from fleetlore.operations import OPERATIONS
 from pydantic_core import to_json
 
 import fleetlore
 from fleetlore import FleetloreError, Memory
-from fleetlore.memory import deferred
 from fleetlore.queue import Queue
 from fleetlore.store.space import Space
 from fleetlore.transfer.export import export
 from fleetlore.transfer.importing import Options, import_file
 from fleetlore.transfer.source import open_source
+
+if sys.argv[1] == "1.0":
+    from fleetlore.api import tokens
+    from fleetlore.memory.audit import audit
+    from fleetlore.operations import OPERATIONS
+
+    from fleetlore.memory import deferred
+else:
+    from fleetlore.transport import tokens
+
+    from fleetlore.client.direct import Direct
+    from fleetlore.contract.caller import Caller, Grant
+    from fleetlore.contract.operation import OPERATIONS
+    from fleetlore.upkeep import tasks as deferred
+    from fleetlore.upkeep.audit import audit
+    from tests.release import todays_fleet
 
 WHO = ("space", "agent_id", "user_id")
 
@@ -41,6 +56,20 @@ class Extras:
 
     async def drain(self):
         await deferred.drain(self._store)
+
+    def connect(self, **who):
+        return self._memory.using(**who)
+
+    def with_token(self, role, agent_id, user_id):
+        grant = Grant("token-1", role, self._memory._space, agent_id, user_id)
+        return Memory(Direct(self._store), grant.space, Caller(grant=grant))
+
+    async def write_all_of_format_2(self):
+        """These extras stand in for a test's world."""
+        return (await todays_fleet.write(self)).ids
+
+    async def leave_all_of_format_2_unfinished(self):
+        return await todays_fleet.leave_unfinished(self, brief_seconds=0.01)
 
     async def take_steps(self, count):
         """Begins the space's deferred work, as a worker that is stopped soon after."""

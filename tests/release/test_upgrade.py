@@ -1,4 +1,4 @@
-"""The release writes a store and stops half way through its work. Today's code takes over."""
+"""Each release writes a store and stops half way through its work. Today's code takes over."""
 
 import asyncio
 import subprocess
@@ -21,10 +21,12 @@ from fleetlore.upkeep.audit import audit
 from tests.queue.rig import eventually
 from tests.release import copies, fleet
 from tests.release.conftest import thorough
-from tests.release.fleet import ERASED, SPACES, answer, differences
-from tests.release.released import REPOSITORY
+from tests.release.fleet import ERASED, LATER, answer, differences
+from tests.release.released import COMMITS, REPOSITORY
 from tests.servers import Cluster, Server, reserved_port
 from tests.world import World
+
+pytestmark = pytest.mark.parametrize("release", COMMITS, indirect=True)
 
 GRANTS = [
     {"space": "*", "role": "admin"},
@@ -63,7 +65,17 @@ async def run_the_release(release, place):
     old = release.connect(place.url)
     written = await fleet.write_settled(old)
     await fleet.write_vectors(old)
+    if is_later := release.version != "1.0":
+        ids = await old.using(space=LATER).write_all_of_format_2()
+        written.spaces += [LATER, "busy"]
+        written.later_reads = [
+            *(("get", {"id": id}) for id in ids.values()),
+            ("get_learnings", {"team": "field"}),
+            ("list_verdicts", {}),
+        ]
     await fleet.leave_unfinished(old, written)
+    if is_later:
+        written.receipts += [("busy", id) for id in await old.leave_all_of_format_2_unfinished()]
     copies.restore(place.clients, "copy", copies.dump(place.clients, "fleetlore"))
     copy = release.connect(place.url, key_prefix="copy")
     unfinished = await fleet.read(copy, written)
@@ -79,11 +91,16 @@ async def run_the_release(release, place):
     return left
 
 
+def assert_same(got, released):
+    found = differences(got, released)
+    assert not found, "\n".join(found)
+
+
 async def assert_finished(place, left, endpoint):
     """The same answers as the release's, with nothing left to do and no trace of what was erased."""
-    assert differences(await fleet.read(place.memory, left.written), left.finished) == []
+    assert_same(await fleet.read(place.memory, left.written), left.finished)
     assert not place.holds(ERASED)
-    for space in SPACES:
+    for space in left.written.spaces:
         assert (await place.memory.using(space=space).stats()).migration is None
         assert not await audit(Space(place.store, space))
     for query, word in (("automobile", "sedan"), ("doctor", "physician"), ("puppy", "hound")):
@@ -97,12 +114,59 @@ async def assert_finished(place, left, endpoint):
     assert differences(await fleet.read_space(place.memory), left.finished["default"]) == []
 
 
+async def leave_jobs(old, producer):
+    """A job of each kind of write waits in the queue, each on what is stored. Gives their ids."""
+    await old.remember("Replaced by a job", "motto")
+    judged, doomed = [(await old.remember(text))["id"] for text in ("Judged by a job", "Erased by a job")]
+    await old.remember_in_partition("ending", "Closed by a job")
+    note = {"title": "Job", "body": "Came by the queue.", "sensitivity": "normal", "user_id": "ann"}
+    jobs = [
+        ("remember", {"text": "Came by the queue", "key": "motto"}),
+        ("append_journal", {"text": "Logged by a job"}),
+        ("append_learning", {"agent_id": "producer", "learnings": ["Always queue a write"]}),
+        ("remember_in_partition", {"partition": "open", "text": "Noted by a job"}),
+        ("append_checkpoint", note | {"idempotency_key": "note"}),
+        ("credit", {"ids": [judged], "outcome": "good"}),
+        ("forget", {"ids": [doomed]}),
+        ("close_partition", {"name": "ending"}),
+    ]
+    return [await producer.submit(operation, **arguments) for operation, arguments in jobs]
+
+
+async def assert_jobs_get_done(place, queue, jobs):
+    with redis.Redis.from_url(queue) as client:
+        for job in jobs:
+            outcome = deserialize(await eventually(lambda job=job: client.get(f"arq:result:{job}"), 90))["r"]
+            assert "result" in outcome, outcome
+    memory = place.memory.using(space="queued", agent_id="producer", user_id="ann")
+    hits = (await memory.recall("", 20, partitions=["open", "ending"])).hits
+    assert {hit.text: hit.credit.good for hit in hits} == {
+        "Came by the queue": 0,
+        "Logged by a job": 0,
+        "Always queue a write": 0,
+        "Noted by a job": 0,
+        "Job\nCame by the queue.": 0,
+        "Judged by a job": 1,
+    }
+    assert len(hits) == 6
+
+
 async def assert_erasable(place):
     for agent in ("scout", "judge", "rogue"):
-        for space in ("default", "meaning"):
+        for space in ("default", "meaning", LATER, "busy"):
             await place.memory.using(space=space).forget(agent_id=agent)
     await place.drain()
-    words = ["Staging", "nightly", "quokka", "Always", "green tea", "Ticket", "ci/run", "sedan", ":vectors"]
+    words = [
+        "Staging",
+        "nightly",
+        "quokka",
+        "Always page",
+        "green tea",
+        "Ticket",
+        "ci/run",
+        "sedan",
+        ":vectors",
+    ]
     assert [*filter(place.holds, words)] == []
     assert await place.unowned_keys() == []
 
@@ -189,20 +253,17 @@ async def test_a_fleet_is_upgraded(release, endpoint, reach, tmp_path):
         left, old = await run_the_release(release, place), release.connect(place.url)
         secrets = [] if place.store.address.cluster else await make_tokens(old)  # it cannot, on a Cluster
         producer = release.connect(queue, space="queued", agent_id="producer")
-        await old.using(space="queued").remember("Replaced by a job", "motto")
-        job = await producer.submit("remember", text="Came by the queue", key="motto")
+        jobs = await leave_jobs(old.using(space="queued"), producer)
         allowed = await access(release, url, secrets, left.written.ids)
         assert len({str(each) for each in allowed}) == max(len(secrets), 1)
 
     async with reach() as (place, queue):
-        assert differences(await fleet.read(place.memory, left.written), left.unfinished) == []
+        assert_same(await fleet.read(place.memory, left.written), left.unfinished)
         async with serving(todays) as url:
             assert differences(await access(release, url, secrets, left.written.ids), allowed) == []
-            with redis.Redis.from_url(queue) as client:
-                result = deserialize(await eventually(lambda: client.get(f"arq:result:{job}")))["r"]
+            await assert_jobs_get_done(place, queue, jobs)
             await eventually(lambda: is_idle(place), 90)
             await fleet.read(place.memory, left.written)  # its receipts wait for the private Redis's scrub
-        assert result["result"]["status"] == "updated"
         await assert_finished(place, left, endpoint)
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert not [path for path in files if ERASED.encode() in path.read_bytes()]
@@ -217,12 +278,14 @@ async def is_idle(place):
 
 @thorough
 @pytest.mark.timeout(400)
-async def test_workers_and_redis_are_killed_on_the_way(release, endpoint):
+async def test_workers_and_redis_are_killed_on_the_way(release, endpoint, monkeypatch):
     with Server(durable=True) as server:
         async with Place(server.url, [server.client()]) as place:
             left, large = await run_the_release(release, place), place.memory.using(space="large")
             facts = ({"text": f"Fact {n} about café {n}"} for n in range(1500))
             ids = await fleet.many(release.connect(place.url, space="large"), "remember", facts)
+            producer = release.connect(place.url, space="queued", agent_id="producer")
+            jobs = await leave_jobs(release.connect(place.url, space="queued"), producer)
             command = ["-m", "tests.release.dying_workers", server.url]
             options = {"cwd": REPOSITORY, "stdout": subprocess.PIPE}
             with subprocess.Popen([sys.executable, *command], **options) as workers:
@@ -237,7 +300,10 @@ async def test_workers_and_redis_are_killed_on_the_way(release, endpoint):
                     workers.kill()
             assert int(deaths) > 20
             await asyncio.sleep(0.1)  # the last to die may have claimed the embedding
-            await place.drain()
+            monkeypatch.setenv("FLEETLORE_URL", server.url)
+            with todays("worker"):
+                await assert_jobs_get_done(place, server.url, jobs)
+                await eventually(lambda: is_idle(place), 90)
             await assert_finished(place, left, endpoint)
             assert (await large.stats()).stored == len(ids)
             assert (await large.recall("cafe 1499")).hits[0].id == ids[-1]

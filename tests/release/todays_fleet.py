@@ -1,4 +1,4 @@
-"""A space with every kind of thing that format 2 holds: the release's, and all that came since."""
+"""A space with every kind of thing that a format holds. 1.1 runs this too, but for `write_format_3`."""
 
 from datetime import UTC, datetime
 from unittest.mock import patch
@@ -7,6 +7,8 @@ from fleetlore.memory.erasure import handlers as erasure
 from fleetlore.memory.rollback import handlers as rollback
 from tests.release import fleet
 from tests.release.fleet import NIGHTLY
+
+RUNS = ["cited", "reported", "open"]
 
 
 class AsJson:
@@ -88,7 +90,23 @@ async def write(world):
     return written
 
 
-async def leave_unfinished(world):
+async def write_format_3(world, written):
+    """Runs, outcomes and pins, and the images of a pin and of credit that left a rule."""
+    admin, pilot = world.connect(), world.connect(agent_id="pilot")
+    await admin.configure(rule_trials=0.2)
+    rules = ["Always file a flight plan", "Never land downwind"]
+    plan, wind = (await pilot.append_learning(learnings=rules)).ids
+    await pilot.pin_learning(wind)
+    await admin.credit([plan], "good")
+    await pilot.append_learning(replace_with=rules, merged_from=[[], [plan]])
+    written.ids |= {"flight plan": plan, "pinned rule": wind}
+    for run in RUNS:
+        await pilot.get_context("when do invoices go out", run=run)
+    await pilot.report_outcome(RUNS[0], "good", used=[written.ids["invoices"]], warrant="ticket/1")
+    await admin.report_outcome(RUNS[1], 0.25)
+
+
+async def leave_unfinished(world, brief_seconds=30):
     """Work of each kind in the space "busy", which ends with no "zebra". Gives its receipts."""
     busy, rogue = (world.connect(space="busy", agent_id=agent) for agent in ("scout", "rogue"))
     await busy.configure(journal_retention_days=365)
@@ -101,7 +119,7 @@ async def leave_unfinished(world):
     await busy.remember_in_partition("call", "A zebra in a session", session_id="visit")
     await busy.remember_in_partition("task", "A zebra in a task")
     kept = await busy.remember_in_partition("task", "The task's one finding")
-    await busy.remember("A zebra that expires", ttl_seconds=30)
+    await busy.remember("A zebra that expires", ttl_seconds=brief_seconds)
     for _ in range(2):
         await busy.append_journal("The weekly export finished early")
     with patch.object(erasure, "_STEPS_AT_ONCE", 0), patch.object(rollback, "_SECONDS_IN_THE_CALL", 0):

@@ -38,7 +38,7 @@ async def pool(rollback: Rollback, place: str) -> Step:
 
 
 def _pooling(first: Stored, twin: Stored) -> scripts.Step[bool | None] | None:
-    """Pools a value that was stated while another with its text was current, and so would have repeated it."""
+    """Pools a value that was stated while another with its text was current, and so was a repeat."""
     stated = twin.said[0].created
     if twin.text != first.text or not is_held(first, stated - 1):
         return None
