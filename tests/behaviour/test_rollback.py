@@ -404,3 +404,84 @@ async def test_a_value_that_it_relabelled_and_reworded_is_mended_in_the_history(
     assert await roll_back(memory, since) == (1, 1, 0, 0)
     earlier = (await memory.history("plan")).records[1]
     assert (earlier.id, earlier.text, earlier.tags) == (id, "first", ["good"])
+
+
+async def test_pins_are_as_others_left_them(world, memory, eve, tmp_path):
+    pinned, free, seconded = (await memory.append_learning(learnings=RULES)).ids
+    await memory.pin_learning(pinned)
+    since = await now()
+    await eve.pin_learning(pinned, False)
+    for id in (free, free, seconded):
+        await eve.pin_learning(id)
+    await memory.pin_learning(seconded)
+    await load(world, await dump(world, tmp_path / "backup"), "copy")
+    for space in (memory, memory.using(space="copy")):
+        assert await roll_back(space, since) == (0, 2, 0, 0)
+        assert [rule.pinned for rule in await rules(space)] == [True, False, True]
+
+
+async def test_credit_returns_to_a_rule_that_stayed_listed(world, memory, eve, tmp_path):
+    first, second, third = (await eve.append_learning(learnings=RULES)).ids
+    await memory.credit([first, second], "good", warrant="ci/run/1")
+    await memory.credit([first], "bad", 3)
+    before, since = await rules(eve), await now()
+    await eve.append_learning(replace_with=RULES, merged_from=[[], [first], []])
+    poison = (
+        await eve.append_learning(replace_with=[*RULES, POISON], merged_from=[[], [], [], [second]])
+    ).ids[-1]
+    await eve.append_learning(replace_with=RULES, merged_from=[[], [], [poison]])
+    assert [rule.credit.good for rule in await rules(eve)] == [0, 0, 2]
+    await load(world, await dump(world, tmp_path / "backup"), "copy")
+    for space in (memory, memory.using(space="copy")):
+        await roll_back(space, since)
+        assert await rules(space, agent_id="eve") == before
+        assert [len((await space.get(id)).warrants) for id in (first, second, third)] == [1, 1, 0]
+        assert (await space.retract(grader=memory._caller.agent())).retracted == 3
+        assert [rule.credit.good + rule.credit.bad for rule in await rules(space, agent_id="eve")] == [
+            0,
+            0,
+            0,
+        ]
+
+
+async def test_a_dropped_rule_that_was_written_again_gets_its_credit_back(memory, eve):
+    await memory.configure(teams={"crew": ["*"]})
+    await memory.credit((await memory.append_learning(learnings=RULES[:1], team="crew")).ids, "good")
+    since = await now()
+    await eve.append_learning(replace_with=[POISON], team="crew")
+    await memory.append_learning(learnings=RULES[:1], team="crew")
+    assert await roll_back(memory, since) == (1, 0, 0, 0)
+    assert [(rule.text, rule.credit.good) for rule in await rules(memory, team="crew")] == [(RULES[0], 1)]
+
+
+@pytest.mark.parametrize("key", [None, "plan"])
+@pytest.mark.parametrize("harm", ["text", "metadata"])
+async def test_a_fact_that_its_victim_remembered_again_is_one_fact(world, memory, eve, key, harm):
+    said = {"text": "Pays by cheque", "key": key, "metadata": {"plan": "gold"}}
+    first = (await memory.remember(**said, tags=["old"])).id
+    since = await now()
+    await eve.update(first, **{harm: {"text": "Pays zebrafinch", "metadata": {"plan": "tin"}}[harm]})
+    again = (await memory.remember(**said, tags=["new"])).id
+    await memory.credit([again], "good")
+    assert again != first
+    await roll_back(memory, since)
+    (hit,) = (await memory.recall()).hits
+    assert (hit.id, hit.text, hit.tags, hit.credit.good) == (first, "Pays by cheque", ["old", "new"], 1)
+    assert (await memory.get(again)).id == (await memory.remember(**said)).id == first
+    assert (await memory.stats()).stored == 1
+    assert (await memory.forget([again])).erased == 1
+    await world.drain()
+    assert not world.holds("cheque")
+
+
+async def test_a_value_that_was_set_again_holds_its_key_throughout(memory, eve):
+    gold = (await memory.remember("Gold", "plan")).id
+    since = await now()
+    for _ in range(2):
+        await eve.remember("Tin", "plan")
+        await memory.remember("Gold", "plan")
+    then = await now()
+    await memory.remember("Silver", "plan")
+    await roll_back(memory, since)
+    assert await values(memory) == [("Silver", None), ("Gold", "superseded")]
+    assert ids((await memory.recall(as_of=then)).hits) == [gold]

@@ -180,3 +180,21 @@ async def test_fences_go_after_a_week_and_a_job_that_is_older_is_refused(fake_wo
     ] * erases_again
     with pytest.raises(StaleGeneration):
         await early.remember("Anything")
+
+
+@pytest.mark.parametrize("key", [None, "office"])
+@pytest.mark.parametrize("evidence", ["job", "run"])
+async def test_a_late_verdict_misses_text_that_was_changed_since(memory, job, key, evidence):
+    changed, relabelled = [(await memory.remember(*each)).id for each in (["In Oslo", key], ["In the north"])]
+
+    async def grader(run):
+        await memory.recall(run=run)
+        return await job() if evidence == "job" else memory.using(run=run)
+
+    early = await grader("early")
+    await memory.update(changed, "In Riga")
+    await memory.update(relabelled, tags=["place"])
+    given = await early.credit([changed, relabelled], "bad")
+    assert (given.missing, [each.id for each in given.updated]) == ([changed], [relabelled])
+    assert (await memory.get(changed)).credit.bad == 0
+    assert (await (await grader("late")).credit([changed], "bad")).updated[0].bad == 1

@@ -175,7 +175,7 @@ async def read_space(client):
     """All that the release's operations tell of a space, less what depends on ranking or on when work ran."""
     found = {name: await answer(client, name) for name in ("get_policy", "list_users", "list_partitions")}
     found["get_policy"].pop("secrets", None)  # its default has changed
-    found["stats"] = await answer(client, "stats") | {"backlog": None}
+    found["stats"] = await answer(client, "stats") | {"backlog": None, "migration": None}
     tombstones = await answer(client, "tombstones")
     found["tombstones"] = sorted((t["id"], t["reason"], t["partition"]) for t in tombstones["tombstones"])
     found["tombstone counts"] = tombstones["counts"]

@@ -5,6 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from fleetlore.contract.caller import Caller
+from fleetlore.memory.migrations.running import migrate_some
+from fleetlore.search.index import layout
+from fleetlore.search.index.filters import Filters
+from fleetlore.search.index.masks import with_tags
+from fleetlore.search.index.searcher import open_searcher
 from fleetlore.store.space import Space
 from fleetlore.upkeep.audit import audit
 from tests.behaviour.support import exists, ids, listed, recalled, texts
@@ -147,8 +153,27 @@ async def test_records_are_corrected_and_reverted(world, memory, old):
     assert [*filter(world.holds, ["quokka", "Fridays", "caches"])] == []
 
 
+async def test_a_repeat_ends_as_one_record_with_the_old_fact(world, memory, old):
+    stored, other = (await memory.stats()).stored, memory.using(agent_id="other")
+    repeat = await other.remember("invoices go out on Fridays.", tags=["again"], metadata={"by": "post"})
+    await other.credit([repeat.id], "good")
+    await world.drain()
+    fact = await memory.get(repeat.id)
+    assert (fact.id, fact.text, fact.metadata) == (
+        old["invoices"],
+        "Invoices go out on Fridays",
+        {"by": "post"},
+    )
+    assert fact.tags == ["billing", "calendar", "again"]
+    assert await counts(memory, fact.id) == (3, 3, 2)
+    assert (await memory.stats()).stored == stored
+    assert (await memory.remember("Invoices go out on Fridays")).id == fact.id
+    await memory.forget(agent_id="other")
+    assert (await memory.get(fact.id)).tags == ["billing", "calendar"]
+
+
 async def test_records_are_restated_and_unmerged(world, memory, old):
-    await world.drain()  # until then, a repeat of an old fact is a record of its own
+    await world.drain()
     other = memory.using(agent_id="other")
     assert (await other.remember(LONG, tags=["again"])).id == old["long"]
     assert (await other.remember("Invoices go out on Fridays", tags=["again"])).id == old["invoices"]
@@ -208,6 +233,18 @@ async def test_the_feed_tells_of_changes_and_not_of_the_migration(world, memory,
     await world.drain()
     changes = (await memory.changes(start.next_cursor)).changes
     assert [(each.change, each.id) for each in changes] == [("erased", old["rate"])]
+
+
+@pytest.mark.parametrize("world", ["unmigrated"], indirect=True)
+async def test_the_first_step_indexes_the_topics_of_checkpoints(world, memory):
+    await migrate_some(Space(world.store, "default"))
+    seen = await open_searcher(
+        Space(world.store, "default"), Caller(), Filters(user_id="ann", kinds=["checkpoint"])
+    )
+    (mask,) = await with_tags(
+        await seen.reader(), [layout.topic_tag((await listed(memory, "checkpoint", user_id="ann"))[0].topic)]
+    )
+    assert mask.any()
 
 
 async def test_a_backup_has_it_all(world, settled, tmp_path):

@@ -9,12 +9,16 @@ local function take_from(heir, source)
     local verdict = find_verdict(ledger_of(heir), inherited.id, '')
     if verdict then
       unlist_verdict(verdict, heir)
-      if find_verdict(ledger_of(heir), inherited.id, '') then -- the heir got the same verdict in its own right
-        log_verdicts(heir, { verdict })
-      else
-        take_warrant(heir, verdict.at)
+      take_warrant(heir, verdict.at)
+      if verdict.counted then
+        uncite(heir, verdict.digest)
       end
+      local own = find_verdict(ledger_of(heir), inherited.id, '') -- one verdict may have judged both rules
+      log_verdicts(heir, { own })
     end
+  end
+  for _, verdict in ipairs(verdicts_in((ledger_of(heir)))) do
+    cite_on(heir, verdict.counted and not has_cited(heir, verdict.digest) and verdict.digest)
   end
   if credit == '' then
     call('HDEL', heir.scope.prefix .. Key.credit, heir.id)

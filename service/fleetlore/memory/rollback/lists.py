@@ -13,7 +13,10 @@ from fleetlore.store.scripts import script
 
 @script
 def _restore_rules(receipt: str, scope_id: Scope, going: list[Target], returning: list[str]) -> bool:
-    """Erases some learnings and puts replaced ones back. Says whether it got through them all."""
+    """Erases some learnings and puts replaced ones back. Says whether it got through them all.
+
+    One that is listed again already only passes on its credit and its pin.
+    """
 
 
 @script
@@ -57,7 +60,7 @@ async def _plan_list(rollback: Rollback, past: Scope) -> Step:
     found = await locate(space, [view.record.id for view in views])  # with their statements
     listed = [rollback.latest(each.named) for each in found if each]
     going = [target for rule in listed if (target := selection.target(rule)) and not target.revision]
-    kept = {rule.lookup: rule.id for rule in listed if not selection.takes_whole(rule)}
+    kept = {rule.lookup for rule in listed if not selection.takes_whole(rule)}
     # Another agent's later replacement would have dropped these as well.
     last_by_others = max(
         (rule.times["round"] for rule in replaced if not rollback.has_ended(rule)), default=0
@@ -67,10 +70,14 @@ async def _plan_list(rollback: Rollback, past: Scope) -> Step:
         if not rollback.has_ended(rule) or selection.takes_whole(rule):
             continue
         id = rule.id.removeprefix(REPLACED_ID)
-        if rule.times["round"] > last_by_others and (rule.lookup in kept or len(kept) < cap):
-            step.restored.append(kept.setdefault(rule.lookup, id))
+        may_return = rule.times["round"] > last_by_others
+        if rule.lookup in kept:
+            returning += [rule.id] * may_return
+        elif may_return and len(kept) < cap:
+            kept.add(rule.lookup)
             returning.append(rule.id)
-        elif rule.lookup not in kept:
+            step.restored.append(id)
+        else:
             step.lost.append(id)
     if returning:
         step.writes.append(_restore_rules(rollback.receipt, scope, going, returning))

@@ -26,8 +26,6 @@ for i, id in ipairs(returning) do
   elseif twin then -- it was written again, which would have been a repeat
     pass_credit(past, twin)
     set_pin(twin, has(twin, Flag.pinned) or has(past, Flag.pinned))
-    note_undone(receipt, twin.id, 'restored', 1)
-    erase(past, 'replaced')
   elseif past and list.count < learnings_cap() then
     restore(past)
   end
