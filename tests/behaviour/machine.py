@@ -194,7 +194,13 @@ class Fleet(RuleBasedStateMachine):
                 self.clean.make_current(self.clean.add(id, "fact", text, said, key=key, is_past=True))
             else:
                 self.clean.remember(id, text, key, said)
-            if before and before.id != id and before.text == text and not known:
+            if (
+                before
+                and before.id != id
+                and before.text == text
+                and before.agrees_with(metadata)
+                and not known
+            ):
                 self.repeats.append((before.id, id))
 
     def can_be_replayed(self, agent, same, lifetime):
@@ -575,7 +581,8 @@ class Fleet(RuleBasedStateMachine):
                 assert not agree([*first.said, *twin.said]), (first, twin)
         for text in WORDS:
             same = model.where(kind="fact", key=None, text=text, is_reworded=False)
-            assert len(same) < 2 or not agree([said for each in same for said in each.said]), same
+            if len(same) > 1 and any(each.said[0].serial > self.astray_from for each in same):
+                assert not agree([said for each in same for said in each.said]), same
 
     @precondition(lambda self: not self.clean)
     @rule(data=st.data(), kind=st.sampled_from([*CONTESTS]))

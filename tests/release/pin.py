@@ -40,7 +40,7 @@ def read_keys(world):
     (client,), prefix = world.clients, world.store.keys.prefix
     for key in sorted(client.keys()):
         kind = client.type(key)
-        for arguments in arguments_of(client, key, kind):
+        for arguments in arguments_of(client, key, kind) if kind != b"none" else ():  # it has just expired
             name = key.decode().removeprefix(prefix)
             yield [COMMANDS[kind.decode()], name, *(each.decode("latin-1") for each in arguments)]
 

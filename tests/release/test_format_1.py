@@ -82,6 +82,21 @@ async def test_its_deferred_work_gets_done():
         assert not await audit(Space(world.store, "default"))
 
 
+@pytest.mark.parametrize("then", ["nothing", "1.1 began to finish it", "another drop"])
+async def test_its_unfinished_drop_leaves_no_key(world, then):
+    load_keys(world)
+    (client,), root, memory = world.clients, world.store.keys.root("default"), world.connect()
+    client.hset(root, mapping={"epoch": 1, "dropping": 0})
+    assert client.delete(root + "0:scopes", root + "0:work") == 2  # nothing leads to the other keys now
+    client.zadd(root + "1:work", {"drop_epochs first": 0})
+    if then == "1.1 began to finish it":
+        client.hset(root, mapping={"format": 2, "steps": 1, "scanning": 1})
+    await (memory.drop_space() if then == "another drop" else memory.stats())
+    await world.drain()
+    assert client.keys(root + "0:*") == []
+    assert not client.hexists(root, "dropping")
+
+
 @pytest.mark.parametrize("call", REPLIES, ids=lambda call: call["operation"])
 async def test_its_idempotency_keys_replay(world, call):
     load_keys(world)

@@ -286,6 +286,8 @@ async def test_workers_and_redis_are_killed_on_the_way(release, endpoint, monkey
             ids = await fleet.many(release.connect(place.url, space="large"), "remember", facts)
             producer = release.connect(place.url, space="queued", agent_id="producer")
             jobs = await leave_jobs(release.connect(place.url, space="queued"), producer)
+            for space in left.written.spaces:  # as `doctor` does, which begins their migrations
+                await place.memory.using(space=space).stats()
             command = ["-m", "tests.release.dying_workers", server.url]
             options = {"cwd": REPOSITORY, "stdout": subprocess.PIPE}
             with subprocess.Popen([sys.executable, *command], **options) as workers:

@@ -35,11 +35,12 @@ def _pool_facts(
     """Says whether both were as they had been read. It gives nothing if they have too many labels for one."""
 
 
-async def pool_with_twin(space: Space, fact: Stored) -> bool:
-    """For a fact without a key. Says no if one of the two changed meanwhile."""
+async def pool_with_twin(space: Space, fact: Stored, since: int = 0) -> bool:
+    """Pools a fact without a key, if the later twin is from `since` on. Says no if either changed meanwhile."""
     lookup = fact_content(fact.text, None)[0]
     twins = await space.run(_find_twins(fact.id, lookup, variant_of(lookup, fact.metadata)))
-    step = pooling(*sorted(twins, key=attrgetter("at"))) if twins else None
+    twins.sort(key=attrgetter("at"))
+    step = pooling(twins[0], twins[1]) if twins and twins[1].created >= since else None
     return step is None or await space.run(step) is not False
 
 

@@ -26,7 +26,7 @@ async def pool(rollback: Rollback, place: str) -> Step:
     is_done = True
     for fact in facts:
         if "key" not in fact.body and fact.lookup.encode() != fact_content(fact.text, None)[0]:
-            is_done &= await pool_with_twin(space, fact)
+            is_done &= await pool_with_twin(space, fact, since)
     for key in {fact.body["key"] for fact in facts if fact.scope.is_past}:
         values = [view.record for view in await values_of(space, key, with_statements=True)]
         for first, twin in permutations(values, 2):

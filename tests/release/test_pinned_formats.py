@@ -1,4 +1,4 @@
-"""What was stored in format 2 opens, whole. `pin.py` wrote the files in format-2/, and they never change."""
+"""What was stored in format 2 or later opens, whole. `pin.py` wrote each folder, and they never change."""
 
 import json
 import re
@@ -17,11 +17,18 @@ from tests.release.fleet import ERASED, LONG, NIGHTLY, answer, differences
 from tests.transfer.helpers import content, dump, load
 from tests.world import FakeWorld
 
-FILES = Path(__file__).with_name("format-2")
-ANSWERS = json.loads((FILES / "answers.json").read_text())
-IDS = ANSWERS["ids"]
 FILTERS = {"author", "tags", "any_tags", "not_tags", "where", "since", "until"}
 NOT_IN_BACKUPS = {"changes", "get_receipt"}
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("format-[2-9]")), ids=lambda folder: folder.name)
+def files(request):
+    return request.param
+
+
+@pytest.fixture
+def answers(files):
+    return json.loads((files / "answers.json").read_text())
 
 
 @asynccontextmanager
@@ -37,20 +44,20 @@ def source(request):
 
 
 @pytest.fixture
-async def pinned(source, real_world):
+async def pinned(source, files, real_world):
     """A restore takes no time from the future, so it needs a clock that can be set."""
     if source == "keys":
-        pin.load_keys(real_world, FILES)
+        pin.load_keys(real_world, files)
         yield real_world
     else:
         async with soon_after() as world:
-            await load(world, FILES / "backup.jsonl")
+            await load(world, files / "backup.jsonl")
             yield world
 
 
-async def test_it_reads_as_it_did(pinned, source, tmp_path):
+async def test_it_reads_as_it_did(pinned, source, files, answers, tmp_path):
     memory = pinned.connect(agent_id="scout")
-    for operation, arguments, released in ANSWERS["reads"]:
+    for operation, arguments, released in answers["reads"]:
         if source == "keys" or operation not in NOT_IN_BACKUPS:
             got = await answer(memory, operation, **arguments)
             # A filtered read now shows the tags of only the statements that passed.
@@ -61,7 +68,7 @@ async def test_it_reads_as_it_did(pinned, source, tmp_path):
             ]
             assert found == [], (operation, arguments)
     if source == "backup":
-        again, released = content(await dump(pinned, tmp_path / "again")), content(FILES / "backup.jsonl")
+        again, released = content(await dump(pinned, tmp_path / "again")), content(files / "backup.jsonl")
         # Format 3 names the agent in each absence.
         assert [
             each
@@ -76,13 +83,13 @@ async def test_it_reads_as_it_did(pinned, source, tmp_path):
 
 
 @pytest.mark.parametrize("source", ["keys"])
-async def test_it_takes_writes_and_is_erased_without_a_trace(pinned):
+async def test_it_takes_writes_and_is_erased_without_a_trace(pinned, answers):
     memory = pinned.connect(agent_id="scout")
-    assert (await memory.remember("Invoices go out on Fridays.")).id == IDS["invoices"]
-    assert (await memory.revert("staging", IDS["paris"])).superseded == IDS["oslo"]
+    assert (await memory.remember("Invoices go out on Fridays.")).id == answers["ids"]["invoices"]
+    assert (await memory.revert("staging", answers["ids"]["paris"])).superseded == answers["ids"]["oslo"]
     assert (await memory.retract(grader="rogue")).retracted > 0
-    assert (await memory.get(IDS["invoices"])).credit.bad == 0
-    for agent in ("scout", "judge", "rogue"):
+    assert (await memory.get(answers["ids"]["invoices"])).credit.bad == 0
+    for agent in ("scout", "judge", "rogue", "pilot"):
         await memory.forget(agent_id=agent)
     await pinned.drain()
     assert (await memory.stats()).stored == 0
@@ -92,21 +99,21 @@ async def test_it_takes_writes_and_is_erased_without_a_trace(pinned):
     ] == []  # that is due in 2100
 
 
-async def test_its_token_and_idempotency_keys_hold(real_world):
-    pin.load_keys(real_world, FILES)
-    grant = await tokens.redeem(real_world.store, ANSWERS["token"])
+async def test_its_token_and_idempotency_keys_hold(real_world, files, answers):
+    pin.load_keys(real_world, files)
+    grant = await tokens.redeem(real_world.store, answers["token"])
     assert (grant.role, grant.space, grant.agent_id) == ("agent", "def*", "scout")
-    for operation, arguments, first in ANSWERS["replays"]:
+    for operation, arguments, first in answers["replays"]:
         again = await answer(real_world.connect(agent_id="scout"), operation, **arguments)
         assert {each.rpartition("/")[2] for each in differences(again, first)} == {"replayed: True was False"}
 
 
-async def test_its_deferred_work_gets_done(endpoint):
+async def test_its_deferred_work_gets_done(endpoint, files, answers):
     async with soon_after() as world:
-        pin.load_keys(world, FILES)
+        pin.load_keys(world, files)
         await world.drain()
         busy, meaning = world.connect(space="busy"), world.connect(space="meaning")
-        assert {(await busy.get_receipt(id)).status for id in ANSWERS["unfinished"]} == {"complete"}
+        assert {(await busy.get_receipt(id)).status for id in answers["unfinished"]} == {"complete"}
         left = await listed(busy)
         assert sorted((each.text, each.count) for each in left) == [
             ("Staging runs in Oslo", 1),
