@@ -38,7 +38,7 @@ def arguments_of(client, key, kind):
 
 def read_keys(world):
     (client,), prefix = world.clients, world.store.keys.prefix
-    for key in sorted(client.keys()):
+    for key in sorted(client.keys(prefix + ":*")):
         kind = client.type(key)
         for arguments in arguments_of(client, key, kind) if kind != b"none" else ():  # it has just expired
             name = key.decode().removeprefix(prefix)

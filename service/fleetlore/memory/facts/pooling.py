@@ -36,7 +36,7 @@ def _pool_facts(
 
 
 async def pool_with_twin(space: Space, fact: Stored, since: int = 0) -> bool:
-    """Pools a fact without a key, if the later twin is from `since` on. Says no if either changed meanwhile."""
+    """Pools a fact without a key, if the later twin is from `since` on. Says no if either has changed."""
     lookup = fact_content(fact.text, None)[0]
     twins = await space.run(_find_twins(fact.id, lookup, variant_of(lookup, fact.metadata)))
     twins.sort(key=attrgetter("at"))
