@@ -485,3 +485,15 @@ async def test_a_value_that_was_set_again_holds_its_key_throughout(memory, eve):
     await roll_back(memory, since)
     assert await values(memory) == [("Silver", None), ("Gold", "superseded")]
     assert ids((await memory.recall(as_of=then)).hits) == [gold]
+
+
+async def test_a_revert_from_one_twin_to_the_other_leaves_one_value(memory, eve):
+    gold = (await memory.remember("Gold", "plan")).id
+    since = await now()
+    await eve.remember("Tin", "plan")
+    await memory.remember("Gold", "plan")
+    then = await now()
+    await memory.revert("plan", gold)
+    await roll_back(memory, since)
+    assert await values(memory) == [("Gold", None)]
+    assert ids((await memory.recall(as_of=then)).hits) == [gold]

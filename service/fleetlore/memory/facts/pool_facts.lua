@@ -26,11 +26,13 @@ revise(fact, revision)
 note_move(fact)
 if tenures then
   fact.away, fact.ended, fact.ender = tenures.away, tenures.ended or fact.ended, tenures.ender
-  fact.returned = twin.returned or fact.returned
+  fact.returned = twin.returned and math.max(twin.returned, fact.returned or 0) or fact.returned
   save(fact)
+end
+if fact.scope.kind == Kind.earlier then
   call('LREM', history_key(fact), 1, fact.id)
   file_in_history(fact)
-  if not tenures.ended then
+  if twin.scope.kind == Kind.fact then
     note('restored', reinstate(fact, revision.left.terms, {}))
   end
 end

@@ -1,5 +1,6 @@
 """Pools the facts that only the agent had kept apart. This comes last, once its statements are gone."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import permutations
 
@@ -8,12 +9,13 @@ from fleetlore.memory.facts.identity import fact_content
 from fleetlore.memory.facts.pooling import Tenures, pool_with_twin, pooling
 from fleetlore.memory.rollback.keys import Page, is_held, page_of_facts
 from fleetlore.memory.rollback.steps import Rollback, Step
-from fleetlore.store import scripts
 from fleetlore.store.records import Stored
 from fleetlore.store.scopes import Scope
 from fleetlore.store.scripts import script
-from fleetlore.store.tenures import ABSENCES_KEPT, pack_absences
+from fleetlore.store.tenures import ABSENCES_KEPT, Absence, pack_absences
 from fleetlore.store.windows import LATEST
+
+Moment = tuple[int, str | None]  # the time of an act, and its agent
 
 
 @script
@@ -30,23 +32,34 @@ async def pool(rollback: Rollback, place: str) -> Step:
     for key in {fact.body["key"] for fact in facts if fact.scope.is_past}:
         values = [view.record for view in await values_of(space, key, with_statements=True)]
         for first, twin in permutations(values, 2):
-            step = _pooling(first, twin) if twin.said[0].created >= since else None
+            step = (
+                pooling(first, twin, _tenures_of_both(first, twin)) if _repeats(twin, first, since) else None
+            )
             if step and await space.run(step) is not None:
                 is_done = False  # the key's other values must be read again
                 break
     return Step(following if is_done else place)
 
 
-def _pooling(first: Stored, twin: Stored) -> scripts.Step[bool | None] | None:
-    """Pools a value that was stated while another with its text was current, and so was a repeat."""
+def _repeats(twin: Stored, first: Stored, since: int) -> bool:
+    """Whether a value was stated while another with its text was current."""
     stated = twin.said[0].created
-    if twin.text != first.text or not is_held(first, stated - 1):
-        return None
-    if not twin.away and twin.times.get("ended", LATEST) <= stated:  # it went straight to the history
-        return pooling(first, twin)
-    if first.times.get("ended") != stated:
-        return None
-    away = [*first.away, *(absence for absence in twin.away if absence.ended > stated)][-ABSENCES_KEPT:]
-    return pooling(
-        first, twin, Tenures(pack_absences(away) or None, twin.times.get("ended"), twin.agents.get("ender"))
-    )
+    return stated >= since and twin.text == first.text and is_held(first, stated - 1)
+
+
+def _tenures_of_both(first: Stored, twin: Stored) -> Tenures:
+    spans = [*_spans(first), *(span for span in _spans(twin) if span[0][0] < span[1][0])]
+    (_, (end, ender)), *later = sorted(spans, key=lambda span: (span[0][0], span[1][0]))
+    away = []
+    for (start, starter), stop in later:
+        if start > end:
+            away.append(Absence(end, start, ender, starter))
+        end, ender = stop if stop[0] > end else (end, ender)
+    return Tenures(pack_absences(away[-ABSENCES_KEPT:]) or None, None if end == LATEST else end, ender)
+
+
+def _spans(value: Stored) -> Iterator[tuple[Moment, Moment]]:
+    """The beginning and the end of each time that a value held its key."""
+    starts = [(value.worded, value.writer), *((each.returned, each.returner) for each in value.away)]
+    last = value.times.get("ended", LATEST), value.agents.get("ender")
+    return zip(starts, [*((each.ended, each.ender) for each in value.away), last], strict=True)
