@@ -1,12 +1,11 @@
 """How vectors come and go, and what happens when the model does not answer."""
 
 import asyncio
+import re
 import subprocess
 import sys
 import time
 from email.utils import formatdate
-
-import re
 
 import pytest
 
@@ -37,7 +36,9 @@ async def test_old_records_are_backfilled_and_switching_off_frees_everything(wor
         await memory.configure(semantic=False)
         assert await texts(memory) == []
         await world.drain()
-        assert {key for key in set(world.contents()) - before if not re.search(b":once:|:fences", key)} == set()
+        assert {
+            key for key in set(world.contents()) - before if not re.search(b":once:|:fences", key)
+        } == set()
     assert len(endpoint.requests) < 12
     assert {(r["path"], r["key"]) for r in endpoint.requests} == {("/v1/embeddings", "Bearer sk-hush")}
     assert not world.holds("sk-hush")

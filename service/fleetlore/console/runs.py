@@ -16,11 +16,10 @@ from fleetlore.contract.arguments import MAX_ITEMS
 from fleetlore.errors import InvalidArgument, NotFound, TooLarge
 from fleetlore.memory.context.rules import failing_rules, read_rules
 from fleetlore.memory.runs.impact import in_order
-from fleetlore.memory.learnings.scripts import get_learnings
 from fleetlore.models import Day, Impact, Run
 from fleetlore.search.index.filters import Filters
 from fleetlore.search.index.searcher import open_searcher
-from fleetlore.store.scopes import ABOVE_LEARNINGS, Scope
+from fleetlore.store.scopes import ABOVE_LEARNINGS
 
 _DAYS = 31
 _BEST = 5

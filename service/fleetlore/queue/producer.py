@@ -3,28 +3,23 @@
 import asyncio
 import os
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from copy import copy
-from datetime import UTC, datetime
-from itertools import count
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from copy import copy
+from itertools import count
 from typing import Any, Generic, Self, TypeVar
 
 from arq.constants import job_key_prefix, result_key_prefix
 from arq.utils import timestamp_ms
-from pydantic import BaseModel
 from redis.exceptions import AuthenticationError, NoPermissionError, OutOfMemoryError, RedisError
-from redis.exceptions import AuthenticationError, NoPermissionError, OutOfMemoryError, RedisError, WatchError
 
 from fleetlore.client import tracing
 from fleetlore.contract.arguments import checked_name
 from fleetlore.contract.operation import Operation, P, R
 from fleetlore.contract.settings import Settings
 from fleetlore.errors import FleetloreError, InvalidArgument, NotFound, OutOfMemory, Unavailable
-from fleetlore.queue.sending import Sender
 from fleetlore.queue import backlog
 from fleetlore.queue.backlog import MAX_FAILURES as MAX_FAILURES
+from fleetlore.queue.sending import Sender
 from fleetlore.queue.wire import WITHHELD_NAMES, decode, dial, serialize
 from fleetlore.store.address import Address
 from fleetlore.store.keys import Keys

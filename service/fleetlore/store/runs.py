@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from fleetlore.store.keys import escape
 from fleetlore.store.lists import Rules
 from fleetlore.store.records import digest
-from fleetlore.store.scopes import Scope
+from fleetlore.store.scopes import EVERYWHERE, Reach, Scope
 from fleetlore.store.scripts import Step, script
 from fleetlore.store.space import Space
 from fleetlore.store.values import Decoded
@@ -132,7 +132,7 @@ def read_runs(numbers: Iterable[int]) -> Step[list[Run | None]]:
 
 
 @script
-def find_successors(ids: list[str]) -> list[Successor | None]:
+def find_successors(ids: list[str], reach: Reach = EVERYWHERE) -> list[Successor | None]:
     """It follows merges, `keep`, and the heirs of replaced learnings."""
 
 

@@ -57,7 +57,10 @@ async def read_rules(searcher: Searcher, agent: str | None) -> Listed:
 
 async def failing_rules(searcher: Searcher, listed: Listed, query: str | None) -> set[str]:
     """Those that are withheld for a query or, given None, for any."""
-    own, (judged_at, ids) = [v for v in listed.views if v.space == searcher.space.name], withheld_in(listed.withheld)
+    own, (judged_at, ids) = (
+        [v for v in listed.views if v.space == searcher.space.name],
+        withheld_in(listed.withheld),
+    )
     failing = {r.id for r, *_ in own if r.id in ids and r.worded <= judged_at and not r.is_pinned}
     return failing | await _singled_out(searcher, own, query)
 

@@ -50,7 +50,9 @@ def lift_of(reported: Outcomes) -> Lift | None:
 
 def in_order(records: Iterable[RecordEffect], order: str) -> list[RecordEffect]:
     """By the cautious end of each interval, so that a lucky few showings do not come first."""
-    return sorted(records, key=lambda r: (r.effect is None, (r.high or 0) if order == "harm" else -(r.low or 0), r.id))
+    return sorted(
+        records, key=lambda r: (r.effect is None, (r.high or 0) if order == "harm" else -(r.low or 0), r.id)
+    )
 
 
 async def effects_of(space: Space, reported: Outcomes, reach: Reach) -> list[RecordEffect]:
@@ -85,7 +87,9 @@ def _effects(
             effect = effect_of_rule(id, [each for each in runs if "t" in each[0].marks], 0)
             found.append(_effect(id, "learning", sum(id in run.shown for run, _ in runs), effect))
     like = _LikeRuns(reported)
-    return found + [_effect(*record, len(shown), like.effect_of(sorted(shown))) for record, shown in merged.items()]
+    return found + [
+        _effect(*record, len(shown), like.effect_of(sorted(shown))) for record, shown in merged.items()
+    ]
 
 
 class _LikeRuns:
@@ -100,7 +104,9 @@ class _LikeRuns:
         self._having = {term: np.array(positions) for term, positions in having.items()}
         # What like runs had achieved before says how hard its task is.
         usual = fmean(outcome for _, outcome in reported) if reported else 0
-        self._gains = np.array([outcome - (usual if r.expected is None else r.expected) for r, outcome in reported])
+        self._gains = np.array(
+            [outcome - (usual if r.expected is None else r.expected) for r, outcome in reported]
+        )
 
     def effect_of(self, shown: list[int]) -> Estimate | None:
         """Like runs are those with the term that goes most closely with the record."""
@@ -109,7 +115,9 @@ class _LikeRuns:
             return None
         term = max(counts, key=lambda term: counts[term] / (len(shown) + len(self._having[term])))
         like = self._having[term]
-        like = like[like >= shown[0]][-_MOST_LIKE:]  # before that, the record or its text may not have been there
+        like = like[like >= shown[0]][
+            -_MOST_LIKE:
+        ]  # before that, the record or its text may not have been there
         return contrast(self._gains[like], np.isin(like, shown))
 
 

@@ -1,7 +1,6 @@
 """Estimates with 95% intervals that hold however often one looks: asymptotic confidence sequences."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
