@@ -14,7 +14,7 @@ RECORDS, RUNS, QUERIES = 100_000, 1_000_000, 200
 
 
 async def run(report: Report) -> None:
-    """Each query is recalled once. Its many runs are then noted with the script that a named recall ends in."""
+    """Each query is recalled once. Its runs are then noted by the script that a named recall ends in."""
     words, chance = spaces.words_of(report), random.Random(0)
     queries = words.queries(2000)
     async with bench() as b:

@@ -68,7 +68,7 @@ def labelled(words: Words, first: int, count: int) -> Iterator[dict[str, Any]]:
 
 
 async def _grow(b: Bench, words: Words, held: int, size: int) -> None:
-    """A tenth of the records get a verdict. The agent has ten rules, and its user a logbook of twenty notes."""
+    """A tenth of the records get a verdict. The agent has ten rules, and its user twenty notes."""
     if not held:
         await b.memory.append_learning(
             learnings=[f"Always check list {n} before you send" for n in range(10)]
