@@ -154,6 +154,17 @@ async def test_a_fact_gets_no_credit_for_a_rise_that_it_had_no_part_in(real_worl
         assert each.effect is None or each.low < 0
 
 
+@pytest.mark.parametrize("policy", [{"trusted_graders": ["desk"]}, {"credit_requires_warrant": True}])
+async def test_reports_that_do_not_count_push_out_none_that_does(memory, policy):
+    await memory.configure(**policy)
+    await memory.recall(QUERY, run="r")
+    await memory.using(agent_id="desk").report_outcome("r", 0.75, warrant="ticket closed")
+    for stranger, outcome in (("a", 0.9), ("b", 1), ("c", 0.8)):
+        await memory.using(agent_id=stranger).report_outcome("r", outcome)
+    run = await memory.get_run("r")
+    assert (run.outcome, run.grader, (await memory.impact()).success) == (0.75, "desk", 0.75)
+
+
 def test_the_interval_holds_at_every_look():
     chance, held = random.Random(7), 0
     for _ in range(40):

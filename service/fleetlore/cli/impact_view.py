@@ -75,7 +75,7 @@ def _show_records(
     if any(each.effect is not None for each in others):
         say("Only a rule's effect comes from trials. Any other compares like runs, which is no experiment.")
     if any(each.effect is None for each in others):
-        say("A record's effect is unknown until it is shown in a run that is like earlier, reported ones.")
+        say("A record's effect is unknown until some like runs have seen it and others have not.")
     if any(each.kind == "learning" and each.effect is None for each in records):
         say("A rule's effect is unknown until runs with and without it are reported, or if it is pinned.")
         if not policy.rule_trials:

@@ -41,7 +41,7 @@ class Run(Decoded):
     marks: str  # 'h' if it was held out, and 't' if rules were on trial in it
     expected: float | None  # the success of like runs before it
     predicted: float  # what its records were then thought to add to that
-    reports: list[Report]  # the latest, and the one before it if another grader gave that
+    reports: list[Report]  # the latest, and an earlier one by another grader
 
     @classmethod
     @lru_cache(maxsize=8192)  # like queries read the same runs again and again

@@ -324,7 +324,7 @@ class Run(Line):
     at: Time
     agent_id: Name | None = None
     user_digest: Word | None = None
-    query_hashes: Annotated[str, StringConstraints(pattern=r"^([A-Za-z0-9_~-]{4}){0,32}$")] = ""
+    query_hashes: Annotated[str, StringConstraints(pattern=r"^([A-Za-z0-9_-]{4}){0,32}$")] = ""
     shown: Shown = []
     left_out: Shown = []
     marks: Literal["", "h", "t", "ht", "th"] = ""

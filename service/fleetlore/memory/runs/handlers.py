@@ -71,7 +71,7 @@ async def get_run(call: Call, run: int | str) -> contract.Run:
         left_out=found.left_out,
         held_out=found.is_held_out,
     )
-    for report in found.reports[:1]:
+    if report := found.counted(await read_rules(call.space)) or next(iter(found.reports), None):
         shown.outcome, shown.used = report.outcome, await _readable(call, report.used)
         shown.reported_at, shown.grader = moment(report.at), report.grader
     return shown

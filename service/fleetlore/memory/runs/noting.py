@@ -63,11 +63,7 @@ async def note_run(
         return
     terms, user = b"", b""
     if query.strip() and memory_use != "read_only":
-        words, anchors = (
-            query_fingerprint.of_words(query, searcher.analyses[0]),
-            outcomes.anchors if outcomes else [],
-        )
-        terms = b"".join(words[: query_fingerprint.MOST_TERMS - len(anchors)] + anchors)
+        terms = b"".join(query_fingerprint.of_words(query, searcher.analyses[0]))
         user = query_fingerprint.of_user(call.caller.user(searcher.sieve.filters.user_id))
     marks = "h" if searcher.is_held_out else "t" * (on_trial is not None)
     known = outcomes if outcomes and not searcher.is_held_out else Outcomes()

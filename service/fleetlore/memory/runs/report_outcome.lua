@@ -1,4 +1,8 @@
 -- include: runs records
+local function standing_of(report)
+  return 2 * bit_of(report.marks:find('t')) + bit_of(report.marks:find('w'))
+end
+
 local run = find_run(name)
 if not run then
   return refuse('missing')
@@ -13,15 +17,29 @@ local lists = call('HMGET', base .. Key.lists, '=trusted_graders', '=distrusted_
 local own = ' ' .. actor .. ' '
 local is_trusted = (#(lists[1] or '') <= 2 or lists[1]:find(own, 1, true)) and not (lists[2] or ''):find(own, 1, true)
 local marks = (has_warrant and 'w' or '') .. (is_trusted and 't' or '')
-local last = run.reports[1]
-local old_outcome, old_at, old_grader, old_rest = (last or ''):match('^(%d+):(%d+):([^:]*):(.*)$')
 local at, rest = stamp() - skew, marks .. ':' .. table.concat(known, ',')
-if last and (old_outcome == int(outcome) and old_rest == rest or (queued or at) < tonumber(old_at)) then
-  return done(format('unchanged %s ', old_outcome))
+local new, kept = read_report(format('%d:%d:%s:%s', outcome, queued or at, actor, rest)), {}
+local last = run.reports[1] and read_report(run.reports[1])
+local is_repeat = last and last.outcome == new.outcome and last.rest == rest
+for _, packed in ipairs(run.reports) do
+  local report = read_report(packed)
+  is_repeat = is_repeat or report.grader == actor and report.at > new.at
+  kept[#kept + 1] = report.grader ~= actor and report or nil
+end
+if is_repeat then
+  return done(format('unchanged %d ', last.outcome))
+end
+
+-- Beside the latest report, a run keeps the one that is likeliest to count, so that no stranger pushes it out.
+kept[#kept + 1] = new
+table.sort(kept, function(one, other) return one.at > other.at or one.at == other.at and one == new and other ~= new end)
+if kept[3] and standing_of(kept[3]) > standing_of(kept[2]) then
+  kept[2] = kept[3]
 end
 calibrate(run, -1)
-run.reports = { format('%d:%d:%s:%s', outcome, queued or at, actor, rest), old_grader == actor and run.reports[2] or old_grader ~= actor and last or nil }
+run.reports = { kept[1].packed, kept[2] and kept[2].packed }
 calibrate(run, 1)
 save_run(run)
 post_run(run)
-return done(format('%s %d %s', last and 'replaced' or 'added', outcome, run.marks:find('t') and run.agent or ''))
+local state = kept[1] ~= new and 'unchanged' or last and 'replaced' or 'added'
+return done(format('%s %d %s', state, kept[1].outcome, run.marks:find('t') and run.agent or ''))

@@ -24,7 +24,6 @@ from fleetlore.store.scripts import script
 from fleetlore.store.space import together
 
 _CANDIDATES = 12  # by their own text, and as many by their verdicts
-_ANCHORS = 5  # of the best matches, which stand for a run's meaning
 _EFFECT_WEIGHT = 14  # in units of the best relevance
 _EXPLORATION = 0.5  # of an effect's spread
 _MORE_IF_SELECTIVE = 8  # since the index also holds verdicts that do not count
@@ -56,7 +55,7 @@ class Feedback:
         self._direct, self._best = 0.0, 1.0
         self.outcomes = Outcomes()
         self._most_suggested = _CANDIDATES * (_MORE_IF_SELECTIVE if searcher.is_selective else 1)
-        self._is_active = bool(self._judged or searcher.has_outcomes or (searcher.run and near.asked))
+        self._is_active = bool(self._judged) or searcher.has_outcomes
         if self._is_active:
             each = (query_fingerprint.of_words(searcher.query, languages) for languages in searcher.analyses)
             self._terms = list(dict.fromkeys(term for terms in each for term in terms))
@@ -70,11 +69,6 @@ class Feedback:
         if len(best := bm25.best_of(scores, _CANDIDATES)):
             self._direct = min(1, float(scores[best[0]]) / (1 + bm25.MEANING_WEIGHT * bool(self._meaning)))
             self._best = float(scores[best[0]])
-        if self._meaning:
-            layers, spots = self._searcher.layers, self._reader.records_at(places[best[:_ANCHORS]])
-            self.outcomes.anchors = [
-                query_fingerprint.of_match(layers[space].suffix, *at) for space, at in spots
-            ]
         reads = [self._suggested(section, mask) for section in self._judged]
         if self._searcher.has_outcomes:
             reads.append(self._seen_by_like_runs(mask))
@@ -138,9 +132,7 @@ class Feedback:
         return verdict_weights.weigh([own, *others], self._terms, self._meaning, self._direct)[0]
 
     async def _seen_by_like_runs(self, mask: Mask | None) -> list[tuple[float, int]]:
-        anchors = self.outcomes.anchors
-        self.outcomes = outcomes = await read_outcomes(self._searcher, self._reader, self._terms + anchors)
-        outcomes.anchors = anchors
+        self.outcomes = outcomes = await read_outcomes(self._searcher, self._reader, self._terms)
         return [(math.inf, at) for at in (*outcomes.effects, *outcomes.cited) if mask is None or mask[at]]
 
     async def _suggested(self, section: Section, mask: Mask | None) -> list[tuple[float, int]]:

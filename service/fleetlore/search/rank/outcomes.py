@@ -14,7 +14,6 @@ from fleetlore.search.index.postings import numbered
 from fleetlore.search.index.reader import IndexReader
 from fleetlore.search.index.searcher import Searcher
 from fleetlore.search.index.survey import Layer
-from fleetlore.search.rank.query_fingerprint import BAND_MARK
 from fleetlore.search.rank.verdict_weights import Floats, Table
 from fleetlore.store.ledger import ONE
 from fleetlore.store.runs import (
@@ -44,7 +43,6 @@ class Outcomes:
     spreads: dict[int, float] = field(default_factory=dict)
     places: dict[str, int] = field(default_factory=dict)  # by the names that runs have for records
     cited: dict[int, Table] = field(default_factory=dict)  # what runs said that they used, as verdicts
-    anchors: list[bytes] = field(default_factory=list)  # terms for the query's meaning, if that counts
 
     def predicted(self, shown: Sequence[str]) -> float:
         return sum(self.effects.get(self.places.get(name, -1), 0) for name in shown) - self.usual
@@ -150,7 +148,7 @@ def _cite(found: Outcomes, runs: Sequence[tuple[Run, Report]], places: dict[str,
             if run.at >= reworded and (amount := round((2 * report.outcome - 1) * ONE)):
                 table = found.cited.setdefault(place, Table([], [], None))
                 table.amounts.append(amount)
-                table.terms.append(run.terms.partition(BAND_MARK)[0].encode())
+                table.terms.append(run.terms.encode())
     found.cited = {
         at: Table(t.amounts[-_CITATIONS:], t.terms[-_CITATIONS:], None) for at, t in found.cited.items()
     }

@@ -15,7 +15,7 @@ from fleetlore.store.records import digest
 from fleetlore.text.terms import analyzer
 
 BAND_MARK = "~"  # it begins each term that stands for meaning, and those come last
-MOST_TERMS, _MOST_CHARACTERS = 32, 4096
+_MOST_TERMS, _MOST_CHARACTERS = 32, 4096
 _BITS, _BANDS = 528, 24
 
 
@@ -30,8 +30,8 @@ def of_words(query: str, languages: tuple[str, ...]) -> list[bytes]:
     terms = analyzer.query_terms(
         query if len(query) <= 2 * half else f"{query[:half]} {query[-half:]}", languages
     )
-    if len(terms) > MOST_TERMS:
-        terms = terms[: MOST_TERMS // 2] + terms[-MOST_TERMS // 2 :]
+    if len(terms) > _MOST_TERMS:
+        terms = terms[: _MOST_TERMS // 2] + terms[-_MOST_TERMS // 2 :]
     return list(dict.fromkeys(map(_term, terms))) or [digest(query.strip())[:4]]
 
 
@@ -54,11 +54,6 @@ def of_meaning(vector: NDArray[np.float32]) -> bytes:
 def bands(sketch: bytes) -> list[bytes]:
     """Terms of 12 bits each, of which queries that mean the same are likely to share some."""
     return [b"%b%c%b" % (BAND_MARK.encode(), ord("A") + i, sketch[2 * i : 2 * i + 2]) for i in range(_BANDS)]
-
-
-def of_match(space: str, scope: str, number: int) -> bytes:
-    """A term for one of the best matches by meaning. Queries that mean the same share those, if no words."""
-    return BAND_MARK.encode() + digest(f"{space} {scope} {number}")[:3]
 
 
 def unpacked(sketches: Sequence[str | bytes]) -> NDArray[np.uint8]:

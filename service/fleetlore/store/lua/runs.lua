@@ -55,12 +55,20 @@ local function find_run(name)
   return live and run or nil
 end
 
--- Counts a run's report into the sums (`sign` is 1), or out of them (-1).
+local function read_report(packed)
+  local outcome, at, grader, rest = packed:match('^(%d+):(%d+):([^:]*):(.*)$')
+  return { packed = packed, outcome = tonumber(outcome), at = tonumber(at), grader = grader, marks = rest:match('%a*'), rest = rest }
+end
+
+-- Counts a run's latest trusted report into the sums (`sign` is 1), or out of them (-1).
 local function calibrate(run, sign)
-  local outcome, marks = (run.reports[1] or ''):match('^(%d+):%d+:[^:]*:(%a*)')
-  if outcome and marks:find('t') and run.expected ~= '' and run.predicted ~= '0' then
-    call('HINCRBY', base .. Key.run_state, 'agreement', int(sign * run.predicted * (outcome - run.expected)))
-    call('HINCRBY', base .. Key.run_state, 'spread', int(sign * run.predicted * run.predicted))
+  for _, packed in ipairs(run.expected ~= '' and run.predicted ~= '0' and run.reports or {}) do
+    local report = read_report(packed)
+    if report.marks:find('t') then
+      call('HINCRBY', base .. Key.run_state, 'agreement', int(sign * run.predicted * (report.outcome - run.expected)))
+      call('HINCRBY', base .. Key.run_state, 'spread', int(sign * run.predicted * run.predicted))
+      return
+    end
   end
 end
 
