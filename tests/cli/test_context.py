@@ -52,6 +52,19 @@ def test_it_prints_the_block(stocked):
     assert [text in block for text in (RULE, FACT, "A note", "Lunch")] == [True, True, True, False]
 
 
+def test_read_space_adds_spaces_and_names_them(stocked):
+    stocked("remember --space company", "Staging is wiped on Sundays")
+    stocked("remember --space team", "Staging needs the VPN")
+    stocked("remember --space other", "Staging is off limits")
+    flags = "--read-space company --read-space team"
+    blocks = stocked(f"context staging {flags}").stdout, as_hook(stocked, "staging", flags)
+    hits = stocked(f"recall staging {flags}").stdout
+    for printed in (*blocks, hits):
+        assert [text in printed for text in (FACT, "Sundays", "VPN", "limits")] == [True, True, True, False]
+        assert sorted(re.findall(r"from (default|company|team)", printed)) == ["company", "team"]
+    assert "'default' or 'company' or 'team'" in stocked(f"recall zebra {flags}").stderr
+
+
 def test_without_hook_a_failure_has_its_exit_code(cli):
     assert "max_tokens" in cli("context --max-tokens 1", exits=2).stderr
 

@@ -81,6 +81,9 @@ IdempotencyKey = Annotated[str | None, typer.Option(help="Sending it again repea
 RunName = Annotated[
     str | None, typer.Option(help="A name for this run, for `fleetlore outcome`. Default: FLEETLORE_RUN.")
 ]
+ReadSpaces = Annotated[
+    list[str] | None, typer.Option(help="Read this space's facts, journal and team rules too. Repeatable.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result, or the error, as JSON.")]
 
 

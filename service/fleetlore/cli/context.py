@@ -13,7 +13,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from fleetlore.cli.common import CLIENT_FLAGS, USE, AsJson, RunName, command, from_stdin, open_memory
+from fleetlore.cli.common import (
+    CLIENT_FLAGS,
+    USE,
+    AsJson,
+    ReadSpaces,
+    RunName,
+    command,
+    from_stdin,
+    open_memory,
+)
 from fleetlore.cli.terminal import plain, print_json, warn
 from fleetlore.errors import InvalidArgument
 
@@ -63,6 +72,7 @@ async def context(
     ] = None,
     max_tokens: Annotated[int, typer.Option(help="The block's size, roughly.")] = 2000,
     partition: Annotated[list[str] | None, typer.Option(help="Read this partition too. Repeatable.")] = None,
+    read_space: ReadSpaces = None,
     tag: Annotated[list[str] | None, typer.Option(help="Only records with this tag. Repeatable.")] = None,
     run: RunName = None,
     hook: Annotated[
@@ -72,7 +82,13 @@ async def context(
 ) -> None:
     """Print the block of rules and memories for an agent's prompt."""
     words = " ".join(query or ())
-    asked: dict[str, Any] = {"max_tokens": max_tokens, "partitions": partition, "tags": tag, "run": run}
+    asked: dict[str, Any] = {
+        "max_tokens": max_tokens,
+        "partitions": partition,
+        "spaces": read_space,
+        "tags": tag,
+        "run": run,
+    }
     if hook:
         if ctx.obj is not None:  # when the process began, if it is this command's own
             _end_process(settings.timeout + _GRACE, since=ctx.obj)

@@ -11,6 +11,7 @@ from fleetlore.cli.common import (
     USE,
     AsJson,
     IdempotencyKey,
+    ReadSpaces,
     RunName,
     Tags,
     Text,
@@ -49,6 +50,7 @@ async def recall(
     ] = None,
     tag: Annotated[list[str] | None, typer.Option(help="Only records with this tag. Repeatable.")] = None,
     partition: Annotated[list[str] | None, typer.Option(help="Search this partition too.")] = None,
+    read_space: ReadSpaces = None,
     since: Annotated[str | None, typer.Option(help="From this time or day (ISO 8601).")] = None,
     until: Annotated[str | None, typer.Option(help="Up to this time, or through this day.")] = None,
     as_of: Annotated[str | None, typer.Option(help="What the space held at this time.")] = None,
@@ -76,6 +78,7 @@ async def recall(
             k,
             tags=tag,
             partitions=partition,
+            spaces=read_space,
             author=author,
             any_tags=any_tag,
             not_tags=not_tag,
@@ -88,11 +91,12 @@ async def recall(
         if as_json:
             print_json(found)
             return
-        views.show_records(found.hits)
+        views.show_records(found.hits, settings.space)
         if found.held_out:
             say("This run is held out: facts, the journal and the agent's rules were not searched.", err=True)
         elif not found.hits:
-            say(f"Nothing found in the space {settings.space!r}.", err=True)
+            searched = " or ".join(map(repr, dict.fromkeys([settings.space, *(read_space or ())])))
+            say(f"Nothing found in the space {searched}.", err=True)
 
 
 @command(CLIENT_FLAGS)

@@ -22,22 +22,24 @@ def duration(seconds: float) -> str:
     return f"{seconds} seconds"
 
 
-def show_records(records: Sequence["Record"]) -> None:
+def show_records(records: Sequence["Record"], own_space: str | None = None) -> None:
     for number, record in enumerate(records):
         if number:
             say()
-        say(plain(" · ".join(_heading(record))), dim=True)
+        say(plain(" · ".join(_heading(record, own_space))), dim=True)
         say(record.text, indent=2)
         for variant in record.variants or ():
             say(f"also: {variant}", indent=2)
 
 
-def _heading(record: "Record") -> list[str]:
+def _heading(record: "Record", own_space: str | None) -> list[str]:
+    space = getattr(record, "space", None)  # only a hit has one
     credit, written = record.credit, when(record.created_at)
     occurred = when(record.occurred_at or record.created_at)
     parts = [
         record.id,
         record.kind,
+        space and space != own_space and f"from {space}",
         written,
         occurred != written and f"occurred {occurred}",
         record.kind == "fact" and record.expires_at and f"expires {when(record.expires_at)}",
