@@ -45,7 +45,7 @@ class Header(Line):
     format: int
     space: str
     exported_at: Time
-    policy: dict[str, Any]
+    policy: dict[str, Any]  # only the settings that were chosen
 
 
 class End(Line):
@@ -94,9 +94,9 @@ class Warrant(Part):
 class Credit(Counts):
     graders: list[Grader] = Field(default_factory=list)
     warrants: list[Warrant] = Field(default_factory=list)
-    cited: list[Word] = Field(default_factory=list)
+    cited: list[Word] = Field(default_factory=list)  # digests of the warrants that have counted
     verdicts: Annotated[list[Verdict], Field(max_length=128)] = []
-    folded: Annotated[list[Verdict], Field(max_length=1000)] = []
+    folded: Annotated[list[Verdict], Field(max_length=1000)] = []  # the verdicts before those
 
 
 class RecordLine(Line):
@@ -107,17 +107,17 @@ class RecordLine(Line):
     tags: list[str] = Field(default_factory=list)
     metadata: Metadata = None
     occurred_at: AnyTime | None = None
-    asserted_at: Time | None = None
+    asserted_at: Time | None = None  # when it was last repeated, or its job was submitted
     updated_at: Time | None = None
     updated_by: Name | None = None
     credit: Credit | None = None
-    follows: bool = False
-    late: bool = False
+    follows: bool = False  # it continues the run of the record before it, which recall weighs
+    late: bool = False  # written or moved during the export: it replaces the line with its id or key
 
 
 class Statement(Part):
     agent_id: Name | None = None
-    alias: Word | None = None
+    alias: Word | None = None  # the id of the scratch record that it was kept from
     text: str
     tags: list[str] = Field(default_factory=list)
     metadata: Metadata = None
@@ -133,8 +133,9 @@ class Stated(RecordLine):
     metadata: dict[Id, Value] | None = None
     expires_at: Time | None = None
     restated_at: AnyTime | None = None
-    returned_at: Time | None = None
+    returned_at: Time | None = None  # when an earlier value became current again
     returned_by: Name | None = None  # format 2 has this in place of the names in `away`
+    # Each time that it was not current: from when, until when, who replaced it and who brought it back.
     away: Annotated[
         list[tuple[Time, Time] | tuple[Time, Time, Name | None, Name | None]], Field(max_length=16)
     ] = []
@@ -155,9 +156,9 @@ class EarlierValue(Stated):
 
 class JournalEntry(RecordLine):
     type = "journal"
-    merged_into: Word | None = None
-    pending: bool = False
-    kept_from: Time | None = None
+    merged_into: Word | None = None  # an earlier line's id
+    pending: bool = False  # not yet merged
+    kept_from: Time | None = None  # when a merged entry's retention counts from
 
 
 class Listed(Part):
@@ -186,10 +187,10 @@ class ReplacedLearning(Stated, Listed):
     type = "replaced_learning"
     ended_at: Time
     ended_by: Name | None = None
-    round: Count
+    round: Count  # which replacement of the list dropped it
     position: Count
     pinned: bool = False
-    heirs: Annotated[list[Word], Field(max_length=MAX_ITEMS)] = []
+    heirs: Annotated[list[Word], Field(max_length=MAX_ITEMS)] = []  # the rules that got its credit
 
     @property
     def scope(self) -> Scope:
@@ -214,7 +215,7 @@ class Checkpoint(Stated):
     type = "checkpoint"
     user_id: Name
     title: str
-    title_prefixed: bool = False
+    title_prefixed: bool = False  # the server put the `log_entry` before the title
     topic: Topic
     sensitivity: Literal["public", "normal", "sensitive"]
     log_entry: Literal["decision", "status", "result"] | None = None
@@ -271,7 +272,7 @@ class Partition(Line):
     opened_at: Time
     used_at: Time
     closed_at: Time | None = None
-    implicit: bool = False
+    implicit: bool = False  # a write opened it
     reopened: bool = False
 
 
@@ -288,7 +289,7 @@ class Tombstone(Line):
     at: Time
     partition: Name | None = None
     agent_id: Name | None = None
-    own_since: Time | None = None
+    own_since: Time | None = None  # when `agent_id`, who erased the record, had written it
 
 
 class Erased(Line):
@@ -314,7 +315,7 @@ class Report(Part):
     outcome: Share
     at: Time
     grader: Name | None = None
-    marks: Literal["", "w", "t", "wt"] = ""
+    marks: Literal["", "w", "t", "wt"] = ""  # w: with a warrant; t: by a trusted grader
     used: Shown = []
 
 
@@ -327,7 +328,7 @@ class Run(Line):
     query_hashes: Annotated[str, StringConstraints(pattern=r"^([A-Za-z0-9_~-]{4}){0,32}$")] = ""
     shown: Shown = []
     left_out: Shown = []
-    marks: Literal["", "h", "t", "ht", "th"] = ""
+    marks: Literal["", "h", "t", "ht", "th"] = ""  # h: held out; t: rules were on trial
     expected: Share | None = None
     predicted: Annotated[float, Field(ge=-1000, le=1000)] = 0
     reports: Annotated[list[Report], Field(max_length=2)] = []
