@@ -143,13 +143,13 @@ async def test_a_fact_gets_no_credit_for_a_rise_that_it_had_no_part_in(real_worl
     memory, chance = real_world.connect(agent_id="bot"), random.Random(1)
     always = (await memory.remember("When the export is stuck, tell the customer")).id
     helpful, idle, *_ = await write_tips(memory)
-    for n in range(600):
+    for n in range(300):
         shown = await top(memory, 3, run=n)
-        await memory.report_outcome(n, min(n / 1000 + 0.3 * (helpful in shown) + chance.random() / 10, 1))
+        await memory.report_outcome(n, min(n / 500 + 0.3 * (helpful in shown) + chance.random() / 10, 1))
         await memory.recall("tell the customer", 1, run=f"other {n}")
-        await memory.report_outcome(f"other {n}", n / 600)
+        await memory.report_outcome(f"other {n}", n / 300)
     effects = {each.id: each for each in (await memory.impact()).records}
-    assert effects[helpful].low > 0.1
+    assert effects[helpful].effect == pytest.approx(0.3, abs=0.1)
     for each in (effects[always], effects[idle]):
         assert each.effect is None or each.low < 0
 

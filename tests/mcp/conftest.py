@@ -18,9 +18,11 @@ from fleetlore.app import create_app
 def stdio():
     """Makes a client of a new `fleetlore mcp`. Settings are given in lower case, without their prefix."""
 
-    def connect(mode="auto", **settings):
+    def connect(mode="auto", flags=(), **settings):
         env = {f"FLEETLORE_{name.upper()}": str(value) for name, value in settings.items()}
-        command = StdioServerParameters(command=sys.executable, args=["-m", "fleetlore", "mcp"], env=env)
+        command = StdioServerParameters(
+            command=sys.executable, args=["-m", "fleetlore", "mcp", *flags], env=env
+        )
         return Client(command, mode=mode)
 
     return connect

@@ -92,3 +92,13 @@ async def test_it_can_be_turned_off(fleet, real_world, http, stdio, way):
         stdio(url=url, own_only=0) if way == "variable" else http(url, headers) as client,
     ):
         assert (await client.call_tool("forget", {"agent_id": "ann"})).structured_content["erased"] == 3
+
+
+async def test_a_model_reads_only_the_other_spaces_that_the_command_names(real_world, stdio):
+    for space in ("company", "globex"):
+        await real_world.connect(space=space).remember(f"The safe of {space} is blue")
+    flags = ["--read-space", "company"]
+    async with stdio(flags=flags, url=real_world.url, key_prefix=real_world.prefix) as client:
+        allowed, refused = [await client.call_tool("recall", {"spaces": [s]}) for s in ("company", "globex")]
+    assert [hit["space"] for hit in allowed.structured_content["hits"]] == ["company"]
+    assert refused.content[0].text.startswith("forbidden: ")

@@ -192,7 +192,7 @@ async def open_briefly(settings: "Settings") -> AsyncIterator["Store"]:
 
 
 @asynccontextmanager
-async def open_memory(settings: "Settings", own_only: bool = False) -> AsyncIterator["Memory"]:
+async def open_memory(settings: "Settings") -> AsyncIterator["Memory"]:
     """A client of the fleetlore server, the given Redis or the private one, for a command that soon ends."""
     from fleetlore.client.direct import eviction_warning
     from fleetlore.client.memory import Memory
@@ -200,7 +200,7 @@ async def open_memory(settings: "Settings", own_only: bool = False) -> AsyncIter
     if settings.is_remote:
         from fleetlore.client.remote import Remote
 
-        memory = Memory(Remote(settings), settings.space, _caller(settings, "cli", own_only))
+        memory = Memory(Remote(settings), settings.space, _caller(settings, "cli"))
         try:
             yield memory
         finally:
@@ -209,25 +209,24 @@ async def open_memory(settings: "Settings", own_only: bool = False) -> AsyncIter
         async with open_briefly(settings) as store:
             if message := eviction_warning(await store.info()):
                 warn(message)
-            yield client(settings, store, "cli", own_only)
+            yield client(settings, store, "cli")
 
 
-def client(settings: "Settings", store: "Store", interface: str, own_only: bool = False) -> "Memory":
+def client(settings: "Settings", store: "Store", interface: str) -> "Memory":
     """A client of `store`. `interface` is recorded as a checkpoint's provenance."""
     from fleetlore.client.direct import Direct
     from fleetlore.client.memory import Memory
 
-    return Memory(Direct(store), settings.space, _caller(settings, interface, own_only))
+    return Memory(Direct(store), settings.space, _caller(settings, interface))
 
 
-def _caller(settings: "Settings", interface: str, own_only: bool) -> "Caller":
+def _caller(settings: "Settings", interface: str) -> "Caller":
     from fleetlore.contract.caller import Caller
 
     # The private Redis is one person's.
-    caller = Caller(
+    return Caller(
         settings.agent_id,
         settings.user_id or (None if settings.url else "default"),
         interface,
         run=settings.run,
     )
-    return caller.confined() if own_only else caller

@@ -19,7 +19,7 @@ from fleetlore.cli.common import (
     open_briefly,
     open_memory,
 )
-from fleetlore.errors import FleetloreError, Unavailable
+from fleetlore.errors import FleetloreError, InvalidArgument, Unavailable
 
 if TYPE_CHECKING:
     from fleetlore.contract.settings import Settings
@@ -141,6 +141,9 @@ async def mcp(
     settings: "Settings",
     compact: Annotated[bool, typer.Option("--compact", help="Give short results, as text alone.")] = False,
     own_only: _OwnOnly = True,
+    read_space: Annotated[
+        list[str] | None, typer.Option(help="A space that the model may read too. Repeatable.")
+    ] = None,
 ) -> None:
     """Serve MCP over stdio. Needs nothing else running."""
     import fleetlore_workers
@@ -148,11 +151,15 @@ async def mcp(
 
     with _stop_on_signal() as stop:
         if settings.is_remote:
-            async with open_memory(settings, own_only) as memory:
-                await _until(stop, serve_stdio(memory, compact))
+            if read_space:
+                raise InvalidArgument("--read-space: through a server, give it to `fleetlore token create`.")
+            async with open_memory(settings) as memory:
+                await _until(stop, serve_stdio(memory._confined() if own_only else memory, compact))
             return
         async with _watched(open_briefly(settings)) as store:
-            serving = _until(stop, serve_stdio(client(settings, store, "mcp", own_only), compact))
+            memory = client(settings, store, "mcp")
+            memory = memory._confined(read_space or ()) if own_only else memory
+            serving = _until(stop, serve_stdio(memory, compact))
             await _together(stop, serving, fleetlore_workers.run(store, None, stop))
 
 

@@ -1,7 +1,7 @@
 """The async SDK."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -83,9 +83,9 @@ class Memory(Operations):
             self._backend, checked_name("space", space) or self._space, caller, self._session_id
         )
 
-    def _confined(self) -> Self:
+    def _confined(self, read_spaces: Sequence[str] = ()) -> Self:
         """A client that acts as its own agent and user alone, for a model's tools."""
-        return type(self)(self._backend, self._space, self._caller.confined(), self._session_id)
+        return type(self)(self._backend, self._space, self._caller.confined(read_spaces), self._session_id)
 
     @asynccontextmanager
     async def session(self, session_id: str | None = None) -> AsyncIterator[Self]:

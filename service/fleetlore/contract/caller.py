@@ -1,5 +1,6 @@
 """Who is calling, and what their token allows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -47,9 +48,9 @@ class Caller:
     is_confined: bool = False
     run: str | None = None  # of the reads that name none
 
-    def confined(self) -> "Caller":
+    def confined(self, read_spaces: Sequence[str] = ()) -> "Caller":
         """As an agent's token that is bound to whom they say they are, or to nobody if they name none."""
-        grant = self.grant or Grant("", "agent", ("*",))
+        grant = self.grant or Grant("", "agent", ("*",), read_spaces=tuple(read_spaces))
         role = min(grant.role, "agent", key=ROLES.index)
         grant = replace(grant, role=role, agent_id=self.agent(), user_id=self.user())
         return replace(self, grant=grant, is_confined=True)

@@ -1,6 +1,6 @@
 """For Pydantic AI: a capability that gives each run its context, and the MCP server's tools as a toolset."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -64,13 +64,19 @@ def _task(context: RunContext[Any]) -> str:
 
 
 def memory_toolset(
-    memory: Memory, *, max_retries: int = 3, own_only: bool = True, id: str | None = None
+    memory: Memory,
+    *,
+    max_retries: int = 3,
+    own_only: bool = True,
+    id: str | None = None,
+    read_spaces: Sequence[str] = (),
 ) -> FunctionToolset[Any]:
     """The tools and their instructions, for the space, agent and user of `memory`.
 
-    Unless `own_only` is false, the model can act as no other agent or user. Durable execution needs an `id`.
+    Unless `own_only` is false, the model can act as no other agent or user, and can read no other spaces than
+    `read_spaces`. Through a server, the token names those. Durable execution needs an `id`.
     """
-    memory = memory._confined() if own_only else memory
+    memory = memory._confined(read_spaces) if own_only else memory
     return FunctionToolset(
         [_bound(tool, memory) for tool in catalog.TOOLS.values()],
         id=id,
