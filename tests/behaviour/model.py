@@ -55,6 +55,7 @@ class Record:
     is_pinned: bool = False
     place: tuple = ()  # what orders a list of learnings
     is_reworded: bool = False
+    has_lapsed: bool = False  # a statement of it has expired, and only a worker gives it a later time
 
     def by(self, agent):
         return [said for said in self.said if agent and said.agent == agent]
@@ -69,7 +70,7 @@ class Record:
         that has left them.
         """
         first = self.said[0].serial
-        return min(self.lineage, first) if self.key or self.is_reworded else first, first
+        return min(self.lineage, first) if self.key or self.is_reworded or self.has_lapsed else first, first
 
     @property
     def time(self):
@@ -221,6 +222,8 @@ class Model:
         self.day += 1
         self.erase(self.where(kind="partition"))
         ends = {(r.id, said.row, said.alias): said.ends for r in self.records.values() for said in r.said}
+        for record in self.records.values():
+            record.has_lapsed |= any(ends[record.id, s.row, s.alias] == self.day for s in record.said)
         self.withdraw(lambda record, said: ends[record.id, said.row, said.alias] == self.day)
 
     def content(self, record):

@@ -497,3 +497,23 @@ async def test_a_revert_from_one_twin_to_the_other_leaves_one_value(memory, eve)
     await roll_back(memory, since)
     assert await values(memory) == [("Gold", None)]
     assert ids((await memory.recall(as_of=then)).hits) == [gold]
+
+
+async def test_a_shared_rule_that_the_agent_wrote_again_counts_as_erased(memory, eve):
+    await memory.configure(teams={"crew": ["*"]})
+    (rule,) = (await eve.append_learning(learnings=RULES[:1])).ids
+    since = await now()
+    await eve.share_learning(rule, "crew")
+    await eve.append_learning(learnings=RULES[:1])
+    assert await roll_back(memory, since) == (1, 1, 0, 0)
+    assert ids(await rules(eve)) == [rule]
+
+
+async def test_a_preview_counts_the_agents_statement_of_a_rule_that_returns(memory, eve):
+    await memory.configure(teams={"crew": ["*"]})
+    (rule,) = (await memory.append_learning(learnings=RULES[:1], team="crew")).ids
+    since = await now()
+    await eve.append_learning(learnings=RULES[:1], team="crew")
+    await eve.append_learning(replace_with=[], team="crew")
+    assert await roll_back(memory, since) == (1, 1, 0, 0)
+    assert (await memory.get(rule)).statements is None

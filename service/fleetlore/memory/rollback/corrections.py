@@ -19,6 +19,7 @@ from fleetlore.store.scopes import FACTS, UNDO, Scope
 from fleetlore.store.scripts import script
 from fleetlore.store.space import scan
 from fleetlore.store.statements import Statement
+from fleetlore.store.values import Escaped
 
 
 class Prolonged(NamedTuple):
@@ -55,7 +56,9 @@ def _restore_correction(
 
 
 @script
-def _restore_list(receipt: str, read: AsRead, scope_id: Scope, position: int) -> bool: ...
+def _restore_list(
+    receipt: str, read: AsRead, scope_id: Scope, position: int, agent: Escaped, since: int, latest: int
+) -> bool: ...
 
 
 async def plan(aspects: Sequence[Aspect], rollback: Rollback, first: str) -> Step:
@@ -90,8 +93,16 @@ def _plan_record(
     if left := restoring.get("list"):
         if not selection.takes_whole(rollback.latest(record)):
             step.restored.append(record.id.removeprefix(REPLACED_ID))
+            rollback.relisted.add(record.id)
             step.writes.append(
-                _restore_list(rollback.receipt, record.as_read, left.body["list"], left.times["position"])
+                _restore_list(
+                    rollback.receipt,
+                    record.as_read,
+                    left.body["list"],
+                    left.times["position"],
+                    selection.author,
+                    *rollback.window,
+                )
             )
     elif restoring and (restoration := _restoration(rollback, found, restoring, images)):
         step.restored += [

@@ -13,7 +13,7 @@ from fleetlore.memory.erasure.receipts import Undone, read_progress, read_undone
 from fleetlore.memory.erasure.selection import Selection
 from fleetlore.memory.rollback.planning import ERASING, read_step
 from fleetlore.memory.rollback.steps import Rollback
-from fleetlore.store.records import new_id
+from fleetlore.store.records import REPLACED_ID, new_id
 from fleetlore.store.scopes import EVERYWHERE
 from fleetlore.store.scripts import script, write
 from fleetlore.store.space import Space
@@ -91,10 +91,11 @@ async def _preview(rollback: Rollback) -> RolledBack:
         restored |= dict.fromkeys(step.restored)
         cursor, lost, unlisted = step.following or ERASING, lost + step.lost, unlisted + step.not_restorable
     targets = [
-        target
+        target._replace(id=target.id.removeprefix(REPLACED_ID))
         async for records in rollback.selection.pages(rollback.space)
         for record in records
-        if not record.scope.is_replaced and (target := rollback.selection.target(rollback.latest(record)))
+        if not record.scope.is_replaced or record.id in rollback.relisted
+        if (target := rollback.selection.target(rollback.latest(record)))
     ]
     lost += [target.id for target in targets if target.is_loss]
     ids = [*restored, *(target.id for target in targets), *rollback.verdicts.ids]

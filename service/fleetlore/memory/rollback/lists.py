@@ -77,6 +77,7 @@ async def _plan_list(rollback: Rollback, past: Scope) -> Step:
             kept.add(rule.lookup)
             returning.append(rule.id)
             step.restored.append(id)
+            rollback.relisted.add(rule.id)
         else:
             step.lost.append(id)
     if returning:

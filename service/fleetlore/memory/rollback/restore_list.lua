@@ -13,7 +13,12 @@ local id = live_id(rule.id)
 local twin = rule.scope ~= list and look_up(list, rule.lookup)
 if twin then -- its author has written it again
   put_credit(rule, unpack(whole_credit(twin)))
+  local writer, worded = twin.edited and twin.editor or twin.author, twin.edited or created(twin)
   erase(twin, 'replaced')
+  if writer == agent and worded >= since and worded <= latest then -- the erasure would have taken it
+    update_receipt(receipt, 1, 0)
+    note_undone(receipt, twin.id, 'not_restorable', 0)
+  end
 end
 if rule.scope ~= list then
   raise_version(rule.scope)

@@ -19,6 +19,8 @@ class Rollback:
     rewritten: dict[str, Stored] = field(default_factory=dict)
     # Where a key's value would have taken its old id back, this maps that id to the one it is stored under.
     stored_ids: dict[str, str] = field(default_factory=dict)
+    # The replaced rules that would be back in a list, where the erasure then finds them.
+    relisted: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self.verdicts = Retraction(self.space, dry_run=not self.receipt, receipt=self.receipt)
