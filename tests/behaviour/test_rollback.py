@@ -517,3 +517,24 @@ async def test_a_preview_counts_the_agents_statement_of_a_rule_that_returns(memo
     await eve.append_learning(replace_with=[], team="crew")
     assert await roll_back(memory, since) == (1, 1, 0, 0)
     assert (await memory.get(rule)).statements is None
+
+
+async def test_a_value_takes_no_labels_from_the_agents_rewording_of_it(memory, eve):
+    gold = (await memory.remember("Gold", "plan", ["true"])).id
+    since = await now()
+    await eve.update(gold, "Tin", tags=["false"])
+    await eve.update(gold, tags=["worse"])
+    await roll_back(memory, since)
+    value = await memory.get(gold)
+    assert (value.text, value.tags) == ("Gold", ["true"])
+
+
+async def test_a_revert_that_only_undid_the_agent_makes_no_value_late(memory, eve):
+    gold = (await memory.remember("Gold", "plan", occurred_at=datetime(2024, 3, 1, tzinfo=UTC))).id
+    since = await now()
+    await eve.remember("Tin", "plan")
+    await memory.revert("plan", gold)
+    await eve.remember("Lead", "plan")
+    await memory.remember("Silver", "plan", occurred_at=datetime(2024, 4, 1, tzinfo=UTC))
+    await roll_back(memory, since)
+    assert await recalled(memory) == ["Silver"]

@@ -29,6 +29,7 @@ class Act(NamedTuple):
     agent: str | None
     as_of: int = 0  # the time that the value is as of from then on
     may_be_late: bool = False  # it went straight to the history when it was written
+    is_revert: bool = False
 
 
 class Retimed(NamedTuple):
@@ -122,7 +123,10 @@ def _beginnings(value: Stored) -> list[Act]:
         ]
     first_end = value.away[0].ended if value.away else value.times.get("ended")
     said[0] = said[0]._replace(may_be_late=first_end is not None and first_end <= value.worded)
-    return [*said, *(Act(a.returned, True, value.id, a.returner, a.returned) for a in value.away)]
+    return [
+        *said,
+        *(Act(a.returned, True, value.id, a.returner, a.returned, is_revert=True) for a in value.away),
+    ]
 
 
 def _had_acted_on_current(selection: Selection, values: Sequence[Stored], time: int) -> bool:
@@ -147,7 +151,7 @@ def _replay(acts: Sequence[Act], staying: Sequence[Stored]) -> dict[str, Tenures
     current, as_of = None, 0
     for act in acts:
         if act.begins and act.value == current:
-            as_of = max(as_of, act.as_of)
+            as_of = as_of if act.is_revert else max(as_of, act.as_of)  # such a revert changes nothing
         elif not (act.may_be_late and current and act.as_of < as_of):
             if current:
                 ends[current] = act.time, act.agent

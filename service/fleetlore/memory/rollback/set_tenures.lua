@@ -25,6 +25,12 @@ local function take_id_back(record, rewordings)
     pass_credit(find(id), record)
   end
   local own, wanted = record.id, rewordings[#rewordings]
+  for _, id in ipairs(images_of(wanted)) do -- those from after the rewording hold the labels of the agent's words
+    local image = find(id)
+    if image.ended > find(rewordings[1]).edited then
+      erase(image, 'replaced')
+    end
+  end
   local aside = rename(find(wanted), Const.REPLACED_ID .. wanted)
   record = rename(record, wanted)
   rename(aside, own)
