@@ -155,8 +155,10 @@ def _replay(acts: Sequence[Act], staying: Sequence[Stored]) -> dict[str, Tenures
         elif not (act.may_be_late and current and act.as_of < as_of):
             if current:
                 ends[current] = act.time, act.agent
-            current, as_of = act.value if act.begins else None, act.as_of
+            current = act.value if act.begins else None
             if current and (end := ends[current]):
+                if not (act.is_revert and end[0] == act.time):  # else it was current until this very revert
+                    as_of = act.as_of
                 away[current] += [Absence(end[0], act.time, end[1], act.agent)] * (end[0] < act.time)
                 ends[current] = None
     return {
