@@ -538,3 +538,12 @@ async def test_a_revert_that_only_undid_the_agent_makes_no_value_late(memory, ev
     await memory.remember("Silver", "plan", occurred_at=datetime(2024, 4, 1, tzinfo=UTC))
     await roll_back(memory, since)
     assert await recalled(memory) == ["Silver"]
+
+
+async def test_a_record_that_the_agent_reworded_and_worded_back_stays(memory, eve):
+    fact = (await memory.remember("Gold")).id
+    since = await now()
+    for text in ("Tin", "Gold"):
+        await eve.update(fact, text)
+    assert await roll_back(memory, since) == (0, 1, 0, 0)
+    assert (await memory.get(fact)).updated_by is None

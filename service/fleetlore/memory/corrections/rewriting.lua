@@ -60,6 +60,9 @@ local function rewrite(record, change, changes)
     if change.is_found_by_words then
       set_lookup(record, new.lookup)
     end
+    for name, value in pairs(changes) do
+      record[name] = value or nil
+    end
     record.labels = new.labels
     repost(record, new.terms)
     new = record
