@@ -497,3 +497,53 @@ async def test_a_revert_from_one_twin_to_the_other_leaves_one_value(memory, eve)
     await roll_back(memory, since)
     assert await values(memory) == [("Gold", None)]
     assert ids((await memory.recall(as_of=then)).hits) == [gold]
+
+
+async def test_a_shared_rule_that_the_agent_wrote_again_counts_as_erased(memory, eve):
+    await memory.configure(teams={"crew": ["*"]})
+    (rule,) = (await eve.append_learning(learnings=RULES[:1])).ids
+    since = await now()
+    await eve.share_learning(rule, "crew")
+    await eve.append_learning(learnings=RULES[:1])
+    assert await roll_back(memory, since) == (1, 1, 0, 0)
+    assert ids(await rules(eve)) == [rule]
+
+
+async def test_a_preview_counts_the_agents_statement_of_a_rule_that_returns(memory, eve):
+    await memory.configure(teams={"crew": ["*"]})
+    (rule,) = (await memory.append_learning(learnings=RULES[:1], team="crew")).ids
+    since = await now()
+    await eve.append_learning(learnings=RULES[:1], team="crew")
+    await eve.append_learning(replace_with=[], team="crew")
+    assert await roll_back(memory, since) == (1, 1, 0, 0)
+    assert (await memory.get(rule)).statements is None
+
+
+async def test_a_value_takes_no_labels_from_the_agents_rewording_of_it(memory, eve):
+    gold = (await memory.remember("Gold", "plan", ["true"])).id
+    since = await now()
+    await eve.update(gold, "Tin", tags=["false"])
+    await eve.update(gold, tags=["worse"])
+    await roll_back(memory, since)
+    value = await memory.get(gold)
+    assert (value.text, value.tags) == ("Gold", ["true"])
+
+
+async def test_a_revert_that_only_undid_the_agent_makes_no_value_late(memory, eve):
+    gold = (await memory.remember("Gold", "plan", occurred_at=datetime(2024, 3, 1, tzinfo=UTC))).id
+    since = await now()
+    await eve.remember("Tin", "plan")
+    await memory.revert("plan", gold)
+    await eve.remember("Lead", "plan")
+    await memory.remember("Silver", "plan", occurred_at=datetime(2024, 4, 1, tzinfo=UTC))
+    await roll_back(memory, since)
+    assert await recalled(memory) == ["Silver"]
+
+
+async def test_a_record_that_the_agent_reworded_and_worded_back_stays(memory, eve):
+    fact = (await memory.remember("Gold")).id
+    since = await now()
+    for text in ("Tin", "Gold"):
+        await eve.update(fact, text)
+    assert await roll_back(memory, since) == (0, 1, 0, 0)
+    assert (await memory.get(fact)).updated_by is None
