@@ -213,9 +213,9 @@ SHORT_COMMANDS = {
     "recall": [
         "x -k 3 --kind fact --tag a --partition p --since 2020-01-01 --until 2040-01-01 --include-sensitive",
         "--as-of 2040-01-01 --author a --any-tag a --not-tag b --where '{\"n\": 1}' --min-relevance 0.1",
-        "x --run r",
+        "x --run r --read-space company",
     ],
-    "context": ["x --max-tokens 99 --partition p --tag a --run r"],
+    "context": ["x --max-tokens 99 --partition p --tag a --run r --read-space company"],
     "outcome": [f"r good --used id --warrant w {ONCE}"],
     "impact": ["--since 2020-01-01 --until 2021-01-01 --by-agent ann --order harm --limit 3"],
     "remember": [f"text --key k --tag a {ONCE} {DATED} --ttl-seconds 60"],

@@ -87,7 +87,9 @@ async def test_by_author_tags_and_metadata(memory, kind):
         assert await found(memory, kind, **filters) == list(expected), filters
 
 
-@pytest.mark.parametrize("where", [{"a": {}}, {"a": {"like": 1}}, {"a": [1]}, {"a": {"in": 1}}, {"a": None}])
+@pytest.mark.parametrize(
+    "where", [{"a": {}}, {"a": {"like": 1}}, {"a": [1]}, {"a": {"in": 1}}, {"a": {"gt": None}}]
+)
 async def test_a_condition_that_means_nothing_is_refused(memory, where):
     with pytest.raises(InvalidArgument, match="where"):
         await memory.recall("note", where=where)

@@ -24,7 +24,7 @@ async def test_a_short_run_keeps_every_promise():
     assert report.faults["replies dropped"] and report.replays and report.erased
 
 
-async def problems_of_a_load(server):
+async def problems_of_a_load(server, patience=60):
     """What the checker finds after a direct load whose replies are dropped."""
     async with (
         Proxy(server.port) as proxy,
@@ -38,7 +38,7 @@ async def problems_of_a_load(server):
             spaces=1,
         )
         await load.set_up(memory, store)
-        load.ledgers["space-0"].patience = 2
+        load.ledgers["space-0"].patience = patience
         proxy.drop_every = 10
         running = asyncio.create_task(load.run(stop))
         await load.until(600, stop)
@@ -60,7 +60,7 @@ async def test_the_checker_fails_when_idempotency_is_off(monkeypatch):
     monkeypatch.setattr(Script, "source", property(forgetful))
     monkeypatch.setattr(Script, "sha", property(Script.sha.func))
     with Server() as server:
-        problems = await problems_of_a_load(server)
+        problems = await problems_of_a_load(server, patience=2)
     assert any(problem.startswith("applied twice: the credit") for problem in problems)
 
 

@@ -174,8 +174,8 @@ async def scenario(do):
     await do(
         "recall", kinds=["fact"], tags=["a,b"], since="2020-01-01T00:00:00Z", until="2200-01-01T00:00:00Z"
     )
-    await do("get_context", max_tokens=1500, run="ticket 7", **reader)
-    await do("recall", run="ticket 7", **reader)
+    await do("get_context", max_tokens=1500, run="ticket 7", spaces=["company"], **reader)
+    await do("recall", run="ticket 7", spaces=["company"], **reader)
     assert (await do("recall", as_of="2199-01-01", min_relevance=0.01, **FILTERS, **reader))["hits"]
     assert (await do("get_context", tags=["note"], min_relevance=0.01, **FILTERS, **reader))["hits"]
     assert (await do("list_records", partition="run", **FILTERS))["records"]

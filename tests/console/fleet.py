@@ -2,6 +2,7 @@
 
 import random
 import time
+from dataclasses import replace
 
 import orjson
 
@@ -42,8 +43,8 @@ async def add_runs(world, memory, count, days):
     (key,) = redis.scan_iter(f"{world.store.keys.root('default')}0:runs", count=10_000)
     for number, line in redis.hgetall(key).items():
         run = Run.from_reply(line)
-        run.at -= (days - 1 - int(number) * days // count) * _DAY
-        redis.hset(key, number, run.packed())
+        at = run.at - (days - 1 - int(number) * days // count) * _DAY
+        redis.hset(key, number, replace(run, at=at).packed())
 
 
 def add_failures(world, space, count, code="not_found"):

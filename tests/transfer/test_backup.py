@@ -65,12 +65,16 @@ async def fill(world):
     return ids
 
 
+def nameless(recalled):
+    return recalled.model_dump(exclude={"hits": {"__all__": {"space"}}})
+
+
 async def behaviour(memory, ids):
     seen = {"user_id": "ann", "partitions": ["task 1"], "include_sensitive": True}
     queries = ("", "ledger export", "billing today", "region", "中文", "nut", "checksum")
     return [
-        [await memory.recall(query, 50, **seen) for query in queries],
-        await memory.recall("billing", tags=["again"]),
+        [nameless(await memory.recall(query, 50, **seen)) for query in queries],
+        nameless(await memory.recall("billing", tags=["again"])),
         [await memory.get(id) for id in ids],
         await memory.history("re gion"),
         [await memory.get_learnings(agent) for agent in ("bot", "e ve:7")],

@@ -1,6 +1,7 @@
 """A restore in place gives the backup's space, less what has been erased since."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -8,7 +9,7 @@ from fleetlore import errors
 from fleetlore.store.space import Space
 from fleetlore.upkeep.audit import audit
 from tests.behaviour.support import recalled
-from tests.release import pin, test_format_1, test_format_2
+from tests.release import pin, test_format_1, test_pinned_formats
 from tests.transfer.helpers import content, dump, listed, load, read_lines, texts
 from tests.transfer.test_backup import CHECKPOINT, behaviour, fill
 
@@ -237,8 +238,8 @@ async def test_a_write_that_is_sent_again_after_the_restore_still_happens_once(w
 
 @pytest.mark.parametrize("name", ["format-1", "format-2", "format-2-pooled"])
 async def test_a_releases_backup_replaces_the_space_that_it_was_made_of(name):
-    files = test_format_2.FILES.with_name(name)
-    async with test_format_2.soon_after() as world:
+    files = Path(pin.__file__).with_name(name)
+    async with test_pinned_formats.soon_after() as world:
         test_format_1.load_keys(world) if name == "format-1" else pin.load_keys(world, files)
         memory = world.connect()
         await memory.stats()

@@ -105,7 +105,7 @@ def record_fields(view: View) -> dict[str, Any]:
     }
     if stored.times:
         fields.update(occurred_at=occurred_at(stored), expires_at=stored.expires and moment(stored.expires))
-        if "restated" in stored.times:
+        if "restated" in stored.times and kind == "fact":
             fields["restated_at"] = moment(stored.times["restated"])
         if "edited" in stored.times:
             fields.update(updated_at=moment(stored.worded), updated_by=stored.writer)

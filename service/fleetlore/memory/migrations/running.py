@@ -46,7 +46,7 @@ def in_turn(*parts: MigrationStep) -> MigrationStep:
 
 # Only ever add to the end, and raise `formats.STEPS` to match.
 STEPS: list[MigrationStep] = [
-    in_turn(to_format_2.index_topics, to_format_2.finish_drop, for_each_page(to_format_2.migrate)),
+    in_turn(to_format_2.finish_drop, for_each_page(to_format_2.migrate)),
     for_each_page(to_format_3.migrate),
 ]
 _INDEX_AGAIN = for_each_page(indexing.repost)

@@ -2,15 +2,13 @@
 
 from typing import NamedTuple
 
-from fleetlore.memory import indexing
 from fleetlore.memory.facts.identity import fact_content
 from fleetlore.store.records import Stored
-from fleetlore.store.scopes import FACTS, KINDS
+from fleetlore.store.scopes import FACTS
 from fleetlore.store.scripts import script
 from fleetlore.store.space import END, Space
 
 _UPGRADES_A_SCRIPT = 64
-_ABOVE_LOGBOOKS = KINDS["replaced"]  # as a cursor of a walk
 
 
 class Upgrade(NamedTuple):
@@ -32,12 +30,6 @@ async def finish_drop(space: Space, cursor: str) -> tuple[str, int]:
     """Format 1 dropped a space's keys in any order, so only a scan finds what an unfinished drop left."""
     following = await space.run(_drop_stray_keys(cursor or "0"))
     return END if following == "0" else following, 0
-
-
-async def index_topics(space: Space, cursor: str) -> tuple[str, int]:
-    """A context finds a person's preferences by their topic, so logbooks are indexed before all else."""
-    records, following = await space.walk(cursor or _ABOVE_LOGBOOKS)
-    return following if await indexing.repost(space, records) else cursor, 0
 
 
 async def migrate(space: Space, records: list[Stored]) -> bool:
