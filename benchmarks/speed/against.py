@@ -80,15 +80,17 @@ def compare(report: Report, commit: str) -> None:
             median(a.redis_us / b.redis_us for a, b in turns),
             most=0.5,
         )
-    ours, theirs = map(fleet_rate, (None, commit))
+    ours, theirs = (fleet_rate(each, report.locomo) for each in (None, commit))
     report.add(
         f"fleet: time a call / {commit}", f"{ours:,.0f}/s against {theirs:,.0f}", theirs / ours, most=0.33
     )
 
 
-def fleet_rate(commit: str | None) -> float:
+def fleet_rate(commit: str | None, locomo: Path | None) -> float:
     with checkout(commit) as env:
-        said = subprocess.check_output([sys.executable, "-m", "benchmarks.speed.fleet"], env=env, text=True)
+        command = [sys.executable, "-m", "benchmarks.speed.fleet", *([str(locomo)] if locomo else ())]
+        said = subprocess.check_output(command, env=env, text=True)
+    print(said, end="")
     return float(said.split()[0].replace(",", ""))
 
 

@@ -1,20 +1,25 @@
-"""200 agents in four processes do mixed work for a minute, as fast as they can, beside two workers."""
+"""200 agents in four processes do mixed work for a minute, as fast as they can, beside two workers.
+
+With LoCoMo, facts, entries and notes are its turns, and queries its questions.
+"""
 
 import asyncio
 import itertools
 import multiprocessing
 import random
 import resource
+import sys
 import time
 from array import array
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import uvloop
 
-from benchmarks.speed import corpus
-from benchmarks.speed.harness import Report, bench, facts
+from benchmarks.speed import corpus, spaces
+from benchmarks.speed.harness import Report, bench
 from benchmarks.speed.web import running
 from fleetlore import FleetloreError, Memory
 
@@ -33,16 +38,21 @@ Outcome = tuple[Counter[str], "array[float]", list[float]]
 
 
 async def agent(
-    memory: Memory, name: str, ids: list[str], counts: Counter[str], times: "array[float]"
+    memory: Memory,
+    name: str,
+    words: spaces.Words,
+    ids: list[str],
+    counts: Counter[str],
+    times: "array[float]",
 ) -> None:
     rng, end, scratch = random.Random(name), time.monotonic() + SECONDS, f"{name}-0"
-    texts = corpus.texts(10**9, rng.getrandbits(32))
+    texts, sentences = words.texts(rng.getrandbits(48), 10**9), corpus.texts(10**9, rng.getrandbits(32))
     for n in itertools.takewhile(lambda _: time.monotonic() < end, itertools.count(1)):
         (kind,), text, start = rng.choices(list(MIX), list(MIX.values())), next(texts), time.perf_counter()
         try:
             match kind:
                 case "recall":
-                    await memory.recall(" ".join(text.split()[:6]), partitions=[scratch])
+                    await memory.recall(words.query_about(text, rng), partitions=[scratch])
                 case "journal":
                     await memory.append_journal(text if n % 4 else f"Routine check {n % 50} passed")
                 case "partition":
@@ -51,10 +61,12 @@ async def agent(
                     await memory.remember(text)
                 case "credit":
                     await memory.credit([rng.choice(ids)], "good")
-                case "checkpoint":
-                    await memory.append_checkpoint(f"Note {n}", text, "normal", str(n), user_id=name)
+                case "checkpoint":  # a note or a rule is one plain sentence
+                    await memory.append_checkpoint(
+                        f"Note {n}", next(sentences), "normal", str(n), user_id=name
+                    )
                 case "learning":
-                    await memory.append_learning(replace_with=[f"Always check {text}"])
+                    await memory.append_learning(replace_with=[f"Always check {next(sentences)}"])
                 case "close":
                     receipt = await memory.close_partition(scratch)
                     counts["closed"] += receipt.erased
@@ -65,11 +77,13 @@ async def agent(
         times.append(time.perf_counter() - start)
 
 
-async def agents(url: str, process: int, ids: list[str]) -> Outcome:
+async def agents(url: str, process: int, words: spaces.Words, ids: list[str]) -> Outcome:
     counts, times, peaks = Counter[str](), array("f"), []
     async with Memory.connect(url) as memory:
         names = [f"agent-{process}-{n}" for n in range(AGENTS)]
-        working = asyncio.gather(*(agent(memory.using(agent_id=n), n, ids, counts, times) for n in names))
+        working = asyncio.gather(
+            *(agent(memory.using(agent_id=n), n, words, ids, counts, times) for n in names)
+        )
         for _ in range(4):
             await asyncio.sleep(SECONDS / 4)
             peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
@@ -77,18 +91,19 @@ async def agents(url: str, process: int, ids: list[str]) -> Outcome:
     return counts, times, peaks
 
 
-def process(url: str, number: int, ids: list[str]) -> Outcome:
-    return uvloop.run(agents(url, number, ids))
+def process(url: str, number: int, words: spaces.Words, ids: list[str]) -> Outcome:
+    return uvloop.run(agents(url, number, words, ids))
 
 
 async def run(report: Report) -> None:
+    words = spaces.words_of(report)
     async with bench() as b:
-        ids, memory = await b.fill("remember", facts(1000, 0)), b.memory
+        ids, memory = await b.fill("remember", ({"text": text} for text in words.texts(0, 1000))), b.memory
         worker = ("fleetlore", "worker", "--url", b.server.url, "--log-level", "warning")
         # Forked from a small server process, so that peak memory is each process's own.
         pool = ProcessPoolExecutor(PROCESSES, multiprocessing.get_context("forkserver"))
         with running(*worker), running(*worker), pool:
-            jobs = [pool.submit(process, b.server.url, n, ids) for n in range(PROCESSES)]
+            jobs = [pool.submit(process, b.server.url, n, words, ids) for n in range(PROCESSES)]
             outcomes = await asyncio.gather(*map(asyncio.wrap_future, jobs))
             start = time.monotonic()
             while time.monotonic() - start < 120:
@@ -119,4 +134,4 @@ async def run(report: Report) -> None:
 
 
 if __name__ == "__main__":
-    uvloop.run(run(Report()))
+    uvloop.run(run(Report(locomo=Path(sys.argv[1]) if sys.argv[1:] else None)))

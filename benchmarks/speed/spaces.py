@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from itertools import cycle, islice
 from pathlib import Path
+from random import Random
 from typing import Any
 
 from benchmarks.speed import corpus
@@ -24,6 +25,9 @@ class MadeUp:
 
     def queries(self, count: int) -> list[str]:
         return corpus.queries(list(self.texts(0, 10_000)), count)
+
+    def query_about(self, text: str, chance: Random) -> str:
+        return " ".join(text.split()[:6])
 
 
 class Real:
@@ -47,6 +51,9 @@ class Real:
 
     def queries(self, count: int) -> list[str]:
         return list(islice(cycle(corpus.shuffled(self._questions)), count))
+
+    def query_about(self, text: str, chance: Random) -> str:
+        return chance.choice(self._questions)
 
 
 Words = MadeUp | Real

@@ -38,7 +38,8 @@ class IndexReader:
             return (await self.read(terms)).counts
         hashes = [*map(layout.term_hash, terms)]
         buckets = {term[:2] for term in hashes}
-        names = [key for bucket in buckets for s in self._wide for key in s.keys(s.blocks, bucket)]
+        blocks = [key for section in self._wide for key in section.keys(section.blocks, b"")]
+        names = [block + bucket for block in blocks for bucket in buckets]
         strings = await self._get(names)
         counts = layout.count(hashes, [*map(strings.__getitem__, names), *self._whole.values()])
         for runs in self._sorted_runs(hashes):

@@ -1,8 +1,8 @@
 """Chooses the guesses at a query's spellings that are worth looking up."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable
 from functools import partial
-from itertools import chain, islice, pairwise, zip_longest
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from fleetlore.search.index.reader import IndexReader
@@ -47,25 +47,35 @@ async def for_unknown(reader: IndexReader, unknown: dict[int, Term], analyses: A
     plain = sorted(plain, key=lambda item: -len(item[1]))[:_MOST_UNKNOWN]
     if not plain:
         return []
-    stemming = analyzer_for(analyses[0]).stemming
-    ignored = (stemming.stop_words, stemming.function_words)
-    by_turns = chain.from_iterable(zip_longest(*(_candidates(*item, analyses, ignored) for item in plain)))
-    tried = list(islice(filter(None, by_turns), max(reader.affords(_KEYS), _FEWEST_FORMS)))
-    forms = list({guess.form for guesses in tried for guess in guesses})
+    most = max(reader.affords(_KEYS), _FEWEST_FORMS) // len(plain)
+    tries = [(number, *_candidates(word, analyses, most)) for number, word in plain]
+    forms = list({form for _, pairs, meant in tries for form in chain(meant, *pairs.values())})
     counts = dict(zip(forms, await reader.count(forms), strict=True))
-    rarest = (min(guesses, key=lambda guess: counts[guess.form]) for guesses in tried)
-    return list(dict.fromkeys(guess for guess in rarest if counts[guess.form]))
+    guesses = []
+    for number, pairs, meant in tries:
+        for (first, second), both in pairs.items():
+            if counts[rarest := min(both, key=counts.__getitem__)]:
+                guesses.append(
+                    Guess(number, rarest, partial(spelling.has_halves, first=first, second=second))
+                )
+        guesses += [Guess(number, form) for form in dict.fromkeys(filter(counts.__getitem__, meant))]
+    return guesses
 
 
 def _candidates(
-    number: int, word: str, analyses: Analyses, ignored: tuple[Collection[str], Collection[str]]
-) -> Iterator[list[Guess]]:
-    """Lists of guesses that a record must have all of."""
-    stop_words, function_words = ignored
-    for halves in spelling.halves(word):
-        check = partial(spelling.has_halves, first=halves[0], second=halves[1])
-        yield [Guess(number, stems(half, analyses)[0], check) for half in halves if half not in stop_words]
-    for meant in spelling.corrections(word):
-        if meant not in stop_words and meant not in function_words:
-            for form in stems(meant, analyses):
-                yield [Guess(number, form)]
+    word: str, analyses: Analyses, most: int
+) -> tuple[dict[tuple[str, str], list[str]], list[str]]:
+    """The pairs of words that it may be, each with the forms that a record needs; and its corrections' forms."""
+    stemming = analyzer_for(analyses[0]).stemming
+    stop_words, function_words = stemming.stop_words, stemming.function_words
+    pairs = {
+        halves: forms
+        for halves in spelling.halves(word)
+        if (forms := [stems(half, analyses)[0] for half in halves if half not in stop_words])
+    }
+    meant = [
+        each for each in spelling.corrections(word) if each not in stop_words and each not in function_words
+    ]
+    room = most - len(pairs)
+    forms = [analyzer_for(languages).stemming.stems_of_all(meant[:room]) for languages in analyses]
+    return pairs, [*chain.from_iterable(each[: room // len(analyses)] for each in forms)]

@@ -34,7 +34,7 @@ def is_plain(term: Term) -> bool:
     )
 
 
-def corrections(word: str) -> Iterator[str]:
+def corrections(word: str) -> list[str]:
     """The words that one slip of the fingers makes into this one, the likeliest slips first."""
     alphabet = _ALPHABETS.get(script_of(word)) or dict.fromkeys(word)
     cuts = [(word[:i], word[i:]) for i in range(len(word) + 1)]
@@ -42,11 +42,13 @@ def corrections(word: str) -> Iterator[str]:
     def edited(length: int) -> list[tuple[str, str]]:
         return cuts if length >= _ANY_LETTER else cuts[1:] if length >= _ANY_EDIT else []
 
-    yield from (head + tail[1] + tail[0] + tail[2:] for head, tail in cuts[:-2])
-    yield from (head + tail[1:] for head, tail in cuts[1:-1] if head[-1] == tail[0])
-    yield from (head + tail[1:] for head, tail in edited(len(word))[:-1])
-    yield from (head + letter + tail for head, tail in edited(len(word) + 1) for letter in alphabet)
-    yield from (head + letter + tail[1:] for head, tail in edited(len(word))[:-1] for letter in alphabet)
+    return [
+        *[head + tail[1] + tail[0] + tail[2:] for head, tail in cuts[:-2]],
+        *[head + tail[1:] for head, tail in cuts[1:-1] if head[-1] == tail[0]],
+        *[head + tail[1:] for head, tail in edited(len(word))[:-1]],
+        *[head + letter + tail for head, tail in edited(len(word) + 1) for letter in alphabet],
+        *[head + letter + tail[1:] for head, tail in edited(len(word))[:-1] for letter in alphabet],
+    ]
 
 
 def halves(word: str) -> Iterator[tuple[str, str]]:

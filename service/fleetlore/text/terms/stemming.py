@@ -23,7 +23,8 @@ _SCRIPTS = {
 _NOT_LATIN = {code for codes in _SCRIPTS.values() for code in codes} - {"sr"}
 _SAME = {"nb": "no", "nn": "no"}
 # Without a cache of its own (size 0) a stemmer keeps no state between calls, so threads can share it.
-_STEM = {code: Stemmer.Stemmer(code, 0).stemWord for code in STEMMED - _SAME.keys()}
+_STEMMERS = {code: Stemmer.Stemmer(code, 0) for code in STEMMED - _SAME.keys()}
+_STEM = {code: stemmer.stemWord for code, stemmer in _STEMMERS.items()}
 
 
 def script_of(word: str) -> str:
@@ -55,6 +56,14 @@ class Stemming:
         ]
         stems = stems or [_STEM[_DEFAULTS.get(script, "en")](plain) or plain]
         return tuple(stem for stem in dict.fromkeys(stems) if stem)
+
+    def stems_of_all(self, parts: list[str]) -> list[str]:
+        """The same for the hundreds of words that a typo may stand for, in one call where that can be."""
+        letters = "".join(parts)
+        if self.needs_accents or not (letters.isascii() and letters.isalpha()):
+            return [stem for part in parts for stem in self.stems(part)]
+        stems: list[str] = _STEMMERS["en"].stemWords(map(BASE_FORMS.get, parts, parts))
+        return stems
 
     @cached_property
     def function_words(self) -> frozenset[str]:
