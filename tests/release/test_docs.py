@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from fleetlore.store import keys
+
 ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 RELEASED = sorted(Path(__file__).parent.glob("manual-*/*.md"))
@@ -48,3 +50,16 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
     assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_architecture_names_only_paths_that_exist():
+    paths = re.findall(r"`([\w/]+(?:/|\.py|\.lua))`", (ROOT / "docs/architecture.md").read_text())
+    assert paths
+    assert [p for p in paths if not ((ROOT / "service/fleetlore" / p).exists() or (ROOT / p).exists())] == []
+
+
+def test_the_storage_page_lists_every_key():
+    page = (ROOT / "docs/storage.md").read_text()
+    parts = {*keys.PARTS.values()} - {keys.PARTS["postings"]}  # that one stands where a bucket does
+    assert [part for part in parts if not re.search(rf"[`:}}]{re.escape(part)}[`<]", page)] == []
+    assert f"`{keys.scope(keys.Keys('fleetlore').root('acme'), 0, 'f').decode()}records`" in page
