@@ -14,7 +14,9 @@ SPACES = ("default", "Acme/Zoë & Co")  # the second cannot be a file's name
 
 
 def test_the_guides_commands_move_every_space(private_cli, tmp_path, monkeypatch):
-    ids = {space: private_cli.json("remember 'Staging runs in Oslo' --space", space)["id"] for space in SPACES}
+    ids = {
+        space: private_cli.json("remember 'Staging runs in Oslo' --space", space)["id"] for space in SPACES
+    }
     private_cli("context staging --run ticket-812")
     steps = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs/own-redis.md").read_text(), re.M | re.S)
     program = f'fleetlore() {{ {shlex.quote(sys.executable)} -m fleetlore "$@"; }}\n'
