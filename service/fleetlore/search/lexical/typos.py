@@ -65,7 +65,7 @@ async def for_unknown(reader: IndexReader, unknown: dict[int, Term], analyses: A
 def _candidates(
     word: str, analyses: Analyses, most: int
 ) -> tuple[dict[tuple[str, str], list[str]], list[str]]:
-    """The pairs of words that it may be, each with the forms that a record needs; and its corrections' forms."""
+    """The forms of each pair of words that it may be, and those of its corrections."""
     stemming = analyzer_for(analyses[0]).stemming
     stop_words, function_words = stemming.stop_words, stemming.function_words
     pairs = {
@@ -77,5 +77,5 @@ def _candidates(
         each for each in spelling.corrections(word) if each not in stop_words and each not in function_words
     ]
     room = most - len(pairs)
-    forms = [analyzer_for(languages).stemming.stems_of_all(meant[:room]) for languages in analyses]
-    return pairs, [*chain.from_iterable(each[: room // len(analyses)] for each in forms)]
+    found = [analyzer_for(languages).stemming.stems_of_all(meant[:room]) for languages in analyses]
+    return pairs, [*chain.from_iterable(each[: room // len(analyses)] for each in found)]
