@@ -2,11 +2,11 @@
 
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from hashlib import sha256
 from typing import NamedTuple, Self
 from urllib.parse import unquote
 
-from fleetlore.store.keys import escape
+from fleetlore.store.keys import PARTS, escape
 from fleetlore.store.lists import Rules
 from fleetlore.store.records import digest
 from fleetlore.store.scopes import EVERYWHERE, Reach, Scope
@@ -44,7 +44,6 @@ class Run(Decoded):
     reports: list[Report]  # the latest, and an earlier one by another grader
 
     @classmethod
-    @lru_cache(maxsize=8192)  # like queries read the same runs again and again
     def from_reply(cls, raw: bytes) -> Self:
         name, at, agent, user, terms, shown, left_out, marks, expected, predicted, *reports = (
             raw.decode().split(" ")
@@ -85,6 +84,11 @@ class Run(Decoded):
         return next((r for r in trusted if "w" in r.marks or not (needs_warrant and r.outcome > 0.5)), None)
 
 
+def draw(run: str, purpose: str) -> float:
+    """A number between 0 and 1 that is the same for all of a run's reads."""
+    return (int.from_bytes(sha256(f"{run} {purpose}".encode()).digest()[:6]) + 0.5) / 2**48
+
+
 def suffix_for(space: str) -> str:
     """What a run adds to the id of another space's record. It holds no name that a backup could give away."""
     return "@" + digest(space)[:8].decode()
@@ -104,9 +108,38 @@ class Postings(NamedTuple):
 
     first: int
     stop: int
+    oldest: int  # a run that began before this has expired, though it may still be stored
     agreement: int  # the sum of predictions times outcomes, in millionths
     spread: int  # and of predictions squared
     numbers: list[bytes | None]
+
+
+class Ended(NamedTuple):
+    """What ranking needs of a run with a report that counts. Ids are between commas, as they are stored."""
+
+    number: int
+    at: int
+    terms: str
+    shown: str
+    used: str
+    outcome: float
+
+
+async def read_ended(space: Space, epoch: int, numbers: list[int], oldest: int, rules: Rules) -> list[Ended]:
+    """A recall reads hundreds, so this goes past Lua, and decodes a `Run` only to choose among its reports."""
+    key, ended = f"{space.root}{epoch}:{PARTS['runs']}", []
+    for number, line in zip(
+        numbers, await space.store.command(space.root, "HMGET", key, *numbers), strict=True
+    ):
+        if not line:
+            continue
+        _, at, _, _, terms, shown, _, _, _, _, *reports = line.decode().split(" ")
+        if rules.is_selective:
+            reports = [report.packed()] if (report := Run.from_reply(line).counted(rules)) else []
+        if reports and int(at) > oldest:
+            outcome, _, _, _, used = reports[0].split(":")
+            ended.append(Ended(number, int(at), terms, shown, used, int(outcome) / WHOLE))
+    return ended
 
 
 class Successor(NamedTuple):

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fleetlore.memory.runs.noting import draw
 from fleetlore.memory.runs.trials import withheld_in
 from fleetlore.search.index.searcher import Searcher
 from fleetlore.search.rank import query_fingerprint, verdict_weights
 from fleetlore.search.rank.feedback import read_ledgers
 from fleetlore.store.ledger import ONE, Verdict
 from fleetlore.store.records import View
+from fleetlore.store.runs import draw
 from fleetlore.store.scopes import Place, Scope
 from fleetlore.store.scripts import script
 from fleetlore.store.space import together

@@ -11,11 +11,11 @@ from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.runs.counts import COUNTS
 from fleetlore.memory.runs.impact import by_day, effects_of, in_order, lift_of
-from fleetlore.memory.runs.noting import draw, key_of
+from fleetlore.memory.runs.noting import key_of
 from fleetlore.memory.runs.trials import judge_rules
 from fleetlore.memory.spaces.handlers import read_rules, space_names
 from fleetlore.store.records import moment
-from fleetlore.store.runs import WHOLE, Run, all_runs, suffix_for
+from fleetlore.store.runs import WHOLE, Run, all_runs, draw, suffix_for
 from fleetlore.store.scopes import Reach
 from fleetlore.store.scripts import script, write
 from fleetlore.store.space import Refusal

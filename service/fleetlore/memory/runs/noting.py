@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from hashlib import sha256
 
 from fleetlore.contract.arguments import MemoryUse
 from fleetlore.errors import Forbidden, OutOfMemory
@@ -12,7 +11,7 @@ from fleetlore.search.index.searcher import Searcher
 from fleetlore.search.rank import query_fingerprint
 from fleetlore.search.rank.outcomes import Outcomes
 from fleetlore.store.records import View, digest
-from fleetlore.store.runs import Run
+from fleetlore.store.runs import Run, draw
 from fleetlore.store.scripts import script
 
 
@@ -31,11 +30,6 @@ def run_of(call: Call, named: int | str | None) -> str | None:
     if call.caller.grant and call.caller.grant.role == "reader":
         raise Forbidden("run: a named read is noted, which needs the agent role. Leave run out.")
     return key_of(name)
-
-
-def draw(run: str, purpose: str) -> float:
-    """A number from 0 to 1 that is the same for all of a run's reads."""
-    return int.from_bytes(sha256(f"{run} {purpose}".encode()).digest()[:6]) / 2**48
 
 
 def enter(searcher: Searcher, run: str | None) -> Searcher:

@@ -1,8 +1,8 @@
 """What verdicts and outcomes on like queries say of the records that a recall may give."""
 
 import math
-import random
 from collections.abc import Iterable
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from fleetlore.search.rank.outcomes import RIDGE, Outcomes, read_outcomes
 from fleetlore.search.rank.verdict_weights import Lesson, Meaning, Table
 from fleetlore.search.semantic.nearest import Nearness
 from fleetlore.store.ledger import Ledger, read_asked
+from fleetlore.store.runs import draw
 from fleetlore.store.scopes import Place, Scope
 from fleetlore.store.scripts import script
 from fleetlore.store.space import together
@@ -26,6 +27,7 @@ from fleetlore.store.space import together
 _CANDIDATES = 12  # by their own text, and as many by their verdicts
 _EFFECT_WEIGHT = 14  # in units of the best relevance
 _EXPLORATION = 0.5  # of an effect's spread
+_NORMAL = NormalDist()
 _MORE_IF_SELECTIVE = 8  # since the index also holds verdicts that do not count
 
 
@@ -113,7 +115,7 @@ class Feedback:
         shift = _EFFECT_WEIGHT * self.outcomes.trust * self.outcomes.effects.get(place, 0)
         if run := self._searcher.run:
             spread = self.outcomes.spreads.get(place, RIDGE**-0.5)
-            factor *= math.exp(_EXPLORATION * spread * random.Random(f"{run} {place}").gauss())
+            factor *= math.exp(_EXPLORATION * spread * _NORMAL.inv_cdf(draw(run, str(place))))
         return Lesson(learned + self._best * max(shift, 0), factor * max(1 + min(shift, 0), 0.05), tried)
 
     def judged(self) -> list[int]:

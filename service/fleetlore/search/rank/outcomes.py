@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain, count
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -16,14 +16,7 @@ from fleetlore.search.index.searcher import Searcher
 from fleetlore.search.index.survey import Layer
 from fleetlore.search.rank.verdict_weights import Floats, Table
 from fleetlore.store.ledger import ONE
-from fleetlore.store.runs import (
-    Postings,
-    Report,
-    Run,
-    find_successors,
-    read_run_postings,
-    read_runs,
-)
+from fleetlore.store.runs import Ended, Postings, find_successors, read_ended, read_run_postings
 from fleetlore.store.space import together
 
 RIDGE = 4.0
@@ -56,43 +49,44 @@ class _Present(NamedTuple):
 
 
 async def read_outcomes(searcher: Searcher, reader: IndexReader, terms: list[bytes]) -> Outcomes:
-    postings = await searcher.space.run(read_run_postings(terms))
+    space, epoch = searcher.space, searcher.layers[searcher.space.name].survey.root.epoch
+    postings = await space.run(read_run_postings(terms))
     numbers, shared, rarities = _overlaps(postings)
-    runs = await searcher.space.run(read_runs(numbers.tolist())) if len(numbers) else []
-    counted = [
-        (i, run, report) for i, run in enumerate(runs) if run and (report := run.counted(searcher.rules))
-    ]
     found = Outcomes(_trust(postings))
-    if not counted:
+    if not len(numbers) or not (
+        runs := await read_ended(space, epoch, numbers.tolist(), postings.oldest, searcher.rules)
+    ):
         return found
-    shared = shared[[i for i, *_ in counted]]
+    shared = shared[numbers.searchsorted([run.number for run in runs])]
     # The terms of a run that the query lacks count as much as the query's do on average.
-    sizes = np.maximum(np.array([len(run.terms) // 4 for _, run, _ in counted]) * rarities.mean(), shared)
+    sizes = np.maximum(np.array([len(run.terms) // 4 for run in runs]) * rarities.mean(), shared)
     likeness = shared / np.sqrt(sizes * rarities.sum())
     weights = likeness * likeness / likeness.max()
-    outcomes = np.array([report.outcome for *_, report in counted])
+    outcomes = np.array([run.outcome for run in runs])
     found.expected = float(outcomes @ weights / weights.sum())
 
     # A row for each run, and a column for each record that it says it used, or else was shown.
-    lists = [report.used or run.shown for _, run, report in counted]
-    names = list(dict.fromkeys(every := [*chain.from_iterable(lists)]))
-    columns = np.fromiter(
-        map(dict(zip(names, count(), strict=False)).__getitem__, every), np.intp, len(every)
-    )
-    rows = np.arange(len(lists)).repeat([*map(len, lists)])
-    cites = np.array([bool(report.used) for *_, report in counted])
+    lists = [run.used or run.shown for run in runs]
+    numbering = defaultdict[str, int](count().__next__)
+    every = ",".join(lists).split(",")
+    columns, names = np.fromiter(map(numbering.__getitem__, every), np.intp, len(every)), [*numbering]
+    rows = np.arange(len(lists)).repeat([each.count(",") + 1 for each in lists])
+    cites = np.array([bool(run.used) for run in runs])
     chosen = set[int]()
     for sort, most in ((~cites, _RECORDS), (cites, _CITED)):
         sums = np.bincount(columns, (weights * sort)[rows], len(names))
         best = np.argsort(-sums, kind="stable")[:most]
         chosen.update(best[sums[best] > 0].tolist())
+    chosen.discard(numbering.get("", -1))  # of the runs that were shown nothing
     present = await _present(searcher, reader, [names[column] for column in sorted(chosen)], found)
-    _cite(found, [(run, report) for _, run, report in counted if report.used], present)
+    _cite(found, [run for run in runs if run.used], present)
     if present and not cites.all():
-        places, reworded = np.array([present.get(name, (-1, 0)) for name in names], np.int64)[columns].T
-        counts = (places >= 0) & (np.array([run.at for _, run, _ in counted])[rows] >= reworded)
-        known = np.unique([each.place for each in present.values()])
-        shown = np.zeros((len(counted), len(known)))
+        leads = np.full((len(names), 2), -1)
+        leads[[*map(numbering.__getitem__, present)]] = [*present.values()]
+        places, reworded = leads[columns].T
+        counts = (places >= 0) & (np.array([run.at for run in runs])[rows] >= reworded)
+        known = np.array(sorted({each.place for each in present.values()}))
+        shown = np.zeros((len(runs), len(known)))
         shown[rows[counts], known.searchsorted(places[counts])] = 1
         _regress(found, known.tolist(), shown[~cites], outcomes[~cites], weights[~cites])
     return found
@@ -142,10 +136,10 @@ def _trust(postings: Postings) -> float:
     return min(max(slope / _FULL_SLOPE, 0.0), 1.0)
 
 
-def _cite(found: Outcomes, runs: Sequence[tuple[Run, Report]], places: dict[str, _Present]) -> None:
-    for run, report in runs:
-        for place, reworded in {places[id] for id in report.used if id in places}:
-            if run.at >= reworded and (amount := round((2 * report.outcome - 1) * ONE)):
+def _cite(found: Outcomes, runs: Sequence[Ended], places: dict[str, _Present]) -> None:
+    for run in runs:
+        for place, reworded in {places[id] for id in run.used.split(",") if id in places}:
+            if run.at >= reworded and (amount := round((2 * run.outcome - 1) * ONE)):
                 table = found.cited.setdefault(place, Table([], [], None))
                 table.amounts.append(amount)
                 table.terms.append(run.terms.encode())
@@ -156,10 +150,16 @@ def _cite(found: Outcomes, runs: Sequence[tuple[Run, Report]], places: dict[str,
 
 def _regress(found: Outcomes, places: list[int], shown: Floats, outcomes: Floats, weights: Floats) -> None:
     """Weighted ridge regression of the outcomes on which of the records at these places were shown."""
-    usual = weights @ shown / weights.sum()
-    weighted = (centred := shown - usual).T * weights
-    inverse = np.linalg.inv(weighted @ centred + RIDGE * np.eye(len(places)))
-    effects = inverse @ (weighted @ (outcomes - outcomes @ weights / weights.sum()))
+    usual = np.einsum("r,rc->c", weights, shown) / weights.sum()
+    weighted = (shown - usual) * weights[:, None]
+    # A run sees few of the records, so this adds rows up. A product of matrices would wake BLAS's threads, which
+    # costs many times the work on a machine that runs other agents too.
+    columns, rows = shown.T.nonzero()
+    seen, starts = np.unique(columns, return_index=True)
+    products = RIDGE * np.eye(len(places))
+    products[seen] += np.add.reduceat(weighted[rows], starts)
+    inverse = np.linalg.inv(products)
+    effects = inverse @ np.einsum("r,rc->c", outcomes, weighted)
     found.effects = dict(zip(places, effects.tolist(), strict=True))
     found.spreads = dict(zip(places, np.sqrt(inverse.diagonal()).tolist(), strict=True))
     found.usual = float(usual @ effects)
