@@ -126,7 +126,7 @@ class Ended(NamedTuple):
 
 
 async def read_ended(space: Space, epoch: int, numbers: list[int], oldest: int, rules: Rules) -> list[Ended]:
-    """A recall reads hundreds, so this goes past Lua, and decodes a `Run` only to choose among its reports."""
+    """A recall reads hundreds, so this skips Lua, and decodes a `Run` only to choose among its reports."""
     key, ended = f"{space.root}{epoch}:{PARTS['runs']}", []
     for number, line in zip(
         numbers, await space.store.command(space.root, "HMGET", key, *numbers), strict=True

@@ -152,8 +152,8 @@ def _regress(found: Outcomes, places: list[int], shown: Floats, outcomes: Floats
     """Weighted ridge regression of the outcomes on which of the records at these places were shown."""
     usual = np.einsum("r,rc->c", weights, shown) / weights.sum()
     weighted = (shown - usual) * weights[:, None]
-    # A run sees few of the records, so this adds rows up. A product of matrices would wake BLAS's threads, which
-    # costs many times the work on a machine that runs other agents too.
+    # A run sees few of the records, so this adds rows up. A product of matrices would wake BLAS's threads,
+    # which costs many times the work on a machine that runs other agents too.
     columns, rows = shown.T.nonzero()
     seen, starts = np.unique(columns, return_index=True)
     products = RIDGE * np.eye(len(places))
