@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -30,3 +31,17 @@ def test_the_guides_commands_move_every_space(private_cli, tmp_path, monkeypatch
             assert [hit["id"] for hit in private_cli.json("recall staging --space", space)["hits"]] == [id]
         assert private_cli.json("outcome ticket-812 good")["status"] == "added"
         assert "scout" in private_cli("token list").stdout
+
+
+def test_erasures_complete_on_a_redis_that_loaded_the_private_ones_files(private_cli, tmp_path, monkeypatch):
+    early, late = (private_cli.json("remember", text)["id"] for text in ("Oslo is up", "Riga is down"))
+    private_cli("forget", early)
+    (files,) = tmp_path.rglob("appendonlydir")
+    with Server("--appendonly", "yes") as server:
+        server.kill()
+        shutil.rmtree(server.folder / files.name)
+        shutil.copytree(files, server.folder / files.name)
+        server.start()
+        monkeypatch.setenv("FLEETLORE_URL", server.url)
+        receipt = private_cli.json("forget", late)
+    assert (receipt["erased"], receipt["status"]) == (1, "complete")

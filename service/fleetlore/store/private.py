@@ -86,9 +86,11 @@ class PrivateRedis:
                 self._start()
                 fcntl.flock(self._membership, fcntl.LOCK_SH)
                 # Users with other key prefixes count elsewhere, and the last one scrubs for all.
-                self._write("prefixes", sorted({self._key_prefix, *self._read("prefixes", [])}))
+                self._write("prefixes", prefixes := sorted({self._key_prefix, *self._read("prefixes", [])}))
                 # These keys tell scripts that a receipt has to wait for a scrub.
-                self._redis.msetnx(dict.fromkeys(Keys(self._key_prefix).of_shards("scrubbed"), 0))
+                counts = self._read("scrubbed", {})
+                for prefix in prefixes:
+                    self._redis.msetnx({key: counts.get(key, 0) for key in Keys(prefix).of_shards("scrubbed")})
             self._cleanup = stack.pop_all()
             self._joined = True
         return self
@@ -104,6 +106,10 @@ class PrivateRedis:
                 with self._lock("scrub"):
                     if self._has_erased():
                         self._rewrite()
+                    # Another Redis may load these files. Nothing scrubs there, so its receipts must not wait.
+                    keys = self._shard_keys("scrubbed")
+                    self._write("scrubbed", dict(zip(keys, self._counts("scrubbed"), strict=True)))
+                    self._redis.delete(*keys)
             finally:
                 self._stop()
 
