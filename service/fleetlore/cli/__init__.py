@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -23,6 +24,7 @@ from fleetlore.cli import (
     transfer,
     undoing,
 )
+from fleetlore.cli.common import ADMINISTER, RUN, USE
 
 
 class _Root(TyperGroup):
@@ -41,22 +43,40 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Start with `fleetlore demo`. Settings such as --url and --space go after the command.",
 )
-for module in (
-    demo,
-    services,
-    daily,
-    forgetting,
-    context,
-    runs,
-    groups,
-    call,
-    tokens,
-    jobs,
-    undoing,
-    transfer,
-    doctor,
-):
-    module.register(app)
+_COMMANDS: dict[str, list[Callable[..., None]]] = {
+    RUN: [demo.demo, services.serve, services.worker, services.mcp],
+    USE: [
+        daily.recall,
+        daily.remember,
+        daily.journal,
+        daily.stats,
+        forgetting.forget,
+        context.context,
+        runs.outcome,
+        runs.impact,
+        call.call,
+        undoing.update,
+        undoing.revert,
+    ],
+    ADMINISTER: [
+        forgetting.forget_user,
+        undoing.watch,
+        undoing.rollback,
+        transfer.export,
+        transfer.import_,
+        doctor.doctor,
+    ],
+}
+_GROUPS = {USE: [groups.learnings, groups.partitions, groups.consent], ADMINISTER: [tokens.tokens, jobs.jobs]}
+
+for panel, commands in _COMMANDS.items():
+    for each in commands:
+        name = each.__name__.rstrip("_").replace("_", "-")
+        app.command(name, cls=context.HookNeverFails if name == "context" else None, rich_help_panel=panel)(
+            each
+        )
+    for group in _GROUPS.get(panel, ()):
+        app.add_typer(group, rich_help_panel=panel)
 
 
 def _print_version(asked: bool) -> None:

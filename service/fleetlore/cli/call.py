@@ -4,17 +4,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fleetlore.cli.common import CLIENT_FLAGS, USE, command, from_stdin, open_memory
+from fleetlore.cli.common import CLIENT_FLAGS, command, from_stdin, open_memory
 from fleetlore.cli.terminal import print_json, print_table, say
 from fleetlore.errors import InvalidArgument, TooLarge
 
 if TYPE_CHECKING:
     from fleetlore.contract.operations import Operation
     from fleetlore.contract.settings import Settings
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel=USE)(call)
 
 
 @command(CLIENT_FLAGS)

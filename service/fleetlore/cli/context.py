@@ -15,7 +15,6 @@ from typer.core import TyperCommand
 
 from fleetlore.cli.common import (
     CLIENT_FLAGS,
-    USE,
     AsJson,
     ReadSpaces,
     RunName,
@@ -35,11 +34,7 @@ _NOTICE = re.compile(r"\s*(<system-reminder>[^<]*)?<task-notification>")
 _GRACE = 2.0  # seconds beyond --timeout, to start up and to report its own error
 
 
-def register(app: typer.Typer) -> None:
-    app.command(cls=_HookNeverFails, rich_help_panel=USE)(context)
-
-
-class _HookNeverFails(TyperCommand):
+class HookNeverFails(TyperCommand):
     """Claude Code erases the user's prompt when a hook exits with 2, as bad usage otherwise does."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

@@ -8,7 +8,6 @@ import typer
 from fleetlore.cli import views
 from fleetlore.cli.common import (
     CLIENT_FLAGS,
-    USE,
     AsJson,
     IdempotencyKey,
     ReadSpaces,
@@ -33,11 +32,6 @@ def _json(text: str) -> Any:
 
 Metadata = Annotated[Any, typer.Option(parser=_json, metavar="JSON", help="Flat fields to filter by later.")]
 OccurredAt = Annotated[Any, typer.Option(parser=str, metavar="TIME", help="When it happened, if not now.")]
-
-
-def register(app: typer.Typer) -> None:
-    for each in (recall, remember, journal, stats):
-        app.command(rich_help_panel=USE)(each)
 
 
 @command(CLIENT_FLAGS)

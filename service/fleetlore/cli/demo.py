@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import typer
-
-from fleetlore.cli.common import RUN, client, command
+from fleetlore.cli.common import client, command
 from fleetlore.cli.terminal import counted, say
 from fleetlore.errors import CapReached, ConsentRequired, FleetloreError, NotALearning, PartitionClosed
 
@@ -20,10 +18,6 @@ if TYPE_CHECKING:
     from fleetlore.store.connection import Store
 
 _WIDTH = 96
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel=RUN)(demo)
 
 
 @command(())

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fleetlore.cli.common import ADMINISTER, QUEUE_FLAGS, AsJson, command
+from fleetlore.cli.common import QUEUE_FLAGS, AsJson, command
 from fleetlore.cli.terminal import plain, print_json, say, warn
 
 if TYPE_CHECKING:
@@ -42,7 +42,3 @@ async def doctor(
         print_json({"findings": findings})
     if any(finding.verdict == "fault" for finding in findings):
         raise typer.Exit(1)
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel=ADMINISTER)(doctor)

@@ -8,7 +8,7 @@ import typer
 
 from fleetlore.cli import views
 from fleetlore.cli.asking import DryRun, Yes, agree, should_ask, show_touched
-from fleetlore.cli.common import ADMINISTER, CLIENT_FLAGS, USE, AsJson, IdempotencyKey, command, open_memory
+from fleetlore.cli.common import CLIENT_FLAGS, AsJson, IdempotencyKey, command, open_memory
 from fleetlore.cli.terminal import counted, print_json
 from fleetlore.errors import InvalidArgument, NotFound
 
@@ -20,11 +20,6 @@ if TYPE_CHECKING:
 Mentioning = Annotated[
     list[str] | None, typer.Option(metavar="PHRASE", help="All that holds these whole words. Repeatable.")
 ]
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel=USE)(forget)
-    app.command(rich_help_panel=ADMINISTER)(forget_user)
 
 
 @command(CLIENT_FLAGS)

@@ -7,7 +7,6 @@ import typer
 from fleetlore.cli import views
 from fleetlore.cli.common import (
     CLIENT_FLAGS,
-    USE,
     AsJson,
     IdempotencyKey,
     Tags,
@@ -31,11 +30,6 @@ Partition = Annotated[str, typer.Argument(help="The partition's name.")]
 Session = Annotated[str | None, typer.Option(help="A session that closes it too.")]
 Team = Annotated[str | None, typer.Option(help="A team's list, instead of the agent's.")]
 Person = Annotated[str, typer.Argument(help="The person's user id.")]
-
-
-def register(app: typer.Typer) -> None:
-    for each in (learnings, partitions, consent):
-        app.add_typer(each, rich_help_panel=USE)
 
 
 @learnings.command("list")

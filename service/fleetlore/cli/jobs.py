@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fleetlore.cli.common import ADMINISTER, QUEUE_FLAGS, AsJson, command, open_briefly
+from fleetlore.cli.common import QUEUE_FLAGS, AsJson, command, open_briefly
 from fleetlore.cli.terminal import print_json, print_table, say
 from fleetlore.cli.views import when
 
@@ -15,10 +15,6 @@ if TYPE_CHECKING:
     from fleetlore.queue import Queue
 
 jobs = typer.Typer(name="jobs", help="List or retry the queue's failed jobs.", no_args_is_help=True)
-
-
-def register(app: typer.Typer) -> None:
-    app.add_typer(jobs, rich_help_panel=ADMINISTER)
 
 
 @jobs.command()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from fleetlore.cli import impact_view
-from fleetlore.cli.common import CLIENT_FLAGS, USE, AsJson, IdempotencyKey, command, open_memory
+from fleetlore.cli.common import CLIENT_FLAGS, AsJson, IdempotencyKey, command, open_memory
 from fleetlore.cli.terminal import plain, print_json, say
 from fleetlore.errors import Forbidden, NotFound
 
@@ -20,11 +20,6 @@ _REPORTED = {
     "replaced": "Reported, as {:g}, in place of an earlier report.",
     "unchanged": "Nothing changed: its outcome stands at {:g}.",
 }
-
-
-def register(app: typer.Typer) -> None:
-    for each in (outcome, impact):
-        app.command(rich_help_panel=USE)(each)
 
 
 @command(CLIENT_FLAGS)

@@ -12,7 +12,6 @@ import typer
 from fleetlore.cli.common import (
     CLIENT_FLAGS,
     QUEUE_FLAGS,
-    RUN,
     client,
     command,
     on_signal,
@@ -45,11 +44,6 @@ _OwnOnly = Annotated[
         help="Let the MCP tools act only as their own agent and user, and erase only that agent's records.",
     ),
 ]
-
-
-def register(app: typer.Typer) -> None:
-    for service in (serve, worker, mcp):
-        app.command(rich_help_panel=RUN)(service)
 
 
 @command((*QUEUE_FLAGS, "space"), log_level="info")

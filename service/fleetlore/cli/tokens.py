@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from fleetlore.cli.common import ADMINISTER, STORE_FLAGS, AsJson, command, group, open_briefly
+from fleetlore.cli.common import STORE_FLAGS, AsJson, command, group, open_briefly
 from fleetlore.cli.terminal import print_json, print_table, say
 from fleetlore.cli.views import when
 
@@ -14,10 +14,6 @@ if TYPE_CHECKING:
     from fleetlore.server.tokens import TokenInfo
 
 tokens = group("token", "Create, list or revoke tokens for the HTTP server.")
-
-
-def register(app: typer.Typer) -> None:
-    app.add_typer(tokens, rich_help_panel=ADMINISTER)
 
 
 def _spaces(token: "TokenInfo", shown: Callable[[str], str] = str) -> str:

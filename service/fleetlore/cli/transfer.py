@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fleetlore.cli.asking import confirm
-from fleetlore.cli.common import ADMINISTER, STORE_FLAGS, AsJson, command, open_briefly
+from fleetlore.cli.common import STORE_FLAGS, AsJson, command, open_briefly
 from fleetlore.cli.terminal import counted, print_json, say
 from fleetlore.errors import FleetloreError, InvalidArgument
 from fleetlore.transfer import DateOrder, ExportFormat, ImportFormat, Lessons
@@ -26,11 +26,6 @@ if TYPE_CHECKING:
 
 _NOUNS = {"journal": "journal line", "earlier_value": "earlier value", "partition_record": "partition record"}
 _UNREADABLE, _LIMITED = 2, 4  # as for invalid_argument and cap_reached
-
-
-def register(app: typer.Typer) -> None:
-    app.command("export", rich_help_panel=ADMINISTER)(export)
-    app.command("import", rich_help_panel=ADMINISTER)(import_)
 
 
 @command((*STORE_FLAGS, "space"))

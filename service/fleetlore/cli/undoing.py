@@ -8,9 +8,7 @@ import typer
 from fleetlore.cli import views
 from fleetlore.cli.asking import DryRun, Yes, agree, should_ask, show_touched
 from fleetlore.cli.common import (
-    ADMINISTER,
     CLIENT_FLAGS,
-    USE,
     AsJson,
     IdempotencyKey,
     command,
@@ -26,13 +24,6 @@ if TYPE_CHECKING:
     from fleetlore.models import Change, RolledBack
 
 _time = partial(typer.Option, parser=str, metavar="TIME")
-
-
-def register(app: typer.Typer) -> None:
-    for each in (update, revert):
-        app.command(rich_help_panel=USE)(each)
-    for each in (watch, rollback):
-        app.command(rich_help_panel=ADMINISTER)(each)
 
 
 @command(CLIENT_FLAGS)
