@@ -9,8 +9,8 @@ import logging
 import signal
 import sys
 import threading
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Iterator, Sequence
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, contextmanager
 from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -27,7 +27,9 @@ if TYPE_CHECKING:
     from fleetlore.contract.settings import Settings
     from fleetlore.store.connection import Store
 
-Command = Callable[..., Coroutine[Any, Any, None]]
+# A command yields its result. `--json` prints that and ends the command; otherwise it goes on to show it.
+Shown = AsyncGenerator[object, None]
+Command = Callable[..., Coroutine[Any, Any, None] | Shown]
 
 # Headings in `fleetlore --help`.
 RUN, USE, ADMINISTER = "Run", "Use", "Administer"
@@ -100,9 +102,10 @@ def group(name: str, help: str) -> typer.Typer:
 
 
 def command(flags: Sequence[str], log_level: _Level = "warning") -> Callable[[Command], Callable[..., None]]:
-    """Makes a Typer command of an async function whose first parameter takes the `Settings`.
+    """Makes a Typer command of an async function. One that yields its result gets `--json`.
 
-    A `FleetloreError` becomes a message and an exit code; as JSON, if a parameter `as_json` is true.
+    A parameter `settings` gets the `Settings`, and `memory` a client. A `FleetloreError` becomes a message
+    and an exit code; as JSON, with `--json`.
     """
     shared = [name for name in _FLAGS if name in flags or name.startswith("log_")]
 
@@ -115,20 +118,39 @@ def command(flags: Sequence[str], log_level: _Level = "warning") -> Callable[[Co
             chosen = {name: given.pop(name) for name in shared}
             configure_logging(chosen.pop("log_level") or log_level, bool(chosen.pop("log_json")))
             try:
-                _run_to_end(function(Settings.load(**chosen), **given))
+                _run_to_end(_perform(function, Settings.load(**chosen), **given))
             except FleetloreError as error:
                 _report(error, given.get("as_json", False))
                 raise typer.Exit(_EXIT_CODES.get(error.status, 1)) from None
 
-        parameters = list(inspect.signature(function).parameters.values())[1:] + [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_FLAGS[name])
-            for name in shared
-        ]
+        added = partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
+        own = inspect.signature(function).parameters
+        parameters = [each for name, each in own.items() if name not in ("settings", "memory")]
+        if inspect.isasyncgenfunction(function):
+            parameters.append(added("as_json", default=False, annotation=AsJson))
+        parameters += [added(name, default=None, annotation=_FLAGS[name]) for name in shared]
         vars(run)["__signature__"] = inspect.Signature(parameters)
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run
 
     return decorate
+
+
+async def _perform(function: Command, settings: "Settings", **given: Any) -> None:
+    wanted = inspect.signature(function).parameters
+    as_json = "as_json" not in wanted and given.pop("as_json", False)
+    async with AsyncExitStack() as stack:
+        if "settings" in wanted:
+            given["settings"] = settings
+        if "memory" in wanted:
+            given["memory"] = await stack.enter_async_context(open_memory(settings))
+        if isinstance(work := function(**given), Coroutine):
+            await work
+            return
+        async for result in await stack.enter_async_context(aclosing(work)):
+            if as_json:
+                print_json(result)
+                return
 
 
 def _report(error: FleetloreError, as_json: bool) -> None:

@@ -13,15 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from fleetlore.cli.common import (
-    CLIENT_FLAGS,
-    AsJson,
-    ReadSpaces,
-    RunName,
-    command,
-    from_stdin,
-    open_memory,
-)
+from fleetlore.cli.common import CLIENT_FLAGS, AsJson, ReadSpaces, RunName, command, from_stdin, open_memory
 from fleetlore.cli.terminal import plain, print_json, warn
 from fleetlore.errors import InvalidArgument
 
@@ -53,7 +45,7 @@ def _forgiven(is_hook: bool) -> Iterator[None]:
     except Exception as error:
         if not is_hook:
             raise
-        if not isinstance(error, typer.Exit):  # which has been reported
+        if not isinstance(error, typer.Exit):  # its error has been printed already
             warn(f"No memory was loaded. {error}")
         raise typer.Exit from None
 
@@ -85,7 +77,7 @@ async def context(
         "run": run,
     }
     if hook:
-        if ctx.obj is not None:  # when the process began, if it is this command's own
+        if ctx.obj is not None:  # `main` puts the process's start time there
             _end_process(settings.timeout + _GRACE, since=ctx.obj)
         return await _answer_hook(settings, words, asked | {"max_tokens": min(max_tokens, _HOOK_TOKENS)})
     async with open_memory(settings) as memory:

@@ -6,20 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fleetlore.cli import views
-from fleetlore.cli.common import (
-    CLIENT_FLAGS,
-    AsJson,
-    IdempotencyKey,
-    ReadSpaces,
-    RunName,
-    Tags,
-    Text,
-    command,
-    open_memory,
-)
-from fleetlore.cli.terminal import print_json, say
+from fleetlore.cli.common import CLIENT_FLAGS, IdempotencyKey, ReadSpaces, RunName, Shown, Tags, Text, command
+from fleetlore.cli.terminal import say
 
 if TYPE_CHECKING:
+    from fleetlore.client.memory import Memory
     from fleetlore.contract.settings import Settings
 
 
@@ -37,6 +28,7 @@ OccurredAt = Annotated[Any, typer.Option(parser=str, metavar="TIME", help="When 
 @command(CLIENT_FLAGS)
 async def recall(
     settings: "Settings",
+    memory: "Memory",
     query: Annotated[list[str] | None, typer.Argument(help="Plain words. None gives the newest.")] = None,
     k: Annotated[int, typer.Option("-k", "--limit", help="How many hits.")] = 10,
     kind: Annotated[
@@ -57,45 +49,37 @@ async def recall(
         bool, typer.Option("--include-sensitive", help="Also sensitive checkpoints.")
     ] = False,
     run: RunName = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Shown:
     """Search all kinds of memory, best first."""
-    filters: dict[str, Any] = {
-        "kinds": kind,
-        "since": since,
-        "until": until,
-        "as_of": as_of,
-    }  # the core parses these
-    async with open_memory(settings) as memory:
-        found = await memory.recall(
-            " ".join(query or ()),
-            k,
-            tags=tag,
-            partitions=partition,
-            spaces=read_space,
-            author=author,
-            any_tags=any_tag,
-            not_tags=not_tag,
-            where=where,
-            min_relevance=min_relevance,
-            include_sensitive=include_sensitive,
-            run=run,
-            **filters,
-        )
-        if as_json:
-            print_json(found)
-            return
-        views.show_records(found.hits, settings.space)
-        if found.held_out:
-            say("This run is held out: facts, the journal and the agent's rules were not searched.", err=True)
-        elif not found.hits:
-            searched = " or ".join(map(repr, dict.fromkeys([settings.space, *(read_space or ())])))
-            say(f"Nothing found in the space {searched}.", err=True)
+    # These are still text, which the operation parses.
+    filters: dict[str, Any] = {"kinds": kind, "since": since, "until": until, "as_of": as_of}
+    found = await memory.recall(
+        " ".join(query or ()),
+        k,
+        tags=tag,
+        partitions=partition,
+        spaces=read_space,
+        author=author,
+        any_tags=any_tag,
+        not_tags=not_tag,
+        where=where,
+        min_relevance=min_relevance,
+        include_sensitive=include_sensitive,
+        run=run,
+        **filters,
+    )
+    yield found
+    views.show_records(found.hits, settings.space)
+    if found.held_out:
+        say("This run is held out: facts, the journal and the agent's rules were not searched.", err=True)
+    elif not found.hits:
+        searched = " or ".join(map(repr, dict.fromkeys([settings.space, *(read_space or ())])))
+        say(f"Nothing found in the space {searched}.", err=True)
 
 
 @command(CLIENT_FLAGS)
 async def remember(
-    settings: "Settings",
+    memory: "Memory",
     text: Text,
     key: Annotated[str | None, typer.Option(help="Replaces the fact that has this key.")] = None,
     tag: Tags = None,
@@ -103,32 +87,28 @@ async def remember(
     occurred_at: OccurredAt = None,
     ttl_seconds: Annotated[float | None, typer.Option(help="It is gone after this long.")] = None,
     idempotency_key: IdempotencyKey = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Shown:
     """Save a lasting fact, for the whole fleet."""
-    async with open_memory(settings) as memory:
-        saved = await memory.remember(
-            text,
-            key,
-            tag,
-            metadata=metadata,
-            occurred_at=occurred_at,
-            ttl_seconds=ttl_seconds,
-            idempotency_key=idempotency_key,
-        )
-        if as_json:
-            print_json(saved)
-            return
-        views.show_warnings(saved.warnings)
-        if saved.status == "already_known":
-            say(f"Already known as {saved.id}.")
-        else:
-            say(f"Saved as {saved.id}{f', in place of {saved.superseded}' if saved.superseded else ''}.")
+    saved = await memory.remember(
+        text,
+        key,
+        tag,
+        metadata=metadata,
+        occurred_at=occurred_at,
+        ttl_seconds=ttl_seconds,
+        idempotency_key=idempotency_key,
+    )
+    yield saved
+    views.show_warnings(saved.warnings)
+    if saved.status == "already_known":
+        say(f"Already known as {saved.id}.")
+    else:
+        say(f"Saved as {saved.id}{f', in place of {saved.superseded}' if saved.superseded else ''}.")
 
 
 @command(CLIENT_FLAGS)
 async def journal(
-    settings: "Settings",
+    memory: "Memory",
     text: Text,
     tag: Tags = None,
     metadata: Metadata = None,
@@ -136,32 +116,25 @@ async def journal(
     merge: Annotated[bool, typer.Option(help="Fold it into a like entry of the same day.")] = True,
     wait: Annotated[bool, typer.Option(help="Wait to hear whether it merged.")] = True,
     idempotency_key: IdempotencyKey = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Shown:
     """Log what happened. Read it with `recall --kind journal`."""
-    async with open_memory(settings) as memory:
-        saved = await memory.append_journal(
-            text,
-            tag,
-            merge=merge,
-            wait=wait,
-            metadata=metadata,
-            occurred_at=occurred_at,
-            idempotency_key=idempotency_key,
-        )
-        if as_json:
-            print_json(saved)
-        else:
-            views.show_warnings(saved.warnings)
-            say(saved.result)
+    saved = await memory.append_journal(
+        text,
+        tag,
+        merge=merge,
+        wait=wait,
+        metadata=metadata,
+        occurred_at=occurred_at,
+        idempotency_key=idempotency_key,
+    )
+    yield saved
+    views.show_warnings(saved.warnings)
+    say(saved.result)
 
 
 @command(CLIENT_FLAGS)
-async def stats(settings: "Settings", as_json: AsJson = False) -> None:
+async def stats(memory: "Memory") -> Shown:
     """Count the space's records, erasures and deferred work."""
-    async with open_memory(settings) as memory:
-        counts = await memory.stats()
-        if as_json:
-            print_json(counts)
-        else:
-            views.show_stats(counts)
+    counts = await memory.stats()
+    yield counts
+    views.show_stats(counts)

@@ -13,7 +13,6 @@ from fleetlore.errors import CapReached, ConsentRequired, FleetloreError, NotALe
 
 if TYPE_CHECKING:
     from fleetlore.client.memory import Memory
-    from fleetlore.contract.settings import Settings
     from fleetlore.models import Hit
     from fleetlore.store.connection import Store
 
@@ -21,7 +20,7 @@ _WIDTH = 96
 
 
 @command(())
-async def demo(_: "Settings") -> None:
+async def demo() -> None:
     """Watch a small fleet at work, on a throwaway store."""
     from fleetlore.cli.runtime import open_store
     from fleetlore.contract.settings import Settings

@@ -51,7 +51,7 @@ async def forget(
 
 @command(tuple(flag for flag in CLIENT_FLAGS if flag != "user_id"))
 async def forget_user(
-    settings: "Settings",
+    memory: "Memory",
     user: Annotated[str, typer.Argument(help="The person's user id.")],
     mentioning: Mentioning = None,
     dry_run: DryRun = False,
@@ -60,12 +60,11 @@ async def forget_user(
     as_json: AsJson = False,
 ) -> None:
     """Erase a person: their logbook, consent and queries, and all that mentions them."""
-    async with open_memory(settings) as memory:
-        erase = partial(memory.forget_user, user, mentioning)
-        asks = should_ask(dry_run, yes, as_json)
-        preview = await _ask(memory, erase, f"the person {user!r} and ") if asks else None
-        receipt = await erase(dry_run=dry_run, preview=preview, idempotency_key=idempotency_key)
-        await _show(memory, receipt, as_json)
+    erase = partial(memory.forget_user, user, mentioning)
+    asks = should_ask(dry_run, yes, as_json)
+    preview = await _ask(memory, erase, f"the person {user!r} and ") if asks else None
+    receipt = await erase(dry_run=dry_run, preview=preview, idempotency_key=idempotency_key)
+    await _show(memory, receipt, as_json)
 
 
 async def _ask(memory: "Memory", erase: Callable[..., Awaitable["Forgotten"]], whom: str) -> str | None:
@@ -75,7 +74,8 @@ async def _ask(memory: "Memory", erase: Callable[..., Awaitable["Forgotten"]], w
 
 
 async def _show(memory: "Memory", receipt: "Forgotten", as_json: bool) -> None:
-    if receipt.status == "pending" and receipt.receipt_id:  # perhaps only for the private Redis's files
+    # It may be pending only until the private Redis has rewritten its files, which `get_receipt` waits for.
+    if receipt.status == "pending" and receipt.receipt_id:
         later = await memory.get_receipt(receipt.receipt_id)
         receipt.status, receipt.erased = later.status, later.erased
     if as_json:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fleetlore.cli.common import QUEUE_FLAGS, AsJson, command, open_briefly
-from fleetlore.cli.terminal import print_json, print_table, say
+from fleetlore.cli.common import QUEUE_FLAGS, Shown, command, open_briefly
+from fleetlore.cli.terminal import print_table, say
 from fleetlore.cli.views import when
 
 if TYPE_CHECKING:
@@ -22,14 +22,12 @@ jobs = typer.Typer(name="jobs", help="List or retry the queue's failed jobs.", n
 async def failed(
     settings: "Settings",
     limit: Annotated[int, typer.Option(help="How many to show.")] = 100,
-    as_json: AsJson = False,
-) -> None:
+) -> Shown:
     """Show the last day's failed jobs, in every space, newest first."""
     async with _open_queue(settings) as queue:
         found = await queue.failed(limit)
-    if as_json:
-        print_json({"jobs": found})
-    elif found:
+    yield {"jobs": found}
+    if found:
         print_table(
             ["job", "operation", "space", "failed", "tries", "can retry", "error"],
             (
@@ -54,15 +52,12 @@ async def failed(
 async def retry(
     settings: "Settings",
     job_id: Annotated[str, typer.Argument(help="From `jobs failed`.")],
-    as_json: AsJson = False,
-) -> None:
+) -> Shown:
     """Put a failed job back in the queue, for a worker to run."""
     async with _open_queue(settings) as queue:
         await queue.retry(job_id)
-    if as_json:
-        print_json({"job_id": job_id, "status": "queued"})
-    else:
-        say(f"Job {job_id} is back in the queue.")
+    yield {"job_id": job_id, "status": "queued"}
+    say(f"Job {job_id} is back in the queue.")
 
 
 @asynccontextmanager

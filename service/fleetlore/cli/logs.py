@@ -11,17 +11,14 @@ import traceback
 from datetime import UTC, datetime
 from json import dumps
 
-from fleetlore.errors import FleetloreError, InvalidArgument
+from fleetlore.errors import FleetloreError
 
-_LEVELS = ("debug", "info", "warning", "error", "critical")
 _OWN = ("fleetlore", "fleetlore_workers")
 _SERVER = "uvicorn.error"  # start-up and shutdown
 
 
 def configure_logging(level: str, json: bool) -> None:
     """Replaces the process's log handlers. Give uvicorn `log_config=None`, so that it adds none."""
-    if level.lower() not in _LEVELS:
-        raise InvalidArgument(f"log_level: use one of {', '.join(_LEVELS)}.")
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_Json() if json else _Plain())
     handler.setLevel(level.upper())

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from fleetlore.cli import impact_view
-from fleetlore.cli.common import CLIENT_FLAGS, AsJson, IdempotencyKey, command, open_memory
-from fleetlore.cli.terminal import plain, print_json, say
+from fleetlore.cli.common import CLIENT_FLAGS, IdempotencyKey, Shown, command
+from fleetlore.cli.terminal import plain, say
 from fleetlore.errors import Forbidden, NotFound
 
 if TYPE_CHECKING:
@@ -24,47 +24,40 @@ _REPORTED = {
 
 @command(CLIENT_FLAGS)
 async def outcome(
-    settings: "Settings",
+    memory: "Memory",
     run: Annotated[str, typer.Argument(help="The name that its reads gave with --run.")],
     outcome: Annotated[str, typer.Argument(help="good, bad or a share from 0 to 1.")],
     used: Annotated[list[str] | None, typer.Option(help="An id that it acted on. Repeatable.")] = None,
     warrant: Annotated[str, typer.Option(help="Outside evidence, such as a link.")] = "",
     idempotency_key: IdempotencyKey = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Shown:
     """Report how a named run ended."""
-    async with open_memory(settings) as memory:
-        reported = await memory.report_outcome(run, outcome, used, warrant, idempotency_key=idempotency_key)
-        if as_json:
-            print_json(reported)
-        else:
-            say(_REPORTED[reported.status].format(reported.outcome))
+    reported = await memory.report_outcome(run, outcome, used, warrant, idempotency_key=idempotency_key)
+    yield reported
+    say(_REPORTED[reported.status].format(reported.outcome))
 
 
 @command(CLIENT_FLAGS)
 async def impact(
     settings: "Settings",
+    memory: "Memory",
     since: Annotated[str | None, typer.Option(help="Runs from this time or day (ISO 8601).")] = None,
     until: Annotated[str | None, typer.Option(help="Up to this time, or through this day.")] = None,
     by_agent: Annotated[str | None, typer.Option(help="Only this agent's runs.")] = None,
     order: Annotated[Literal["help", "harm"], typer.Option(help="Which records come first.")] = "help",
     limit: Annotated[int, typer.Option("-k", "--limit", help="How many records.")] = 20,
-    as_json: AsJson = False,
-) -> None:
+) -> Shown:
     """Show whether memory helps runs succeed, and which records do."""
     window: dict[str, Any] = {"since": since, "until": until}  # the core parses these
-    async with open_memory(settings) as memory:
-        found = await memory.impact(agent_id=by_agent, order=order, limit=limit, **window)
-        if as_json:
-            print_json(found)
-            return
-        agents = "all agents" if by_agent is None else f"agent {by_agent!r}"
-        times = "".join(f", {name} {time}" for name, time in window.items() if time)
-        say(plain(f"Space {settings.space!r}, {agents}{times}"), bold=True)
-        if not found.reported:
-            impact_view.show_lack(found, is_narrowed=bool(since or until or by_agent))
-            return
-        impact_view.show_impact(found, await memory.get_policy(), await _texts(memory, found), order)
+    found = await memory.impact(agent_id=by_agent, order=order, limit=limit, **window)
+    yield found
+    agents = "all agents" if by_agent is None else f"agent {by_agent!r}"
+    times = "".join(f", {name} {time}" for name, time in window.items() if time)
+    say(plain(f"Space {settings.space!r}, {agents}{times}"), bold=True)
+    if not found.reported:
+        impact_view.show_lack(found, is_narrowed=bool(since or until or by_agent))
+        return
+    impact_view.show_impact(found, await memory.get_policy(), await _texts(memory, found), order)
 
 
 async def _texts(memory: "Memory", found: "Impact") -> dict[str, str]:

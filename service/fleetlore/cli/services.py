@@ -99,7 +99,7 @@ async def serve(
             )
             store.state(Waiters).most, store.state(Waiters).stop = max_waiting, stop
             await greeting.greet(settings, store, listener, open_access=open_access, has_worker=not no_worker)
-            gc.freeze()  # or each full collection would hold every caller up to look through the libraries
+            gc.freeze()  # so that a full collection, which holds every caller up, skips the libraries
             workers = [] if no_worker else [fleetlore_workers.run(store, queue, stop, keep_results)]
             await _together(stop, http.serve(app, listener, stop), *workers)
 
@@ -124,9 +124,8 @@ async def worker(
             queue = queue_address(settings, store)
             monitors = [http.serve(http.monitor(store, queue), listener, stop)] if listener else []
             gc.freeze()
-            gc.set_threshold(
-                20_000
-            )  # more objects than running jobs hold, or it would look through each batch
+            # Running jobs hold fewer objects than this, so a batch of them starts no collection.
+            gc.set_threshold(20_000)
             await _together(stop, fleetlore_workers.run(store, queue, stop, keep_results), *monitors)
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from fleetlore.cli.common import STORE_FLAGS, AsJson, command, group, open_briefly
+from fleetlore.cli.common import STORE_FLAGS, AsJson, Shown, command, group, open_briefly
 from fleetlore.cli.terminal import print_json, print_table, say
 from fleetlore.cli.views import when
 
@@ -67,15 +67,14 @@ async def create(
 
 @tokens.command("list")
 @command(STORE_FLAGS)
-async def list_(settings: "Settings", as_json: AsJson = False) -> None:
+async def list_(settings: "Settings") -> Shown:
     """Show the tokens that are in force, without their secrets."""
     from fleetlore.server.tokens import list_tokens
 
     async with open_briefly(settings) as store:
         found = await list_tokens(store)
-    if as_json:
-        print_json({"tokens": found})
-    elif found:
+    yield {"tokens": found}
+    if found:
         print_table(
             ["id", "name", "role", "space", "agent", "user", "a minute", "created"],
             (
@@ -92,14 +91,11 @@ async def list_(settings: "Settings", as_json: AsJson = False) -> None:
 async def revoke(
     settings: "Settings",
     id: Annotated[str, typer.Argument(help="From `token list`.")],
-    as_json: AsJson = False,
-) -> None:
+) -> Shown:
     """End a token: every server refuses its next request."""
     from fleetlore.server.tokens import revoke_token
 
     async with open_briefly(settings) as store:
         info = await revoke_token(store, id)
-    if as_json:
-        print_json(info)
-    else:
-        say(f"Revoked {info.id}.")
+    yield info
+    say(f"Revoked {info.id}.")

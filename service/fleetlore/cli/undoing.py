@@ -7,20 +7,13 @@ import typer
 
 from fleetlore.cli import views
 from fleetlore.cli.asking import DryRun, Yes, agree, should_ask, show_touched
-from fleetlore.cli.common import (
-    CLIENT_FLAGS,
-    AsJson,
-    IdempotencyKey,
-    command,
-    from_stdin,
-    open_memory,
-)
+from fleetlore.cli.common import CLIENT_FLAGS, AsJson, IdempotencyKey, Shown, command, from_stdin
 from fleetlore.cli.daily import Metadata
 from fleetlore.cli.terminal import counted, print_json, say, warn
 from fleetlore.errors import InvalidArgument
 
 if TYPE_CHECKING:
-    from fleetlore.contract.settings import Settings
+    from fleetlore.client.memory import Memory
     from fleetlore.models import Change, RolledBack
 
 _time = partial(typer.Option, parser=str, metavar="TIME")
@@ -28,7 +21,7 @@ _time = partial(typer.Option, parser=str, metavar="TIME")
 
 @command(CLIENT_FLAGS)
 async def watch(
-    settings: "Settings",
+    memory: "Memory",
     cursor: Annotated[str | None, typer.Option(help="Go on after it. Default: the oldest kept.")] = None,
     by_agent: Annotated[str | None, typer.Option(help="Only what this agent did.")] = None,
     follow: Annotated[bool, typer.Option(help="Wait for more, until Ctrl-C.")] = True,
@@ -46,19 +39,18 @@ async def watch(
             by = change.agent_id and f"by {change.agent_id}"
             say("  ".join(filter(None, (f"{change.at:%Y-%m-%dT%H:%M:%SZ}", f"{change.change:<9}", what, by))))
 
-    async with open_memory(settings) as memory:
-        if follow:
-            async for change in memory.follow(cursor):
-                show(change)
-        while (found := await memory._next_changes(cursor, wait_seconds=0))[0]:
-            for change in found[0]:
-                show(change)
-            cursor = found[1]
+    if follow:
+        async for change in memory.follow(cursor):
+            show(change)
+    while (found := await memory._next_changes(cursor, wait_seconds=0))[0]:
+        for change in found[0]:
+            show(change)
+        cursor = found[1]
 
 
 @command(CLIENT_FLAGS)
 async def update(
-    settings: "Settings",
+    memory: "Memory",
     id: Annotated[str, typer.Argument(help="The record's id.")],
     text: Annotated[str | None, typer.Argument(help="Its whole new text, or - for stdin.")] = None,
     tag: Annotated[list[str] | None, typer.Option(help="In place of its tags. Repeatable.")] = None,
@@ -66,47 +58,39 @@ async def update(
     metadata: Metadata = None,
     keep_credit: Annotated[bool, typer.Option("--keep-credit", help="The new text means the same.")] = False,
     idempotency_key: IdempotencyKey = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Shown:
     """Correct a fact, journal entry, learning or scratch record."""
     if tag and no_tags:
         raise InvalidArgument("Give --tag or --no-tags, not both.")
-    async with open_memory(settings) as memory:
-        saved = await memory.update(
-            id,
-            text and from_stdin(text),
-            [] if no_tags else tag,
-            metadata=metadata,
-            keep_credit=keep_credit,
-            idempotency_key=idempotency_key,
-        )
-        if as_json:
-            print_json(saved)
-            return
-        views.show_warnings(saved.warnings)
-        say(f"Updated {saved.id}." + (f" Its old text is {saved.superseded}." if saved.superseded else ""))
+    saved = await memory.update(
+        id,
+        text and from_stdin(text),
+        [] if no_tags else tag,
+        metadata=metadata,
+        keep_credit=keep_credit,
+        idempotency_key=idempotency_key,
+    )
+    yield saved
+    views.show_warnings(saved.warnings)
+    say(f"Updated {saved.id}." + (f" Its old text is {saved.superseded}." if saved.superseded else ""))
 
 
 @command(CLIENT_FLAGS)
 async def revert(
-    settings: "Settings",
+    memory: "Memory",
     key: Annotated[str, typer.Argument(help="The fact's key.")],
     to: Annotated[str | None, typer.Option(help="An earlier value's id. Default: the latest.")] = None,
     idempotency_key: IdempotencyKey = None,
-    as_json: AsJson = False,
-) -> None:
+) -> Shown:
     """Make an earlier value of a key current again."""
-    async with open_memory(settings) as memory:
-        reverted = await memory.revert(key, to, idempotency_key=idempotency_key)
-        if as_json:
-            print_json(reverted)
-        else:
-            views.show_records([await memory.get(reverted.id)])
+    reverted = await memory.revert(key, to, idempotency_key=idempotency_key)
+    yield reverted
+    views.show_records([await memory.get(reverted.id)])
 
 
 @command(CLIENT_FLAGS)
 async def rollback(
-    settings: "Settings",
+    memory: "Memory",
     agent: Annotated[str, typer.Argument(help="The agent whose work to take back.")],
     since: Annotated[Any, _time(help="From this time or day (ISO 8601).")],
     until: Annotated[Any, _time(help="Up to this time, or through this day. Default: now.")] = None,
@@ -116,26 +100,25 @@ async def rollback(
     as_json: AsJson = False,
 ) -> None:
     """Take back what one agent did in a window. At a terminal it shows that, and asks."""
-    async with open_memory(settings) as memory:
-        preview = None
-        if should_ask(dry_run, yes, as_json):
-            shown = await memory.rollback(agent, since, until, dry_run=True)
-            await agree(memory, shown.ids, f"{_summary(shown)} Go on?")
-            preview = shown.preview
-        result = await memory.rollback(
-            agent, since, until, dry_run=dry_run, preview=preview, idempotency_key=idempotency_key
-        )
-        if as_json:
-            print_json(result)
-            return
-        if dry_run:
-            await show_touched(memory, result.ids)
-        say(_summary(result))
-        if result.lost:
-            say(f"Gone for good: {' '.join(result.lost[:20])}" + " and more" * (len(result.lost) > 20))
-        if result.status == "pending":
-            say("Workers do the rest. To see it complete:")
-            say(f"""fleetlore call get_receipt '{{"receipt_id": "{result.receipt_id}"}}'""", indent=2)
+    preview = None
+    if should_ask(dry_run, yes, as_json):
+        shown = await memory.rollback(agent, since, until, dry_run=True)
+        await agree(memory, shown.ids, f"{_summary(shown)} Go on?")
+        preview = shown.preview
+    result = await memory.rollback(
+        agent, since, until, dry_run=dry_run, preview=preview, idempotency_key=idempotency_key
+    )
+    if as_json:
+        print_json(result)
+        return
+    if dry_run:
+        await show_touched(memory, result.ids)
+    say(_summary(result))
+    if result.lost:
+        say(f"Gone for good: {' '.join(result.lost[:20])}" + " and more" * (len(result.lost) > 20))
+    if result.status == "pending":
+        say("Workers do the rest. To see it complete:")
+        say(f"""fleetlore call get_receipt '{{"receipt_id": "{result.receipt_id}"}}'""", indent=2)
 
 
 def _summary(result: "RolledBack") -> str:
