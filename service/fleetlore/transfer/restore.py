@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fleetlore.errors import InvalidArgument
-from fleetlore.memory.erasure.scripts import Tombstone
 from fleetlore.memory.journal.merging import lent
 from fleetlore.memory.journal.scripts import NOTHING_LENT
-from fleetlore.memory.logbook.scripts import Reply
 from fleetlore.memory.partitions.handlers import rules_of
+from fleetlore.store.keys import escape
 from fleetlore.store.records import digest, microseconds, new_id
 from fleetlore.store.root import settings_for
 from fleetlore.store.space import Refusal, Space
+from fleetlore.store.values import Argument
 from fleetlore.transfer import backup, codec, lines, runs, scripts
 from fleetlore.transfer.source import Progress, Source, no_progress
 
@@ -101,60 +101,51 @@ async def _batches(numbered: AsyncIterable[tuple[int, lines.Line]]) -> AsyncIter
         packed = _packed(position, line)
         batch.append((line, packed))
         weight += codec.weight(packed)
-        if weight >= 1 or packed.is_last:
+        if weight >= 1 or isinstance(line, lines.End):
             yield batch
             batch, weight = [], 0
 
 
 def _packed(position: int, line: lines.Line) -> scripts.Line:
+    record = _record(line) if isinstance(line, lines.RecordLine) else None
+    partition = _partition(line) if isinstance(line, lines.Partition) else None
+    return scripts.Line(position, line.type, _words(line), record, partition)
+
+
+def _words(line: lines.Line) -> list[Argument]:
+    """The arguments of its step in `restore_lines.lua`."""
     match line:
-        case lines.RecordLine():
-            pending, entry = getattr(line, "pending", False), getattr(line, "merged_into", None)
-            record = scripts.RecordLine(
-                codec.arrival(line),
-                line.follows,
-                getattr(line, "pinned", False),
-                pending,
-                entry,
-                NOTHING_LENT,
-            )
-            return scripts.Line(position, record=record)
         case lines.Person():
-            person = scripts.PersonLine(line.user_id, line.automatic_saving, line.memory_generation)
-            return scripts.Line(position, person=person)
+            return [escape(line.user_id), line.automatic_saving, line.memory_generation]
         case lines.ForgottenPerson():
-            return scripts.Line(
-                position, forgotten=scripts.ForgottenLine(line.digest, line.memory_generation)
-            )
+            return [line.digest, line.memory_generation]
         case lines.Reply():
-            reply = Reply(line.key_digest, line.arguments_digest, line.id, line.status)
-            return scripts.Line(position, reply=scripts.ReplyLine(line.user_id, reply))
+            return [escape(line.user_id), line.key_digest, f"{line.arguments_digest} {line.id} {line.status}"]
         case lines.ClosedSession():
-            session = scripts.SessionLine(line.session_id, microseconds(line.until), new_id())
-            return scripts.Line(position, closed_session=session)
-        case lines.Partition():
-            return scripts.Line(position, partition=_partition(line))
+            return [escape(line.session_id), new_id(), microseconds(line.until)]
         case lines.Learnings():
-            learnings = scripts.LearningsLine(line.scope, line.version, line.order)
-            return scripts.Line(position, learnings=learnings)
+            return [line.scope, line.version, *line.order]
         case lines.Tombstone():
             at, own_since = microseconds(line.at), microseconds(line.own_since) if line.own_since else 0
-            tombstone = Tombstone(line.id, line.reason, at, line.partition, line.agent_id, own_since)
-            return scripts.Line(position, tombstone=tombstone)
+            partition, agent = escape(line.partition or ""), escape(line.agent_id or "")
+            return [line.id, line.reason, at, partition, agent, own_since]
         case lines.Erased():
-            reasons = [scripts.Erased(*item) for item in line.counts.items()]
-            return scripts.Line(position, erased=scripts.ErasedLine(line.partition, reasons))
+            return [escape(line.partition or ""), *(word for count in line.counts.items() for word in count)]
         case lines.Fences():
-            return scripts.Line(position, fences=scripts.FencesLine(line.digests, microseconds(line.at)))
+            return [microseconds(line.at), *line.digests]
         case lines.Run():
-            return scripts.Line(position, run=runs.packed(line))
+            return [runs.packed(line)]
         case lines.Withheld():
-            return scripts.Line(
-                position, withheld=scripts.WithheldLine(line.agent_id, microseconds(line.at), line.ids)
-            )
+            return [escape(line.agent_id), microseconds(line.at), *line.ids]
         case lines.Imported():
-            return scripts.Line(position, imported=line.ids or None)
-    return scripts.Line(position, is_last=True)
+            return [*line.ids]
+    return []
+
+
+def _record(line: lines.RecordLine) -> scripts.RecordLine:
+    pinned, pending = getattr(line, "pinned", False), getattr(line, "pending", False)
+    entry = getattr(line, "merged_into", None)
+    return scripts.RecordLine(codec.arrival(line), line.follows, pinned, pending, entry, NOTHING_LENT)
 
 
 def _partition(line: lines.Partition) -> scripts.PartitionLine:

@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-from fleetlore.memory.erasure.scripts import Tombstone
 from fleetlore.memory.journal.scripts import Lent
-from fleetlore.memory.logbook.scripts import Reply
 from fleetlore.memory.partitions.scripts import Rules
 from fleetlore.store.credit import OwnCredit
 from fleetlore.store.ledger import Ledger
@@ -13,7 +11,7 @@ from fleetlore.store.root import Root, Setting
 from fleetlore.store.scopes import Scope
 from fleetlore.store.scripts import script, write
 from fleetlore.store.statements import Packed
-from fleetlore.store.values import Counts, Escaped
+from fleetlore.store.values import Argument, Counts, Escaped
 
 
 class Overview(NamedTuple):
@@ -88,28 +86,6 @@ class RecordLine(NamedTuple):
     lent: Lent
 
 
-class PersonLine(NamedTuple):
-    user: Escaped
-    consent: str
-    generation: int
-
-
-class ForgottenLine(NamedTuple):
-    digest: str
-    generation: int
-
-
-class ReplyLine(NamedTuple):
-    user: Escaped
-    reply: Reply
-
-
-class SessionLine(NamedTuple):
-    session: Escaped
-    free_at: int
-    receipt: str
-
-
 class PartitionLine(NamedTuple):
     name: Escaped
     rules: Rules
@@ -121,51 +97,14 @@ class PartitionLine(NamedTuple):
     receipt: str
 
 
-class LearningsLine(NamedTuple):
-    scope: Scope
-    version: int
-    order: list[str]
-
-
-class Erased(NamedTuple):
-    reason: str
-    records: int
-
-
-class ErasedLine(NamedTuple):
-    partition: Escaped
-    reasons: list[Erased]
-
-
-class FencesLine(NamedTuple):
-    digests: list[str]
-    at: int
-
-
-class WithheldLine(NamedTuple):
-    agent: Escaped
-    at: int
-    ids: list[str]
-
-
 class Line(NamedTuple):
-    """A backup's line, which is of one of these sorts."""
+    """A backup's line. `restore_lines.lua` takes its record, its partition, or else its words."""
 
     position: int
-    is_last: bool = False
+    type: str
+    words: list[Argument]
     record: RecordLine | None = None
-    person: PersonLine | None = None
-    forgotten: ForgottenLine | None = None
-    reply: ReplyLine | None = None
-    closed_session: SessionLine | None = None
     partition: PartitionLine | None = None
-    learnings: LearningsLine | None = None
-    tombstone: Tombstone | None = None
-    erased: ErasedLine | None = None
-    imported: list[str] | None = None
-    fences: FencesLine | None = None
-    run: str | None = None
-    withheld: WithheldLine | None = None
 
 
 class Start(NamedTuple):

@@ -7,31 +7,22 @@ elseif not meta.restoring then
 end
 stamp()
 
--- One for each sort of line. That of a record says whether it stored it.
-local restore = {}
-
-function restore.person(person)
-  save_person(person.user, person.consent, person.generation)
-end
-
-function restore.forgotten(person)
-  add_forgotten(person.digest, person.generation)
-end
+-- A step for each other type of line than a record or a partition. It takes the line's words, as strings.
+local restore = { person = save_person, forgotten_person = add_forgotten }
 
 local function logbook_of(user)
   return select(3, read_person(user))
 end
 
-function restore.reply(kept)
-  local reply = kept.reply
-  call('HSET', logbook_of(kept.user).prefix .. Key.replies, reply.key, format('%s %s %s', reply.arguments, reply.id, reply.status))
+function restore.reply(user, key, reply)
+  call('HSET', logbook_of(user).prefix .. Key.replies, key, reply)
 end
 
-function restore.closed_session(closed)
-  end_session(closed.session, closed.receipt, closed.free_at)
+function restore.closed_session(session, receipt, free_at)
+  end_session(session, receipt, tonumber(free_at))
 end
 
-function restore.partition(partition)
+local function restore_partition(partition)
   if find_partition(partition.name) then -- a scan may give a name twice
     return
   end
@@ -79,7 +70,8 @@ local function contribute(record, journal, line)
   return true
 end
 
-function restore.record(line)
+-- Says whether it stored it.
+local function restore_record(line)
   local scope, record = scope_of(line.arrival), record_of(line.arrival)
   if not scope or call('HEXISTS', base .. Key.ids, record.id) == 1 then
     return false
@@ -112,26 +104,27 @@ function restore.record(line)
   return true
 end
 
-function restore.learnings(list)
-  local scope = open_scope(list.scope)
-  for i = #list.order, 1, -1 do
-    if call('LREM', scope.prefix .. Key.list, -1, list.order[i]) == 1 then
-      call('LPUSH', scope.prefix .. Key.list, list.order[i])
+function restore.learnings(scope_id, version, ...)
+  local scope, order = open_scope(scope_id), { ... }
+  for i = #order, 1, -1 do
+    if call('LREM', scope.prefix .. Key.list, -1, order[i]) == 1 then
+      call('LPUSH', scope.prefix .. Key.list, order[i])
     end
   end
   call('ZADD', base .. Key.scopes, 0, scope.id)
-  set(scope, 'version', (scope.version or 0) + list.version)
+  set(scope, 'version', (scope.version or 0) + version)
 end
 
-function restore.tombstone(left)
+function restore.tombstone(...)
   if call('LLEN', base .. Key.tombstones) < tombstone_limit() then
-    call('RPUSH', base .. Key.tombstones, tombstone(left.id, left.reason, left.at, left.partition, left.agent, left.own_since))
+    call('RPUSH', base .. Key.tombstones, tombstone(...))
   end
 end
 
-function restore.erased(counts)
-  for _, count in ipairs(counts.reasons) do
-    call('HINCRBY', base .. Key.tally .. counts.partition, count.reason, int(count.records))
+function restore.erased(partition, ...)
+  local counts = { ... }
+  for i = 1, #counts, 2 do
+    call('HINCRBY', base .. Key.tally .. partition, counts[i], counts[i + 1])
   end
 end
 
@@ -146,21 +139,23 @@ function restore.run(line)
   end
 end
 
-function restore.withheld(rules)
-  call('HSET', base .. Key.withheld, rules.agent, format('%d %s', rules.at, table.concat(rules.ids, ' ')))
+function restore.withheld(agent, ...)
+  call('HSET', base .. Key.withheld, agent, table.concat({ ... }, ' '))
 end
 
-function restore.imported(ids)
-  call('SADD', base .. Key.imported, unpack(ids))
+function restore.imported(...)
+  if ... then
+    call('SADD', base .. Key.imported, ...)
+  end
 end
 
-function restore.fences(fences)
-  raise_fences(fences.digests, fences.at)
+function restore.fences(at, ...)
+  raise_fences({ ... }, tonumber(at))
 end
 
 local count, reached = 0, tonumber(meta.restoring)
 for _, line in ipairs(lines) do
-  if line.is_last then
+  if line.type == 'end' then
     call('HDEL', root, 'restoring')
     if is_older then
       call('HSET', root, 'steps', 1, 'migrating', '', 'migrated', 0)
@@ -168,8 +163,12 @@ for _, line in ipairs(lines) do
     end
     return count
   elseif line.position > reached then
-    for sort, step in pairs(restore) do
-      count = count + bit_of(line[sort] and step(line[sort]))
+    if line.record then
+      count = count + bit_of(restore_record(line.record))
+    elseif line.partition then
+      restore_partition(line.partition)
+    else
+      restore[line.type](unpack(line.words))
     end
     reached = line.position
   end
