@@ -133,3 +133,15 @@ async def test_a_write_that_cannot_be_indexed_fails_alone(memory, monkeypatch):
     async with asyncio.timeout(30):
         one, two = await asyncio.gather(*map(memory.remember, ["One", "Two"]), return_exceptions=True)
     assert (one.status, type(two), (await memory.stats()).stored) == ("added", ZeroDivisionError, 1)
+
+
+async def test_a_batch_changes_a_list_of_learnings_in_order(world):
+    memory = world.connect(agent_id="bot")
+    await memory.batch(
+        [
+            item("append_learning", learnings=["Always page list endpoints"]),
+            item("append_learning", replace_with=["Never push to main"]),
+            item("append_learning", learnings=["Never push to the main"]),
+        ]
+    )
+    assert [rule.text for rule in (await memory.get_learnings()).learnings] == ["Never push to main"]

@@ -33,7 +33,7 @@ def learning_content(text: str) -> Content:
     return digest(" ".join(text.casefold().split())), {"text": text}
 
 
-@handles(Learnings.append_learning, pipelined=True)
+@handles(Learnings.append_learning)
 async def append_learning(
     call: Call,
     agent_id: Owner,
