@@ -109,14 +109,16 @@ async def import_(
     from fleetlore.transfer.options import Options, Summary
     from fleetlore.transfer.source import open_source
 
-    options = Options(format, dry_run, settings.agent_id, lessons, timezone, date_order, again, replace)
+    options = Options(
+        format, dry_run, settings.agent_id, lessons, timezone, date_order, again, replace, encoding
+    )
     asks = replace and not (yes or dry_run)
     if asks and str(file) == "-":
         raise InvalidArgument("--replace cannot ask while the backup is on standard input. Give --yes.")
     if str(file) != "-" and os.path.isdir(file):
         async with _open_space(settings) as space:
             with _progress_bar() as progress:
-                folder = await import_folder(space, file, options, encoding, progress)
+                folder = await import_folder(space, file, options, progress)
         if as_json:
             print_json(
                 vars(folder) | {"files": {name: _as_data(each) for name, each in folder.files.items()}}
@@ -129,7 +131,7 @@ async def import_(
             if asks:
                 await _ask_to_replace(space, source, options)
             with _progress_bar() as progress:
-                result = await import_file(space, source, options, progress, encoding)
+                result = await import_file(space, source, options, progress)
             if as_json:
                 print_json(_as_data(result) if isinstance(result, Summary) else vars(result))
             elif isinstance(result, Summary):

@@ -7,7 +7,7 @@ import re
 import sys
 import tempfile
 import unicodedata
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
@@ -45,17 +45,11 @@ async def export(
     """Writes to `path`, or to standard output for `-`, and gives the number of records."""
     snapshot = await _take(space)
     found = snapshot.journal() if format is ExportFormat.JOURNAL else snapshot.everything()
-    return await _write(
-        path,
-        format,
-        snapshot.header,
-        found,
-        lambda n: progress("Exporting", n, max(n, snapshot.root.records)),
-    )
+    return await _write(path, format, snapshot.header, found, progress, snapshot.root.records)
 
 
 async def export_all(
-    store: Store, folder: Path, format: ExportFormat = ExportFormat.BACKUP, progress: Progress = no_progress
+    store: Store, folder: Path, format: ExportFormat
 ) -> AsyncIterator[tuple[str, Path, int | FleetloreError]]:
     """Writes each space to a file. Gives its name, the file, and its number of records or why it failed."""
     if not (names := await space_names(store)):
@@ -67,7 +61,7 @@ async def export_all(
     for name in names:
         path = folder / f"{_file_name(name)}.{'csv' if format is ExportFormat.CSV else 'jsonl'}"
         try:
-            yield name, path, await export(Space(store, name), path, format, progress)
+            yield name, path, await export(Space(store, name), path, format)
         except Unavailable:
             raise
         except FleetloreError as error:
@@ -90,7 +84,7 @@ async def export_person(
     selection = selection_for(mentioning, user)
     at = (await _take(space)).header.exported_at
     header = lines.PersonHeader(space=space.name, user_id=user, exported_at=at)
-    return await _write(path, format, header, held_for(space, user, selection), lambda _: None)
+    return await _write(path, format, header, held_for(space, user, selection))
 
 
 async def _take(space: Space) -> Snapshot:
@@ -107,7 +101,8 @@ async def _write(
     format: ExportFormat,
     header: lines.Line,
     found: AsyncIterator[lines.Line],
-    progress: Callable[[int], object],
+    progress: Progress = no_progress,
+    expected: int = 0,
 ) -> int:
     count = 0
 
@@ -116,7 +111,7 @@ async def _write(
         async for line in found:
             yield line
             if isinstance(line, lines.RecordLine) and (count := count + 1) % 500 == 0:
-                progress(count)
+                progress("Exporting", count, max(count, expected))
 
     with _output(path) as file:
         if format is ExportFormat.BACKUP:
@@ -163,13 +158,8 @@ def _inert(cell: object) -> object:
     if not isinstance(cell, str):
         return cell
     first = next((char for char in cell if char.isprintable() and not char.isspace()), "")
-    risky = cell.startswith(("\t", "\r", "\n")) or unicodedata.normalize("NFKC", first) in (
-        "=",
-        "+",
-        "-",
-        "@",
-    )
-    return "'" + cell if risky else cell
+    is_formula = unicodedata.normalize("NFKC", first) in ("=", "+", "-", "@")
+    return "'" + cell if is_formula or cell.startswith(("\t", "\r", "\n")) else cell
 
 
 @contextmanager

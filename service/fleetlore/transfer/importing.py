@@ -24,30 +24,25 @@ from fleetlore.transfer.storing import Shared, store_file
 
 
 async def import_file(
-    space: Space,
-    source: Source,
-    options: Options,
-    progress: Progress = no_progress,
-    encoding: str | None = None,
+    space: Space, source: Source, options: Options, progress: Progress = no_progress
 ) -> Summary | Restored:
-    """`encoding` is that of the files that an index links to."""
-    if options.replace:
+    reading = await _reading(space, source, options)
+    is_backup = options.format is ImportFormat.BACKUP if options.format else formats.is_backup(reading)
+    if is_backup:
         _check_kind(ImportFormat.BACKUP, options)
-        reading = await _reading(space, source, options)
-        if options.format is not ImportFormat.BACKUP and (options.format or not formats.is_backup(reading)):
+    if options.replace:
+        if not is_backup:
             raise InvalidArgument("--replace is for a backup. Other files only add to a space.")
         if options.again:
             raise InvalidArgument("--again does not go with --replace. What was erased stays erased.")
         return await replace_space(space, source, dry_run=options.dry_run, progress=progress)
     with _resumable():
-        reading = await _reading(space, source, options)
-        if options.format is ImportFormat.BACKUP or (options.format is None and formats.is_backup(reading)):
-            _check_kind(ImportFormat.BACKUP, options)
+        if is_backup:
             return await restore(space, source, dry_run=options.dry_run, progress=progress)
         format, shared = options.format or formats.detect(reading), await Shared.begin(space)
         _check_kind(format, options)
         summary = await store_file(space, reading, replace(options, format=format), shared, progress)
-        members = _Members(space, source.path.parent, options, encoding, shared, progress)
+        members = _Members(space, source.path.parent, options, shared, progress)
         for file in _linked(source, summary):
             await members.take(file, is_linked=True)
         rest = members.summary
@@ -79,7 +74,7 @@ def _linked(index: Source, summary: Summary) -> list[Path]:
 
 
 async def import_folder(
-    space: Space, path: Path, options: Options, encoding: str | None = None, progress: Progress = no_progress
+    space: Space, path: Path, options: Options, progress: Progress = no_progress
 ) -> FolderSummary:
     if options.format is ImportFormat.BACKUP or options.replace:
         raise InvalidArgument(f"{path} is a folder, and a backup is one file.")
@@ -89,7 +84,7 @@ async def import_folder(
             f"{path} has no MEMORY.md, daily notes, lessons, rules or other file named like memory."
         )
     with _resumable():
-        members = _Members(space, path, options, encoding, await Shared.begin(space), progress)
+        members = _Members(space, path, options, await Shared.begin(space), progress)
         linked = []
         for file in files:
             if formats.by_name(file) is ImportFormat.RULES and not (options.agent_id or options.lessons):
@@ -111,7 +106,6 @@ class _Members:
     space: Space
     home: Path
     options: Options
-    encoding: str | None
     shared: Shared
     progress: Progress
     summary: FolderSummary = field(default_factory=FolderSummary)
@@ -122,7 +116,7 @@ class _Members:
         if is_linked and not options.format and formats.by_name(file) is None:
             options = replace(options, format=ImportFormat.NOTES)
         try:
-            with open_source(file, self.encoding) as source:
+            with open_source(file, options.encoding) as source:
                 reading = await _reading(self.space, source, options)
                 if formats.is_backup(reading):
                     raise InvalidArgument("It is a backup. Restore it by itself.")

@@ -22,6 +22,7 @@ class Options:
     date_order: DateOrder | None = None
     again: bool = False
     replace: bool = False
+    encoding: str | None = None  # of the files in a folder, and of those that an index links to
 
 
 @dataclass
