@@ -34,7 +34,7 @@ def test_matches_that_lie_apart_are_all_kept():
 
 def test_a_hits_own_stem_finds_its_word():
     text = f"{FILLER * 50}Die Rechnungen gehen raus. {FILLER * 50}"
-    assert "Rechnungen" in excerpt(text, sought("", ["rechnung"]), 80)
+    assert "Rechnungen" in excerpt(text, {"rechnung"}, 80)
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

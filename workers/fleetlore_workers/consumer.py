@@ -8,8 +8,8 @@ from arq.utils import timestamp_ms
 
 from fleetlore.errors import FleetloreError
 from fleetlore.queue import claims
+from fleetlore.queue.backlog import MAX_FAILURES
 from fleetlore.queue.claims import Claimed, Ending
-from fleetlore.queue.producer import MAX_FAILURES
 from fleetlore.store.address import Address
 from fleetlore.store.connection import Store
 from fleetlore.store.records import new_id

@@ -18,7 +18,6 @@ from fleetlore.contract.operation import Operation, P, R
 from fleetlore.contract.settings import Settings
 from fleetlore.errors import FleetloreError, InvalidArgument, NotFound, OutOfMemory, Unavailable
 from fleetlore.queue import backlog
-from fleetlore.queue.backlog import MAX_FAILURES as MAX_FAILURES
 from fleetlore.queue.sending import Sender
 from fleetlore.queue.wire import WITHHELD_NAMES, decode, dial, serialize
 from fleetlore.store.address import Address
@@ -115,8 +114,8 @@ class Queue:
 
     async def failed(self, limit: int = 100) -> list[backlog.FailedJob]:
         """The last day's failed jobs, in every space, newest first."""
-        if not 1 <= limit <= MAX_FAILURES:
-            raise InvalidArgument(f"limit: give 1 to {MAX_FAILURES}.")
+        if not 1 <= limit <= backlog.MAX_FAILURES:
+            raise InvalidArgument(f"limit: give 1 to {backlog.MAX_FAILURES}.")
         return (await self.failures(limit=limit)).jobs
 
     async def failures(

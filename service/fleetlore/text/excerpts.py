@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from fleetlore.text.terms import analyzer
 
@@ -13,9 +13,9 @@ _PASSAGES = 3
 _SHORTEST_STEM = 4
 
 
-def sought(query: str, matched: Iterable[str] = ()) -> set[str]:
-    """The terms to look for. `matched` are a hit's own, which may be other spellings or stems."""
-    return {*analyzer.query_terms(query), *matched}
+def sought(query: str) -> set[str]:
+    """The terms to look for."""
+    return set(analyzer.query_terms(query))
 
 
 def held(text: str, terms: Collection[str]) -> set[str]:

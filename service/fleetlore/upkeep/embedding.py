@@ -167,13 +167,12 @@ class _Job:
         self._finished = reached
 
     async def _put(self, records: list[Stored], vectors: Vectors) -> None:
-        rows = [
-            Vector(record.number, record.id, embedder.quantize(vector), vector.astype("<f4").tobytes())
-            for record, vector in zip(records, vectors, strict=True)
-            if vector.any()
-        ]
+        rows = []
         for record, vector in zip(records, vectors, strict=True):
-            if not vector.any():
+            if vector.any():
+                floats = vector.astype("<f4").tobytes()
+                rows.append(Vector(record.number, record.id, embedder.quantize(vector), floats))
+            else:
                 _log.warning("Record %s is found by its words alone: the model declined it.", record.id)
         for i in range(0, len(rows), _VECTORS_A_SCRIPT):
             await self._space.run(_put_vectors(self._id, records[0].scope, rows[i : i + _VECTORS_A_SCRIPT]))

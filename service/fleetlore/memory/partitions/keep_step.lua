@@ -23,7 +23,7 @@ local function keep(record, new, variant)
     if known then
       retire(known)
     end
-    new.author, new.labels = record.author, unfold(record).labels
+    new.labels = unfold(record).labels
     move(record, facts, new)
     end_run(facts)
     note('kept', new, new.author)

@@ -42,11 +42,8 @@ _RULES = re.compile(
 )
 _MEMORY = re.compile(r"\.?(memory|memories)", re.IGNORECASE)
 _OPENING = re.compile(r'(\[\s*)?{\s*"|\[\s*"')
-_IN_MEM0 = {
-    ImportFormat.MEM0,
-    ImportFormat.MCP,
-    ImportFormat.STRINGS,
-}  # its relations may outnumber its memories
+# A mem0 export may have more relations than memories, so it is not told by a majority of its records.
+_IN_MEM0 = {ImportFormat.MEM0, ImportFormat.MCP, ImportFormat.STRINGS}
 _TABLES = (".csv", ".tsv")
 _OWN_TABLE = re.compile(r'"?id"?\W"?type"?\W"?created_at\b')
 _SAMPLE = 100

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import islice
 
@@ -26,26 +26,19 @@ _OWN_ID = re.compile("(?![0-9]+$)[0-9a-hjkmnp-tv-z]{14}")
 
 def read(reading: Reading) -> Iterator[Found]:
     """Entries merge in write order and a day at a time, so each stretch of the file is put in time order."""
-    found = _in_file_order(reading)
-    while stretch := list(islice(found, _STRETCH)):
-        yield from sorted(stretch, key=lambda each: (isinstance(each, Entry) and each.at) or _LAST)
-
-
-def _in_file_order(reading: Reading) -> Iterator[Found]:
     seen: Counter[bytes] = Counter()
-
-    def ranked(identity: Sequence[object]) -> list[object]:
-        """Identical lines are so many events. Each has the same rank in every later version of the file."""
-        mark = digest(orjson.dumps(identity))
-        seen[mark] += 1
-        return [*identity, seen[mark]]
 
     def entries(number: int, fields: Fields) -> Iterator[Entry]:
         entry = _entry(reading, number, fields)
-        entry.identity = ranked(entry.identity)
+        # Identical lines are separate events, so each is numbered. A longer file keeps those numbers.
+        mark = digest(orjson.dumps(entry.identity))
+        seen[mark] += 1
+        entry.identity = [*entry.identity, seen[mark]]
         yield entry
 
-    return read_objects(reading, entries)
+    found = read_objects(reading, entries)
+    while stretch := list(islice(found, _STRETCH)):
+        yield from sorted(stretch, key=lambda each: (isinstance(each, Entry) and each.at) or _LAST)
 
 
 def _entry(reading: Reading, number: int, fields: Fields) -> Entry:

@@ -157,9 +157,8 @@ class Divider:
         distinct = {part.label for part in parts} - {""}
         if not is_title and 1 < len(distinct) == len(parts) <= 6 and any(part.is_rule for part in parts):
             return [parts]
-        if all(
-            part.shape == "bullet" for part in fields
-        ):  # a list of lessons may have a label here and there
+        if all(part.shape == "bullet" for part in fields):
+            # A few labelled bullets do not make a list of lessons into the parts of one.
             if len(names) < 2 or 2 * len(fields) <= len(bullets):
                 return []
         elif len(names) < 2 and (is_title or self.notes or not (fields[0].is_rule or fields[0] is parts[0])):
