@@ -16,7 +16,7 @@ from fleetlore_workers.supervision import log
 
 _TRIES = 10
 _FIRST_BACKOFF_SECONDS, _LAST_BACKOFF_SECONDS = 1.0, 60.0
-# No fault of the job's: it may succeed once an operator has acted.
+# These errors are not the job's fault, so it is kept for a retry once an operator has acted.
 _WORTH_KEEPING = ("unavailable", "out_of_memory", "unsupported_format", "internal")
 
 
@@ -64,6 +64,6 @@ def _read(claimed: Claimed, id: str) -> Job:
     if id.encode() != claimed.id:
         return Job(fault=InvalidArgument("The job's id is not UTF-8."))
     job = Job.read(claimed.payload)
-    if claimed.tries > _TRIES:  # perhaps it is this job that kills them
+    if claimed.tries > _TRIES:  # the job itself may be what stops its workers, so it is not run again
         job.fault = Unavailable("The workers that took this job stopped before it was done.")
     return job

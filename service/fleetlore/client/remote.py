@@ -25,7 +25,7 @@ from fleetlore.errors import FleetloreError, InvalidArgument, TooLarge, Unauthen
 # httpx's pool slows down with the square of the requests in it, so the rest wait outside.
 _CONNECTIONS = 16
 _LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=20)
-_DRY_RUN_SECONDS = 300  # one may read a whole space before it answers
+_DRY_RUN_SECONDS = 300  # a dry run may read a whole space before it answers
 _PASSING = (408, 502, 503, 504)
 _NO_PROXY = dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]"))
 
@@ -102,7 +102,7 @@ class Remote:
             async with asyncio.timeout(self._timeout + waits + _DRY_RUN_SECONDS * is_dry_run):
                 while True:
                     try:
-                        # A call that waits for changes must not take another's turn.
+                        # A call that waits for changes skips the limit, or it would hold up others.
                         async with nullcontext() if waits else self._turns:
                             return await self._attempt(method, path, headers, body)
                     except Unavailable as error:
@@ -120,7 +120,7 @@ class Remote:
         try:
             response = await self._http.request(method, self._url + path, headers=headers, content=body)
         except httpx.RequestError as error:
-            # Any other's message may quote what was sent or received.
+            # Only a connection error's message is safe: the others may quote what was sent or received.
             cause = str(error) if isinstance(error, httpx.ConnectError) else type(error).__name__
             raise self._unavailable(cause) from None
         if response.status_code != httpx.codes.OK:

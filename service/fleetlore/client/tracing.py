@@ -34,7 +34,7 @@ def span(
 
 
 def carrier() -> dict[str, str]:
-    """The fields that name the current span to another process. Baggage may be users' text, and stays."""
+    """The fields that name the current span to another process. Baggage is left out: it may hold text."""
     fields: dict[str, str] = {}
     if is_on():
         from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
@@ -79,7 +79,7 @@ def _span(operation: str, interface: str, kind: Kind, carrier: Mapping[str, Any]
             yield
         except BaseException as error:
             current.set_attribute("error.type", code_of(error))
-            # A refusal fails the call, and is no failure of the server's.
+            # A refused call is an error for its client, but the server did nothing wrong.
             if kind != "SERVER" or not isinstance(error, FleetloreError) or error.status >= 500:
                 current.set_status(trace.StatusCode.ERROR)
             raise

@@ -59,7 +59,7 @@ def where_of(wanted: Mapping[str, Any]) -> dict[str, Any]:
 def _filed(name: str, operand: Any) -> Value | None:
     """What to compare metadata with, if that can lose no match."""
     number = _number(operand)
-    if not isinstance(operand, str):  # "5" is filed as 5 too, and yet is not equal to it
+    if not isinstance(operand, str):  # the text "5" is also filed as 5, so $ne cannot use metadata
         return number if name != "$ne" and math.isfinite(number or 0) else None
     is_exact = len(operand) < _FILED and (name == "$ne" or number is None)
     return operand[:_FILED] if name == "$eq" or is_exact else None

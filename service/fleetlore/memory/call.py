@@ -62,8 +62,8 @@ class Call:
         self.once = once
         self.key = key  # the caller's own idempotency key
         self.replayed = False
-        self.secrets: list[Finding] = []  # in its arguments
-        self.send: Send | None = None  # a batch's way to Redis
+        self.secrets: list[Finding] = []  # those found in its arguments
+        self.send: Send | None = None  # set by a batch or by screening, to send the write their way
         self.turn: asyncio.Lock | None = None  # keeps a batch's writes in order while fences hold them back
 
     def handle(self, operation: str, arguments: dict[str, Any]) -> Coroutine[Any, Any, Any]:

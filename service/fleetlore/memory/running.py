@@ -69,7 +69,7 @@ def _once(operation: Operation[..., Any], caller: Caller, arguments: dict[str, A
     given = {name: value for name, value in arguments.items() if value is not None}
     if names_actor:
         given.pop("agent_id", None)
-    user = caller.user(given.pop("user_id", None)) or "default"  # as stored keys have it
+    user = caller.user(given.pop("user_id", None)) or "default"  # keys that are stored already were made so
     scope = orjson.dumps([operation.name, agent, user, key, None if key else caller.call_id])
     # Only the key's own digest is stored, so the key salts the digest of the arguments.
     whole = digest(scope + _serialized(given))
@@ -79,5 +79,5 @@ def _once(operation: Operation[..., Any], caller: Caller, arguments: dict[str, A
 def _serialized(arguments: object) -> bytes:
     try:
         return orjson.dumps(arguments, default=repr, option=orjson.OPT_SORT_KEYS)
-    except TypeError:  # a batch's have not been validated yet
+    except TypeError:  # a batch's items are not validated yet, and may hold anything
         return loose_json(arguments)

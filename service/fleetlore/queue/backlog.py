@@ -85,7 +85,8 @@ async def read_waiting(redis: ArqRedis, keys: Keys, space: str) -> Waiting:
     since = first and await redis.zscore(keys.jobs, first)
     return Waiting(
         due=len(own.intersection(due)),
-        age_seconds=(now - since) / 1000 if since and 10**12 < since < now else 0,  # a lower score is no time
+        # A lower score is not a time: it only puts a job at the head of the queue.
+        age_seconds=(now - since) / 1000 if since and 10**12 < since < now else 0,
         retrying=len(own.intersection(retrying)),
         is_partial=_A_READ in (len(due), len(retrying)) or len(read) < len(ids),
     )

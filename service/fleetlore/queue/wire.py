@@ -17,9 +17,9 @@ from fleetlore.store.address import Address
 ABORTED = "aborted"  # a field beside arq's own, in the result of a job that was aborted
 MICROSECONDS = "us"
 WITHHELD = "(withheld)"
-WITHHELD_NAMES = ("user_id", "name", "session_id")  # a result outlives the erasure of whom they name
+WITHHELD_NAMES = ("user_id", "name", "session_id")  # a stored result would keep these past an erasure
 _MAX_DEPTH = 32
-# Not orjson: it writes NaN as null, which stands for an argument that was left out.
+# orjson would write NaN as null, and a worker would take that for an argument that was left out.
 _ENCODER = json.JSONEncoder(
     ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=to_jsonable_python
 )

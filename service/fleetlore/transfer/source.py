@@ -72,7 +72,7 @@ class Source:
                 raise InvalidArgument(f"Cannot read {self.path} as {self.encoding}: {error}.") from None
             for line in whole if more or not rest else [*whole, rest]:
                 number += 1
-                yield number, line.lstrip("\ufeff")  # joined files have a mark in the middle too
+                yield number, line.lstrip("\ufeff")  # joined files have byte-order marks midway
 
     @property
     def garbled(self) -> str:

@@ -21,7 +21,7 @@ SILENT_SECONDS = 15
 STUCK_SECONDS = 60
 _SPACES_READ = 200
 _QUEUE_SECONDS = 1.0
-_YEAR_2001_MS = 10**12  # a lower score asks to go first, and is no time
+_YEAR_2001_MS = 10**12  # a lower score is not a time: it only puts a job at the head of the queue
 _log = logging.getLogger("fleetlore")
 
 

@@ -8,7 +8,7 @@ from fleetlore.store.connection import Store
 from fleetlore.store.scripts import SCRIPTS, bare_script
 
 _OUTSIDE_SCRIPTS = {"EVAL", "EVALSHA", "EXEC", "EXISTS", "HVALS", "MGET", "MULTI"}
-_VECTOR_SETS = {"VADD", "VCARD", "VEMB", "VREM", "VSIM"}  # a server that has none is no worse for it
+_VECTOR_SETS = {"VADD", "VCARD", "VEMB", "VREM", "VSIM"}  # optional: vectors can go in hashes
 
 
 class Command(NamedTuple):

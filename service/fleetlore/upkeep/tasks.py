@@ -44,7 +44,7 @@ def _next_task(worker: str, lease_ms: int, finished: str) -> str | None:
 
 
 def _scripted(script: Script[..., Any]) -> Callable[..., Awaitable[None]]:
-    """One that says that it has more to do runs again, or it would fall behind tasks with longer steps."""
+    """Repeats a script for a whole turn while it has more to do, since one run of it does very little."""
 
     async def step(space: Space, *arguments: str) -> None:
         deadline = time.monotonic() + _SECONDS_A_TURN
@@ -54,7 +54,7 @@ def _scripted(script: Script[..., Any]) -> Callable[..., Awaitable[None]]:
     return step
 
 
-# One step of each kind of task. Its own script ends a task, atomically; `compact` says so by giving True.
+# One step of each kind of task. Each ends its task in its own script, except `compact`, which gives True.
 _STEPS: dict[str, Callable[..., Awaitable[Any]]] = {
     "merge": lambda space: merging.merge_some(space),
     "forget": forget_some,

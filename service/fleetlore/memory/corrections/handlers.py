@@ -51,7 +51,7 @@ class Untagged(NamedTuple):
 
 class Change(NamedTuple):
     rewrite: Rewrite
-    revision: Revision | None  # in its place, where others' statements stay as they are
+    revision: Revision | None  # used instead of `rewrite` where others' statements must stay
     is_reworded: bool
     history_id: str | None  # for a key's old text
     expires: int | None  # of a key's new text

@@ -17,7 +17,7 @@ class Rewrite(NamedTuple):
     read: AsRead
     contributions: int  # how many it had when it was read
     draft: Draft
-    is_found_by_words: bool  # a fact without a key is
+    is_found_by_words: bool  # true of a fact without a key
     variant: bytes | None
     statements: list[Packed]
     freed: list[Freed]  # contributions that keep the old words, as entries of their own

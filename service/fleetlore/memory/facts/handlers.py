@@ -97,7 +97,7 @@ async def revert(call: Call, key: str, to: str | None) -> Reverted:
     while True:
         values = [view.record for view in await values_of(call.space, key)]
         value = next((each for each in values if (each.id == to if to else each.scope.is_past)), None)
-        try:  # even without one, since this may be a replay
+        try:  # the script runs even if no value was found, since this may be a replay
             id, superseded = await call.write(_revert(redraft(value) if value else None))
         except Refusal:
             if value is None:

@@ -32,7 +32,7 @@ def variant_of(lookup: bytes, metadata: Mapping[str, Value] | None) -> bytes | N
 
 
 def lookup_in_format_2(text: str) -> bytes:
-    """It took 5 MB and 5 Mb for the same."""
+    """Format 2 ignored the case of units, so 5 MB and 5 Mb had one lookup."""
     return digest("n" + _plain(text, with_units=False))
 
 

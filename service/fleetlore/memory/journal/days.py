@@ -14,7 +14,7 @@ from fleetlore.store.scopes import JOURNAL
 from fleetlore.store.space import Space, occurred_between
 from fleetlore.text.similarity.candidates import DayIndex
 
-# More than the fewest days are kept only while they are small.
+# Three days are always kept. More are kept only within the two limits.
 _FEWEST_DAYS, _MOST_DAYS, _MOST_ENTRIES = 3, 64, 50_000
 _LONGEST_GAP = 20_000
 _RECORDS_A_READ = 250
@@ -47,7 +47,7 @@ class Day:
 
 
 def _comparable(metadata: dict[str, Value]) -> str:
-    return repr(sorted(metadata.items()))  # in which true is not 1
+    return repr(sorted(metadata.items()))  # as text, because Python takes True and 1 for equal
 
 
 @dataclass

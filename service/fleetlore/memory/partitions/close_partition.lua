@@ -12,7 +12,7 @@ for _, id in ipairs(keep) do
   if record and record.scope == scope then
     kept[#kept + 1] = id
   elseif not (record and record.scope.kind == Kind.fact and scope and (scope.closed or scope.keeping)) then
-    return refuse('keep', id) -- else an earlier try kept it
+    return refuse('keep', id) -- one that is a fact already was kept by an earlier try
   end
 end
 

@@ -33,7 +33,7 @@ from fleetlore.store.records import MILLION, digest, moment, new_id
 from fleetlore.store.space import Refusal, Space
 from fleetlore.store.values import Words
 
-_KEPT_BYTES = 256 * 1024  # the caller waits while it is indexed
+_KEPT_BYTES = 256 * 1024  # bounded, because the caller waits while kept text is indexed
 _NAMES_A_READ = 100
 
 

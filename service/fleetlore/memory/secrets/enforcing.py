@@ -1,4 +1,4 @@
-"""Runs a write that holds a secret. It alone pays for reading the policy, and it is not sent before."""
+"""Runs a write that holds a secret. Only such a write reads the policy, before anything is sent."""
 
 from secrets import token_hex
 from typing import Any

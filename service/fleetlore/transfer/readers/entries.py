@@ -75,7 +75,7 @@ class Reading:
             return False
         if time.year > 1970 and time <= datetime.now(UTC):
             entry.at = time
-        else:  # nothing was written then, but it may be what the record is about
+        else:  # it cannot be the time of writing, so it is kept as the time that the record is about
             entry.fields["occurred_at"] = time
         return True
 

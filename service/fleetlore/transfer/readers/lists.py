@@ -26,7 +26,7 @@ class ListDivider:
         last: Passage | None = None
         leading: list[Part] = []
         for part, following, leads in zip(parts, [*parts[1:], None], self._leads(parts), strict=False):
-            if leads is None:  # it is in the scope of those after it
+            if leads is None:  # it is a lead-in to the parts after it
                 last = None
                 leading.append(part)
             elif self.notes and last and (part.shape == "code" or _goes_on(last.parts, part)):

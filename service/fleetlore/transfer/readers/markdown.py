@@ -114,7 +114,7 @@ def _texts(passage: Passage, notes: bool) -> tuple[str, str]:
 
 
 def _identity(reading: Reading, kind: Kind, text: str, day: str, seen: Counter[str]) -> list[object]:
-    if kind is lines.JournalEntry:  # identical notes of one day are so many events
+    if kind is lines.JournalEntry:  # identical notes of one day are separate events
         seen[text] += 1
         return ["markdown", day, text, seen[text]]
     if kind is not lines.Learning:
@@ -166,7 +166,7 @@ def _when(reading: Reading, passage: Passage, day: str) -> str:
         hours += [_OPENING_HOUR.match(heading.replace(day, "")), _CLOSING_HOUR.search(heading)]
     if not (hour := next(filter(None, hours), None)):
         return day
-    if _ABBREVIATED_ZONE.match(hour.string, hour.end(1)):  # one may stand for several zones
+    if _ABBREVIATED_ZONE.match(hour.string, hour.end(1)):  # CST names several zones
         zone = reading.clock.zone.key
         reading.notes[f"Hours whose zone is an abbreviation, read as {zone} (see --timezone)"] += 1
     return f"{day} {re.sub(_HALF, lambda half: f' {half[0].strip()[0]}m', hour[1])}"
