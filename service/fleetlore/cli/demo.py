@@ -7,27 +7,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import typer
-
-from fleetlore.cli.common import RUN, client, command
+from fleetlore.cli.common import client, command
 from fleetlore.cli.terminal import counted, say
 from fleetlore.errors import CapReached, ConsentRequired, FleetloreError, NotALearning, PartitionClosed
 
 if TYPE_CHECKING:
     from fleetlore.client.memory import Memory
-    from fleetlore.contract.settings import Settings
     from fleetlore.models import Hit
     from fleetlore.store.connection import Store
 
 _WIDTH = 96
 
 
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel=RUN)(demo)
-
-
 @command(())
-async def demo(_: "Settings") -> None:
+async def demo() -> None:
     """Watch a small fleet at work, on a throwaway store."""
     from fleetlore.cli.runtime import open_store
     from fleetlore.contract.settings import Settings
