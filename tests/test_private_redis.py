@@ -173,8 +173,9 @@ def test_a_torn_last_write_is_dropped_whole(folder, lost_bytes):
     with joined(folder) as (_, client):
         client.set("whole", 1)
         client.pipeline().set("torn", 1).set("secret", SECRET).execute()
-    [log] = folder.rglob("*.incr.aof")
-    os.truncate(log, log.stat().st_size - lost_bytes)
+        [log] = folder.rglob("*.incr.aof")
+        size = log.stat().st_size
+    os.truncate(log, size - lost_bytes)
     with joined(folder) as (_, client):
         assert client.keys("[^f]*") == [b"whole"]
 
