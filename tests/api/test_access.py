@@ -265,6 +265,83 @@ async def test_another_space_is_refused(fleet, space):
     assert fleet.contents() == before
 
 
+SEVERAL = {"space": "home", "more_spaces": ["customer-*"], "read_spaces": ["handbook"]}
+
+
+@alone_and_batched
+async def test_a_token_for_several_other_spaces_is_refused(fleet, batched):
+    call = await fleet.caller("admin", batched=batched, **SEVERAL)
+    before = fleet.contents()
+    for name, row in TABLE.items():
+        assert (await call(name, row.own))[0] == "forbidden", name
+    assert fleet.contents() == before
+
+
+@pytest.mark.parametrize(
+    "spaces",
+    [
+        {"space": "home", "read_spaces": ["acme"]},
+        {"space": "home", "read_spaces": ["ac*"]},
+        {"space": "*", "read_spaces": ["acme"]},
+        {"space": "a*", "read_spaces": ["ac*"]},
+        {"space": "acme", "read_spaces": ["acme"]},
+    ],
+    ids=str,
+)
+async def test_an_admin_only_reads_in_a_space_that_it_may_only_read(fleet, spaces):
+    callers = [await fleet.caller("admin", batched=batched, **spaces) for batched in (False, True)]
+    for call in callers:
+        before = fleet.contents()
+        for name, row in TABLE.items():
+            if name != "batch":
+                assert (await call(name, row.own))[0] == ("ok" if row.role == "reader" else "forbidden"), name
+        assert (await call("recall", {"run": "noted"}))[0] == "forbidden"
+        assert fleet.contents() == before
+
+
+@pytest.mark.parametrize("more", [{"more_spaces": ["acme"]}, {"more_spaces": ["ac*"], "read_spaces": ["*"]}])
+async def test_a_token_has_its_role_in_each_of_its_spaces(fleet, more):
+    call = await fleet.caller("admin", space="home", **more)
+    for name in ("remember", "configure", "drop_space"):
+        assert (await call(name, TABLE[name].own))[0] == "ok", name
+
+
+@alone_and_batched
+async def test_nothing_shows_of_a_space_that_a_token_may_not_read(fleet, batched):
+    handbook = await fleet.memory.using(space="handbook").remember("A fact from the handbook")
+    wide = await fleet.caller("agent", space="acme", read_spaces=["handbook", "private"])
+    narrow = await fleet.caller("admin", space="acme", read_spaces=["handbook"], batched=batched)
+    (secret,) = (await fleet.memory.using(space="private").recall()).hits
+    assert secret.id in (await wide("recall", {"spaces": ["handbook", "private"], "k": 50, "run": "r"}))[1]
+    assert (await wide("report_outcome", {"run": "r", "outcome": True, "used": [secret.id]}))[0] == "ok"
+
+    calls = {
+        "recall": {"query": "fact", "spaces": ["handbook"]},
+        "get_context": {"query": "fact", "spaces": ["handbook"]},
+        "get_run": {"run": "r"},
+        "impact": {},
+        "list_spaces": {},
+        "changes": {},
+        "stats": {},
+    }
+    replies = {name: await narrow(name, arguments) for name, arguments in calls.items()}
+    for name, (code, text) in replies.items():
+        assert code == "ok" and secret.id not in text and secret.text not in text, name
+        assert '"private"' not in text, name
+    assert all(handbook.id in replies[name][1] for name in ("recall", "get_context", "get_run"))
+    assert (await narrow("get", {"id": secret.id}))[0] == "not_found"
+
+    # A refusal is the same whether the space exists or not.
+    for name in ("recall", "get_context"):
+        refusals = {await narrow(name, {"spaces": ["handbook", each]}) for each in ("private", "never-made")}
+        assert [code for code, _ in refusals] == ["forbidden"]
+
+    # No score or count moves with what the space holds.
+    await fleet.memory.using(space="private").remember("One more fact, and a fact about that fact")
+    for name in ("recall", "impact", "list_spaces", "stats"):
+        assert await narrow(name, calls[name]) == replies[name], name
+
+
 async def test_a_prefix_covers_its_spaces_and_shows_no_other(fleet):
     assert await (await fleet.caller("reader", space="ac*"))("list_spaces", {}) == (
         "ok",

@@ -53,6 +53,7 @@ async def memory(real_world):
 READS = {
     "recall": (lambda memory: memory.recall(QUERY), 40),
     "filtered": (lambda memory: memory.recall(QUERY, not_tags=["old"]), 40),
+    "by author": (lambda memory: memory.recall(QUERY, author="bot"), 40),
     "get_context": (lambda memory: memory.get_context(query=QUERY, partitions=["task"]), 90),
 }
 
@@ -68,7 +69,7 @@ async def test_a_read_of_a_quiet_space_takes_one_round_trip(memory, cost, name):
     assert found["commands"] <= most
 
 
-@pytest.mark.parametrize("name", ["recall", "get_context"])
+@pytest.mark.parametrize("name", READS)
 async def test_a_read_after_a_write_takes_two_and_shows_it(memory, cost, name):
     read, _ = READS[name]
     for _ in range(3):

@@ -7,6 +7,7 @@ from fleetlore.client.direct import Direct
 from fleetlore.contract.caller import Caller, Grant
 from fleetlore.errors import Forbidden, TooLarge
 from tests.behaviour.support import ids
+from tests.transfer.helpers import dump, load
 
 FACTS = [
     "Refunds above 500 euros need a second approval",
@@ -143,6 +144,56 @@ async def test_a_model_adds_only_the_spaces_that_its_token_names_for_it(world, m
             await host._confined().recall("safe", spaces=["company"])
     for grant in ({"read_spaces": ("comp*",)}, {"spaces": ("default", "company")}):
         assert (await holding(world, **grant)._confined().recall("safe", spaces=["company"])).hits
+
+
+async def test_a_model_is_told_only_of_the_spaces_that_it_may_use(world, memory, company):
+    for space in ("default", "company", "globex"):
+        await memory.using(space=space).remember("The safe is blue")
+    assert (await memory._confined().list_spaces()).spaces == ["default"]
+    host = holding(world, spaces=("*",), read_spaces=("company",))
+    assert (await host._confined().list_spaces()).spaces == ["company", "default"]
+    assert len((await host.list_spaces()).spaces) == 3
+
+
+async def test_a_fact_replaces_none_of_another_space(memory, company):
+    await memory.remember("Payment terms are net 60")
+    old = await company.remember("Payment terms are net 14")
+    new = await company.remember("Payment terms are net 30")
+    newest = await memory.using(space="globex").remember("Payment terms are net 90")
+    hits = (await memory.recall("payment terms", spaces=["company", "globex"])).hits
+    assert newest.id in ids(hits)
+    assert {hit.id: hit.replaces for hit in hits if hit.replaces} == {new.id: old.id}
+
+
+async def test_each_space_keeps_its_languages_and_its_past(memory, company):
+    await company.configure(languages=["de"])
+    old = await company.remember("Die Rechnungen kommen monatlich", key="billing")
+    own = await memory.remember("Invoices arrive monthly")
+    then = (await memory.get(own.id)).created_at
+    new = await company.remember("Die Rechnungen kommen täglich", key="billing")
+    for as_of, theirs in ((None, new), (then, old)):
+        hits = (await memory.recall("Rechnung invoice", spaces=["company"], as_of=as_of)).hits
+        assert sorted(ids(hits)) == sorted([own.id, theirs.id])
+
+
+async def test_a_held_out_run_gets_only_team_rules_from_any_space(memory, company):
+    await memory.configure(holdout=0.5)
+    await company.configure(teams={"all": ["*"]})
+    rule = await company.append_learning(learnings=["Always water tulips"], team="all")
+    fact = await company.remember("Tulips ship in spring")
+    contexts = [await memory.get_context(query="tulips", spaces=["company"], run=run) for run in range(8)]
+    seen = {(each.held_out, *ids(each.learnings), *ids(each.hits)) for each in contexts}
+    assert seen == {(True, *rule.ids), (False, *rule.ids, fact.id)}
+
+
+async def test_a_backup_carries_a_run_that_read_another_space(world, memory, company, tmp_path):
+    fact = await company.remember("The safe is blue")
+    await memory.recall("safe", spaces=["company"], run="r")
+    await memory.report_outcome("r", "good", used=[fact.id])
+    await load(world, backup := await dump(world, tmp_path / "backup"), "copy")
+    run = await memory.using(space="copy").get_run("r")
+    assert run.shown == run.used == [fact.id]
+    assert "company" not in backup.read_text()
 
 
 async def test_more_than_eight_are_refused(memory):

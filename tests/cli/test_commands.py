@@ -223,6 +223,15 @@ def test_a_token_is_bound_by_flags_alone(cli, monkeypatch):
     ]
 
 
+def test_a_token_takes_several_spaces_and_some_to_read(cli):
+    flags = "--space acme --space 'team-*' --space acme --read-space company --read-space 'wiki-*'"
+    assert "'acme', 'team-*', 'company' (to read), 'wiki-*' (to read)" in cli(f"token create {flags}").stderr
+    (made,) = cli.json("token list")["tokens"]
+    assert (made["space"], made["more_spaces"]) == ("acme", ["team-*"])
+    assert made["read_spaces"] == ["company", "wiki-*"]
+    assert "read_spaces" in cli("token create --read-space ''", exits=2).stderr
+
+
 def test_call_keeps_a_long_integer_exact(cli):
     assert cli.json("call get_learnings", f'{{"agent_id": {2**70}}}')["agent_id"] == 2**70
 

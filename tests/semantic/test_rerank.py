@@ -202,3 +202,13 @@ async def test_a_model_that_hangs_is_given_up_on(memory, endpoint, monkeypatch):
     monkeypatch.setattr(reranker, "_TIMEOUT", 0.05)
     endpoint.open.clear()
     assert await first(memory) == (WORDY, False)
+
+
+async def test_no_record_goes_to_the_endpoint_from_a_space_that_has_reranking_off(memory, endpoint):
+    customer = memory.using(space="customer")
+    await customer.remember("The refund policy of Acme is confidential")
+    found = await memory.recall("refund policy", spaces=["customer"])
+    assert (len(found.hits), found.reranked) == (3, False)
+    assert "confidential" not in str(endpoint.requests)
+    await customer.configure(rerank=True)
+    assert (await memory.recall("refund policy", spaces=["customer", "empty"])).reranked

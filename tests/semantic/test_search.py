@@ -155,3 +155,15 @@ async def test_pruning_weighs_meaning_as_scoring_everything_does(world, memory, 
     whole = [await found(memory, query, k=2) for query in queries]
     monkeypatch.setattr(relevance, "WORTH_PRUNING", 0)
     assert [await found(memory, query, k=2) for query in queries] == whole
+
+
+async def test_an_added_space_is_searched_by_meaning_once_its_own_policy_says_so(world, memory):
+    company = memory.using(space="company")
+    own, theirs = await memory.remember("A red sedan"), await company.remember("A blue sedan")
+    await world.drain()
+    found = await memory.recall("automobile", spaces=["company"])
+    assert ([hit.id for hit in found.hits], found.unembedded) == ([own.id], 0)
+    await company.configure(semantic=True)
+    await world.drain()
+    found = await memory.recall("automobile", spaces=["company"])
+    assert ({hit.id for hit in found.hits}, found.unembedded) == ({own.id, theirs.id}, 0)

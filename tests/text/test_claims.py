@@ -1,6 +1,9 @@
+import random
+
 import pytest
 
-from fleetlore.text.claims import claim_in, replaces
+from fleetlore.text.claim_words import BEING, CHANGES, ENDINGS, NUMBERS
+from fleetlore.text.claims import claim_in, may_replace, replaces
 
 
 def is_replaced(earlier, later):
@@ -98,3 +101,20 @@ def test_a_stated_change_or_another_number_replaces(earlier, later):
 )
 def test_nothing_else_replaces(earlier, later):
     assert not is_replaced(earlier, later)
+
+
+def test_the_quick_test_misses_no_text_that_reads_as_a_change():
+    cues = [*sorted(CHANGES | ENDINGS), *NUMBERS.split(), "NOW", "no longer", "any more", "anymore", "instead"]
+    cues += ["new", "7", "v2", "x7", "é7", "7é", "٣", "Update:", "FYI,", "since May,"]
+    plain = [*sorted(BEING), "The", "port", "runs", "from", "to", "with", "because", "not", "e.g."]
+    gaps = [" "] * 20 + [". ", "! ", "? ", ";", ": ", "=", "-", "_", ", ", "\n", "\u00a0", "’"]
+    draw, changes = random.Random(0), 0
+    for _ in range(10_000):
+        words = [*draw.choices(plain, k=draw.randint(2, 6)), draw.choice(cues)]
+        draw.shuffle(words)
+        text = "".join(word + draw.choice(gaps) for word in words)
+        if (claim := claim_in(text)) and claim.may_replace:
+            changes += 1
+            assert may_replace(text), text
+            assert not replaces(claim, claim), text
+    assert changes > 1000

@@ -22,17 +22,20 @@ class Grant:
     read_spaces: tuple[str, ...] = ()  # in these, its role is `reader`
 
     def role_in(self, space: str) -> Role | None:
-        return (
-            self.role if _among(space, self.spaces) else "reader" if _among(space, self.read_spaces) else None
-        )
+        """The pattern that fits it most closely decides. Of two that are alike, the reader's does."""
+        own, read = _fit(space, self.spaces), _fit(space, self.read_spaces)
+        return self.role if own > read else "reader" if read else None
 
     def covers(self, space: str) -> bool:
         """Whether it may at least read the space."""
         return self.role_in(space) is not None
 
 
-def _among(space: str, patterns: tuple[str, ...]) -> bool:
-    return any(space.startswith(each[:-1]) if each.endswith("*") else space == each for each in patterns)
+def _fit(space: str, patterns: tuple[str, ...]) -> int:
+    """0 if none covers the space. Its name fits better than any prefix, and a long prefix than a short one."""
+    if space in patterns and not space.endswith("*"):
+        return len(space) + 2
+    return max([len(p) for p in patterns if p.endswith("*") and space.startswith(p[:-1])], default=0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,13 +50,15 @@ class Caller:
     queued_at: int | None = None  # for a job: when it was submitted, in microseconds
     is_confined: bool = False
     run: str | None = None  # of the reads that name none
+    read_spaces: tuple[str, ...] = ()  # those that a confined caller without a token may add to a read
 
     def confined(self, read_spaces: Sequence[str] = ()) -> "Caller":
         """As an agent's token that is bound to whom they say they are, or to nobody if they name none."""
-        grant = self.grant or Grant("", "agent", ("*",), read_spaces=tuple(read_spaces))
+        grant = self.grant or Grant("", "agent", ("*",))
         role = min(grant.role, "agent", key=ROLES.index)
         grant = replace(grant, role=role, agent_id=self.agent(), user_id=self.user())
-        return replace(self, grant=grant, is_confined=True)
+        named = self.read_spaces if self.grant else tuple(read_spaces)
+        return replace(self, grant=grant, is_confined=True, read_spaces=named)
 
     def agent(self, named: int | str | None = None) -> str | None:
         """The agent that a call acts as."""
@@ -101,7 +106,7 @@ class Caller:
         if self.grant is None:
             return True
         if self.is_confined:
-            return space in self.grant.spaces or _among(space, self.grant.read_spaces)
+            return space in self.grant.spaces or _fit(space, self.grant.read_spaces + self.read_spaces) > 0
         return self.grant.covers(space)
 
     def require_unbound(self) -> None:

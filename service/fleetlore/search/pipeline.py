@@ -81,7 +81,9 @@ async def best(searcher: Searcher, query: Query, k: int, of_each_kind: int = 0) 
     if searcher.policy.semantic:
         await near.search(query.text, Relevance(evidence, reader))
 
-    model = await reranker.ready_for(searcher.space.store) if searcher.policy.rerank else None
+    # The model may be an endpoint, which gets a space's records only if that space allows it.
+    reranks = searcher.policy.rerank and all(each.layer.rules.policy.rerank for each in reader.sections)
+    model = await reranker.ready_for(searcher.space.store) if reranks else None
     size = max(k, reranker.CANDIDATES) if model else k
     rivalry = Rivalry()
     while True:
@@ -154,5 +156,5 @@ def _kinds(matches: list[Match]) -> list[Kind]:
 
 
 def _joined(matches: list[Match], more: list[Match]) -> list[Match]:
-    ids = {match.view.record.id for match in matches}
-    return matches + [match for match in more if match.view.record.id not in ids]
+    ids = {match.view.identity for match in matches}
+    return matches + [match for match in more if match.view.identity not in ids]

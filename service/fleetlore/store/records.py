@@ -251,3 +251,8 @@ class View(NamedTuple):
     pending: bool
     merged: Merged | None
     space: str = ""  # a search says which of its spaces has the record
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """A space that was imported from another has the same ids."""
+        return self.space, self.record.id

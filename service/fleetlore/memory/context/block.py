@@ -34,8 +34,8 @@ def _priority(rule: Line) -> tuple[int, float]:
 
 def write(
     frame: Frame, rules: list[Line], hits: list[Line], standing: list[Line], max_tokens: int
-) -> tuple[str, set[str]]:
-    """The block, and the ids of the records in it."""
+) -> tuple[str, set[Line]]:
+    """The block, and the lines in it."""
     sections = [Section((_RULES,), rules), *_data_sections([*hits, *standing])]
     offered = sum(len(section.lines) for section in sections)
 
@@ -52,7 +52,7 @@ def write(
     for section in sections:
         if lines := [shown[line] for line in section.lines if line in shown]:
             block += [heading for heading in section.headings if heading not in block] + lines
-    return "\n".join(block + closing(offered - len(shown))), {line.record.id for line in shown}
+    return "\n".join(block + closing(offered - len(shown))), set(shown)
 
 
 def _data_sections(lines: list[Line]) -> list[Section]:

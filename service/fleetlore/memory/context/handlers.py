@@ -68,32 +68,33 @@ async def get_context(
         ZoneInfo(seen.policy.timezone),
         sought(query),
     )
-    successors = {hit.replaces: hit.id for hit in recalled.hits}
+    successors = {(hit.space, hit.replaces): hit.id for hit in recalled.hits}
 
     def line(view: View, record: Record, *matched: str) -> Line:
         verdicts = seen.rules_for(view).counted(view.credit).both if view.credit else _NO_VERDICTS
         at = record.occurred_at or record.created_at
         space = None if view.space == call.space.name else view.space
-        return Line(record, at, verdicts, terms.union(matched), zone, successors.get(record.id), space)
+        return Line(record, at, verdicts, terms.union(matched), zone, successors.get(view.identity), space)
 
     hits = {
-        hit.id: line(match.view, hit, *hit.matched_terms)
+        match.view.identity: line(match.view, hit, *hit.matched_terms)
         for match, hit in zip(found.matches, recalled.hits, strict=True)
     }
     own = [line(view, to_record(view)) for view in rules]
-    others = [line(view, to_record(view)) for view in standing if view.record.id not in hits]
+    others = [line(view, to_record(view)) for view in standing if view.identity not in hits]
     may_credit = call.caller.grant is None or call.caller.grant.role != "reader"
     asks = may_credit and not seen.run  # a named run's outcome is reported by whoever named it
     frame = block.Frame(moment(seen.now).astimezone(zone), query.strip(), asks, recalled, withheld)
     prompt, shown = block.write(frame, own, [*hits.values()], others, max_tokens)
-    views = [view for view in (*rules, *(match.view for match in found.matches)) if view.record.id in shown]
+    offered = zip((*rules, *(match.view for match in found.matches)), (*own, *hits.values()), strict=True)
+    views = [view for view, each in offered if each in shown]
     await note_run(call, seen, agent, query, memory_use, views, found.outcomes, on_trial)
     COUNTS.rules_withheld += withheld
     return Context(
-        learnings=[each.record for each in own if each.record.id in shown],
+        learnings=[each.record for each in own if each in shown],
         learnings_version=listed.version,
-        hits=[hit for hit in recalled.hits if hit.id in shown],
-        standing=[each.record for each in others if each.record.id in shown],
+        hits=[hit for hit in recalled.hits if hits[hit.space, hit.id] in shown],
+        standing=[each.record for each in others if each in shown],
         mode=recalled.mode,
         why_lexical=recalled.why_lexical,
         automatic_saving=recalled.automatic_saving,

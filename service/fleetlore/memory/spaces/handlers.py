@@ -90,8 +90,8 @@ async def stats(call: Call) -> Stats:
 
 @handles(Spaces.list_spaces)
 async def list_spaces(call: Call) -> SpaceList:
-    grant = call.caller.grant
-    return SpaceList(spaces=[n for n in await space_names(call.space.store) if not grant or grant.covers(n)])
+    names = await space_names(call.space.store)
+    return SpaceList(spaces=[name for name in names if name == call.space.name or call.caller.may_add(name)])
 
 
 @handles(Spaces.drop_space)

@@ -1,7 +1,7 @@
 """What a process keeps of the index, for all its clients and spaces, within one limit.
 
 It makes a read faster and decides nothing: each record is fetched from Redis, which says whether it is alive
-and visible. `edits.py` keeps the copies true.
+and visible. `edit_log.py` keeps the copies true.
 """
 
 import threading

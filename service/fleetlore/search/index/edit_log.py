@@ -20,11 +20,22 @@ from fleetlore.store.scripts import script
 _ENTRY = 24
 _LEVEL_BITS = 8
 _numbers = count()
+TAIL_BYTES = 128 * _ENTRY
+UNKNOWN = -1  # among the numbers of records that left, when the log does not say which did
 
 
 @script
 def read_edits(scope_id: Scope, first: int, stop: int) -> bytes:
     """The entries at these positions, or nothing if some have been cut off."""
+
+
+def losses_after(known: bytes, tail: bytes) -> tuple[int, set[int]]:
+    """How many entries a log's tail has after an earlier tail, and which records lost postings in them."""
+    last = known[-_ENTRY:]
+    if (start := tail.rfind(last) if last else 0) < 0:
+        return TAIL_BYTES // _ENTRY, {UNKNOWN}
+    entries = [int(tail[i + 10 : i + _ENTRY], 16) for i in range(start + len(last), len(tail), _ENTRY)]
+    return len(entries), {entry >> 16 for entry in entries if entry >> 8 & 255 == Edit.lost}
 
 
 class Stamp(NamedTuple):

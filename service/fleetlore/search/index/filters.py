@@ -39,6 +39,11 @@ class Filters(NamedTuple):
     spaces: Sequence[str] | None = None
     scopes: Sequence[Scope] | None = None  # exactly these, for a caller that has checked its reach
 
+    @property
+    def need_traits(self) -> bool:
+        """Whether their mask is made from the records' times or authors."""
+        return bool(self.author is not None or self.since or self.until or self.as_of or self.not_tags)
+
 
 class Wanted(NamedTuple):
     """The filters that Redis applies, and whether there are any that statements have to pass."""

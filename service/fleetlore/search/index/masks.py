@@ -1,5 +1,6 @@
 """Narrows a read to the places that its filters may leave. `Searcher.fetch` checks each record again."""
 
+import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -8,6 +9,7 @@ import numpy as np
 from fleetlore.contract.arguments import PARTITION_TAG
 from fleetlore.search.index import fields, layout, traits
 from fleetlore.search.index.columns import Column, read_columns
+from fleetlore.search.index.edit_log import UNKNOWN
 from fleetlore.search.index.filters import Filters
 from fleetlore.search.index.postings import Mask
 from fleetlore.search.index.reader import IndexReader
@@ -54,8 +56,11 @@ async def mask_for(searcher: Searcher, reader: IndexReader) -> Mask | None:
         return None
     for other in masks[1:]:
         masks[0] &= other
-    for section in reader.sections:  # a record that moves during the read comes here
+    for section in reader.sections:  # a record that moves during the read is let through at both its places
         masks[0][section.spare : section.stop] = True
+        if section.left:
+            masks[0][section.places_of(np.array([*section.left], np.int64))[0]] = True
+            section.left &= {UNKNOWN}
     return masks[0]
 
 
@@ -108,7 +113,7 @@ async def in_time(reader: IndexReader, since: int, until: int) -> Mask:
         if is_costly:
             scope = section.seen.id
             step = occurred_between(scope, since, until, _LONGEST_DAY * (scope == JOURNAL), 0, True)
-            numbers, is_wide = await section.layer.space.run(step)
+            (numbers, is_wide), _ = await asyncio.gather(section.layer.space.run(step), section.note_losses())
             if not is_wide:
                 listed += [place for n in numbers if (place := section.place_of(n)) is not None]
                 continue

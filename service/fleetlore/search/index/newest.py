@@ -95,4 +95,4 @@ async def _newest_of(searcher: Searcher, spots: list[Spot], k: int, after: Posit
 
 def _distinct_newest(found: list[View], k: int) -> list[View]:
     # A record that was merged or moved during the read can be found twice.
-    return heapq.nlargest(k, {view.record.id: view for view in found}.values(), key=position)
+    return heapq.nlargest(k, {view.identity: view for view in found}.values(), key=position)

@@ -12,7 +12,7 @@ from fleetlore.contract.policy import Policy
 from fleetlore.errors import Forbidden, InvalidArgument
 from fleetlore.search.index.filters import NO_FILTERS, Contribution, Filters, Sieve, Wanted
 from fleetlore.search.index.reader import IndexReader
-from fleetlore.search.index.section import Spot, sections_of
+from fleetlore.search.index.section import Section, Spot, sections_of
 from fleetlore.search.index.survey import Layer, Request, Seen
 from fleetlore.store import formats
 from fleetlore.store.lists import Rules
@@ -41,6 +41,7 @@ class _Fetches:
 
     done: defaultdict[_Key, dict[Place, Any]] = field(default_factory=lambda: defaultdict(dict))
     expected: defaultdict[_Key, dict[Place, None]] = field(default_factory=lambda: defaultdict(dict))
+    sections: list[Section] = field(default_factory=list)
     is_outdated: bool = False
     raced: bool = False  # a record left its place while it was being read
 
@@ -70,7 +71,7 @@ class Searcher:
 
     @property
     def raced(self) -> bool:
-        return self._fetches.raced
+        return self._fetches.raced or any(section.left for section in self._fetches.sections)
 
     @property
     def is_selective(self) -> bool:
@@ -88,7 +89,8 @@ class Searcher:
         return replace(self, sieve=NO_FILTERS)
 
     async def reader(self) -> IndexReader:
-        return IndexReader(self.space.store, await sections_of(self.layers, self.scopes))
+        self._fetches.sections.extend(sections := await sections_of(self.layers, self.scopes))
+        return IndexReader(self.space.store, sections)
 
     def expect(self, spots: Iterable[Spot]) -> None:
         """Has the next fetch bring these along, since a later stage is likely to ask for them."""
@@ -116,10 +118,11 @@ class Searcher:
 
     async def confirm(self) -> None:
         """Raises `Outdated` unless each survey is true. Any fetch has done this already."""
-        for layer in self.layers.values():  # a restore in place may have switched to its copy during the read
-            layer.is_presumed |= layer.survey.root.is_ending
         self._fetches.expected.clear()
         await self._fetch_expected()
+        for layer in self.layers.values():
+            if layer.survey.root.is_ending and await layer.was_replaced():
+                raise Outdated
 
     async def _fetch_expected(self) -> None:
         if self._fetches.is_outdated:
@@ -161,12 +164,13 @@ def layers_for(space: Space, caller: Caller, filters: Filters, buckets: bytes = 
     has_rules = wants("learning") and (agent is not None or kinds == {"learning"})
     own = [*shared, Scope.of_learnings(caller.owner(filters.agent_id))] if has_rules else shared
     member = agent if wants("learning") else None
-    request = Request(user, named if wants("partition") else [], wants("checkpoint"), own)
+    traits = filters.need_traits
+    request = Request(user, named if wants("partition") else [], wants("checkpoint"), own, traits)
     layers = {space.name: Layer(space, request, member, buckets)}
     for name in sorted(set(filters.spaces or ()) - {space.name}):
         if not caller.may_add(name):
             raise Forbidden("spaces: this caller may not read one of them. A token's --read-space allows it.")
-        layers[name] = Layer(Space(space.store, name), Request(None, [], False, shared), member, buckets)
+        layers[name] = Layer(Space(space.store, name), Request(None, [], False, shared, traits), member, buckets)
         layers[name].suffix = suffix_for(name)
     return layers
 

@@ -1,5 +1,6 @@
 """One scope as one query sees it: its blocks' places, and the copies that the process has of them."""
 
+import asyncio
 from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -8,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fleetlore.search.index import cache
-from fleetlore.search.index.edit_log import Edited, History, Stamp, Turn, read_edits
+from fleetlore.search.index.edit_log import TAIL_BYTES, Edited, History, Stamp, Turn, losses_after, read_edits
 from fleetlore.search.index.postings import Mask, Places
 from fleetlore.search.index.survey import Layer, Seen
 from fleetlore.store import keys
 from fleetlore.store.scopes import Edit, Place
-from fleetlore.store.space import Space, together
+from fleetlore.store.space import Space
 
 _KEYS_A_COMMAND, _LONG_STRINGS_A_COMMAND = 512, 16
+_EDITS = keys.PARTS["edits"].encode()
 
 
 class Spot(NamedTuple):
@@ -28,6 +30,8 @@ class Spot(NamedTuple):
 class Copy(NamedTuple):
     stamp: Stamp
     value: Any
+    until: int  # the position in the log that it is no newer than
+    left: frozenset[int]  # the records that it may lack, though they were there at its stamp
 
 
 class Section:
@@ -43,6 +47,9 @@ class Section:
         self.spare = self.stop - max((seen.blocks[-1] + 1) * self.block_size - seen.next, 0)
         self.stamp = Stamp(history.number, seen.position, seen.blocks, seen.next, seen.saved)
         self._key, self._prefix = key, key[1]
+        # What was read after the survey may lack these records, and what was read before lacks their new places.
+        self.left: frozenset[int] = frozenset()
+        self._until = seen.position
 
     def keys(self, blocks: Iterable[int], part: bytes) -> list[bytes]:
         return [b"%b%d:%b" % (self._prefix, block, part) for block in blocks]
@@ -71,11 +78,30 @@ class Section:
     def recall(self, name: Hashable) -> Copy | None:
         """A copy, if the log says all that has happened to it."""
         copy: Copy | None = cache.shared().get((*self._key, name))
-        return copy if copy and self.history.covers(copy.stamp) else None
+        if not (copy and self.history.covers(copy.stamp)):
+            return None
+        if copy.until > self.stamp.position:
+            lost = self.history.between(self.stamp.position, copy.stamp.position, Edit.lost)
+            self._note(copy.until, copy.left.union(lost.numbers.tolist() if lost else ()))
+        return copy
 
     def keep(self, name: Hashable, value: object, size: int) -> None:
         if self.seen.tail:  # a scope that an earlier release wrote has no log yet
-            cache.shared().put((*self._key, name), Copy(self.stamp, value), size + 8 * len(self.blocks))
+            copy = Copy(self.stamp, value, self._until, self.left)
+            cache.shared().put((*self._key, name), copy, size + 8 * len(self.blocks))
+
+    def holds(self, key: bytes) -> bool:
+        return key.startswith(self._prefix)
+
+    async def note_losses(self) -> None:
+        """It is sent behind a read of the index, in the same round trip."""
+        space = self.layer.space
+        tail = await space.store.command(space.root, b"GETRANGE", self._prefix + _EDITS, -TAIL_BYTES, -1)
+        count, lost = losses_after(self.seen.tail, tail)
+        self._note(self.seen.position + count, lost)
+
+    def _note(self, until: int, left: Iterable[int]) -> None:
+        self._until, self.left = max(self._until, until), self.left.union(left)
 
     def edits(self, since: Stamp, sort: Edit) -> Edited | None:
         return self.history.between(since.position, self.stamp.position, sort)
@@ -153,8 +179,13 @@ async def read_strings(
         )
         parts = *_pages(small + large[:few], _KEYS_A_COMMAND), *_pages(large[few:], few)
         pages += [(layer.space, page) for page in parts]
-    replies = await together([space.store.command(space.root, b"MGET", *page) for space, page in pages])
-    for (_, page), reply in zip(pages, replies, strict=True):
+    if not pages:
+        return found
+    replies = await asyncio.gather(
+        *(space.store.command(space.root, b"MGET", *page) for space, page in pages),
+        *(s.note_losses() for s in sections if any(s.holds(key) for _, page in pages for key in page)),
+    )
+    for (_, page), reply in zip(pages, replies, strict=False):
         found.update({key: string or b"" for key, string in zip(page, reply, strict=True)})
     return found
 

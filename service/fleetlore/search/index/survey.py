@@ -31,6 +31,7 @@ class Request(NamedTuple):
     partitions: list[Escaped]
     with_logbook: bool
     others: list[Scope]
+    with_traits: bool = False
 
 
 class Seen(NamedTuple):
@@ -129,11 +130,17 @@ class Layer:
                 return None
         return found
 
+    async def was_replaced(self) -> bool:
+        """Whether a restore in place has switched to its copy since the survey. If so, it needs another."""
+        epoch = await self.space.store.command(self.space.root, b"HGET", self.space.root, b"epoch")
+        self.is_surveyed = int(epoch or 0) == self.survey.root.epoch
+        return not self.is_surveyed
+
     async def _survey(self, may_presume: bool) -> None:
         store, own = self.space.store, self._own
         self.teams = likely_teams(self.space, self._member)
         others = [*own.others, *map(Scope.of_team, self.teams)]
-        self._request = Request(own.user, own.partitions, own.with_logbook, others)
+        self._request = own._replace(others=others)
         asked = own.user, tuple(own.partitions), own.with_logbook, *others
         self._key = store.state(cache.Owner).number, self.space.root, asked
         last: _Last | None = cache.shared().get(self._key)

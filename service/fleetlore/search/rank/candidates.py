@@ -39,7 +39,7 @@ class Candidates:
         self._drawn: set[int] = set()  # places
         self._matching, self._near, self._mask, self._ranked = matching, near, mask, ranked
         self._factors = factors_for(levels, searcher.is_selective)
-        self._matches: dict[str, Match] = {}
+        self._matches: dict[tuple[str, str], Match] = {}
         self._feedback = Feedback(searcher, reader, near)
         self._lifted = NOWHERE  # by their verdicts
 
@@ -130,9 +130,9 @@ class Candidates:
     def add(self, matches: Iterable[Match]) -> None:
         """A record that is here already keeps the better of its two scores."""
         for match in matches:
-            kept = self._matches.setdefault(match.view.record.id, match)
+            kept = self._matches.setdefault(match.view.identity, match)
             if kept is not match and match.score > kept.score:
-                self._matches[match.view.record.id] = match
+                self._matches[match.view.identity] = match
 
     def best(self, count: int | None = None) -> list[Match]:
         return sorted(self._matches.values(), key=attrgetter("score"), reverse=True)[:count]

@@ -22,13 +22,13 @@ async def sometimes_reordered(candidates: Candidates, matches: list[Match]) -> l
         _RELEVANT * max(map(_own, matches)), candidates.searcher.sieve.filters.min_relevance or 0, 1e-6
     )
     rivals = await candidates.draw_relevant(least, _CANDIDATES)
-    outdated = {match.replaces for match in matches}
-    untried = [m for m in rivals if _is_untried(candidates, m) and m.view.record.id not in outdated]
+    outdated = {(match.view.space, match.replaces) for match in matches}
+    untried = [m for m in rivals if _is_untried(candidates, m) and m.view.identity not in outdated]
     if not untried:
         return matches
     (chosen,) = random.choices(untried, [_own(match) ** 4 for match in untried])
     chosen.explored = True
-    return [chosen, *(match for match in matches if match.view.record.id != chosen.view.record.id)]
+    return [chosen, *(match for match in matches if match.view.identity != chosen.view.identity)]
 
 
 def _own(match: Match) -> float:

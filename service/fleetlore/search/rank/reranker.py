@@ -111,10 +111,10 @@ class Reranker:
 
 def _lift_neighbours(matches: list[Match]) -> None:
     """The model reads each record alone, so it cannot see that one answers the one before it."""
-    own = {(m.view.record.scope, m.view.record.number): (m, m.relevance) for m in matches}
-    for (scope, number), (later, second) in own.items():
-        if later.view.record.has("follows") and (scope, number - 1) in own:
-            earlier, first = own[scope, number - 1]
+    own = {(m.view.space, m.view.record.scope, m.view.record.number): (m, m.relevance) for m in matches}
+    for (space, scope, number), (later, second) in own.items():
+        if later.view.record.has("follows") and (space, scope, number - 1) in own:
+            earlier, first = own[space, scope, number - 1]
             earlier.relevance = max(earlier.relevance, first + NEIGHBOUR_SHARE * (second - first))
             later.relevance = max(later.relevance, second + NEIGHBOUR_SHARE * (first - second))
 

@@ -38,8 +38,8 @@ def named_in(searcher: Searcher, query: str) -> periods.Named | None:
     )
 
 
-async def favour(candidates: Candidates, named: periods.Named) -> set[str]:
-    """Adds that time's best records to the candidates, with more relevance, and gives their ids."""
+async def favour(candidates: Candidates, named: periods.Named) -> set[tuple[str, str]]:
+    """Adds that time's best records to the candidates, with more relevance, and says which they are."""
     favoured = set()
     for start, end in named.spans:
         then = _during(candidates.searcher, start, end)
@@ -49,7 +49,7 @@ async def favour(candidates: Candidates, named: periods.Named) -> set[str]:
                 match.relevance += TIME_FACTOR
             candidates.add(matches)
             matches += await _all_of(candidates, then)
-        favoured |= {match.view.record.id for match in matches}
+        favoured |= {match.view.identity for match in matches}
     return favoured
 
 

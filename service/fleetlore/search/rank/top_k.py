@@ -69,7 +69,7 @@ async def choose(
 ) -> dict[int, Match]:
     """The best `k` by place, best first. Fetches only the records that may be among them."""
     slack = 1.0 if searcher.is_selective else _LEVEL_ERROR
-    matches: dict[str, tuple[int, Match]] = {}
+    matches: dict[tuple[str, str], tuple[int, Match]] = {}
     queue, count = _Queue(leaders, dict(feedback.known), factors, least, k), k
     while best := queue.best():
         if len(matches) >= k:
@@ -85,7 +85,7 @@ async def choose(
                 lesson = feedback.known.get(place, _NO_LESSON)
                 factor = credit_factor(view, searcher) * lesson.factor
                 match = Match(view, score + lesson.learned, factor, [], lesson=lesson)
-                matches.setdefault(view.record.id, (place, match))
+                matches.setdefault(view.identity, (place, match))
     return dict(heapq.nlargest(k, matches.values(), key=lambda found: (found[1].score, found[0])))
 
 

@@ -34,17 +34,18 @@ local function look(request)
   for _, id in ipairs(request.others) do
     consider(open_scope(id))
   end
-  return { mark = table.concat(marks, ' '), open = open, consent = consent, generation = generation }
+  return { mark = table.concat(marks, ' '), open = open, consent = consent, generation = generation, with_traits = request.with_traits }
 end
 
 -- The parts of a scope's last block that the caller is likely to lack, since that is where writes go.
-local function likely_parts(scope, buckets, known)
-  local parts = {}
+local function likely_parts(scope, buckets, with_traits, known)
+  local parts, has_changed = {}, buckets ~= '' and not known:find(scope.mark, 1, true)
   if scope.wide then
     for bucket in buckets:gmatch('..') do
       parts[#parts + 1] = bucket
     end
-  elseif buckets ~= '' and not known:find(scope.mark, 1, true) then
+    parts[#parts + 1] = with_traits and has_changed and Key.traits or nil
+  elseif has_changed then
     parts = { Key.postings, Key.levels, Key.traits }
   end
   return parts
@@ -60,7 +61,7 @@ local function survey(seen, buckets, known)
       rows[#rows + 1] = { scope.id, scope.count, scope.length, blocks, scope.dated or 0, scope.name or '',
         scope.asked or 0, scope.next, scope.saved or 0, position, tail, select(2, shard()), meta.epoch or 0 }
       local prefix = format('%s%d:', scope.prefix, (scope.next - 1 - (scope.next - 1) % scope.size) / scope.size)
-      for _, part in ipairs(likely_parts(scope, buckets, known)) do
+      for _, part in ipairs(likely_parts(scope, buckets, seen.with_traits, known)) do
         if bytes < MOST_BYTES then
           local value = call('GET', prefix .. part) or ''
           strings[#strings + 1], bytes = { prefix .. part, value }, bytes + #value
