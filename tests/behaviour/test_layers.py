@@ -155,6 +155,24 @@ async def test_a_model_is_told_only_of_the_spaces_that_it_may_use(world, memory,
     assert len((await host.list_spaces()).spaces) == 3
 
 
+async def test_naming_spaces_for_a_model_leaves_it_its_own_to_write_in(memory, company):
+    theirs = await company.remember("The safe is blue")
+    model = memory._confined(["*", "default"])
+    own = await model.remember("The safe is open")
+    assert sorted(ids((await model.recall("safe", spaces=["company"])).hits)) == sorted([own.id, theirs.id])
+
+
+async def test_a_space_and_its_copy_each_give_their_own_record(world, memory, tmp_path):
+    fact = await memory.remember("Parcels go by post")
+    await load(world, await dump(world, tmp_path / "backup"), "copy")
+    copy = memory.using(space="copy")
+    await copy.update(fact.id, text="Parcels for this customer go by van")
+    both = {("default", "Parcels go by post"), ("copy", "Parcels for this customer go by van")}
+    for query in ("parcels", "", "parcels today"):
+        for read in (copy.recall, copy.get_context):
+            assert {(h.space, h.text) for h in (await read(query=query, spaces=["default"])).hits} == both
+
+
 async def test_a_fact_replaces_none_of_another_space(memory, company):
     await memory.remember("Payment terms are net 60")
     old = await company.remember("Payment terms are net 14")
@@ -194,6 +212,20 @@ async def test_a_backup_carries_a_run_that_read_another_space(world, memory, com
     run = await memory.using(space="copy").get_run("r")
     assert run.shown == run.used == [fact.id]
     assert "company" not in backup.read_text()
+
+
+async def test_an_added_space_that_is_restored_in_place_shows_at_once(world, memory, company, tmp_path):
+    kept, erased = await company.remember("The safe is blue"), await company.remember("The safe has a code")
+    backup = await dump(world, tmp_path / "backup", "company")
+    await company.forget([erased.id])
+    later = await company.remember("The safe needs oil")
+    for _ in range(3):
+        hits = (await memory.recall("safe", spaces=["company"], run="r")).hits
+        assert sorted(ids(hits)) == sorted([kept.id, later.id])
+    await load(world, backup, "company", replace=True)
+    assert ids((await memory.recall("safe", spaces=["company"])).hits) == [kept.id]
+    await memory.report_outcome("r", "good", used=[kept.id, later.id])
+    assert ids((await memory.get_context(query="safe", spaces=["company"])).hits) == [kept.id]
 
 
 async def test_more_than_eight_are_refused(memory):

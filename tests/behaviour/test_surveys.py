@@ -99,6 +99,32 @@ async def test_a_record_that_moves_after_the_survey_is_found(
     assert await recalled(memory, "gate", **filters) == ["The gate is blue"]
 
 
+@pytest.mark.parametrize("filters", [{}, {"author": "0"}])
+async def test_what_a_later_read_has_kept_hides_no_record_that_moved(world, memory, monkeypatch, filters):
+    writer = world.connect(agent_id="0")
+    (id,) = await in_full_block(world, writer, ["The gate is red"])
+
+    async def move_and_read():
+        await writer.update(id, text="The gate is blue")
+        assert await recalled(memory, "gate", **filters) == ["The gate is blue"]
+
+    after_the_next_survey(monkeypatch, move_and_read)
+    assert await recalled(memory, "gate", **filters) == ["The gate is blue"]
+
+
+async def test_a_move_is_found_behind_more_edits_than_a_read_looks_at(world, memory, monkeypatch):
+    writer = world.connect(agent_id="0")
+    id, other = await in_full_block(world, writer, ["The gate is red", "Something else"])
+
+    async def move_and_judge():
+        await writer.update(id, text="The gate is blue")
+        for _ in range(130):
+            await writer.credit([other], "good", weight=0.001)
+
+    after_the_next_survey(monkeypatch, move_and_judge)
+    assert await recalled(memory, "gate", author="0") == ["The gate is blue"]
+
+
 async def test_a_killed_restore_does_not_hold_up_reads_of_a_busy_space(world, memory, monkeypatch):
     await memory.remember("The gate is red")
     root, best, passes = world.store.keys.root("default"), pipeline.best, []

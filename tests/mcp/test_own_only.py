@@ -102,3 +102,26 @@ async def test_a_model_reads_only_the_other_spaces_that_the_command_names(real_w
         allowed, refused = [await client.call_tool("recall", {"spaces": [s]}) for s in ("company", "globex")]
     assert [hit["space"] for hit in allowed.structured_content["hits"]] == ["company"]
     assert refused.content[0].text.startswith("forbidden: ")
+
+
+async def test_a_model_with_a_token_for_all_customers_reads_only_its_own(real_world, serve, http):
+    said = {"customer-acme": "blue", "customer-globex": "green", "company": "red"}
+    for space, colour in said.items():
+        await real_world.connect(space=space).remember(f"The safe is {colour}")
+    secret, _ = await tokens.create_token(
+        real_world.store, space="customer-*", read_spaces=["company"], role="agent", agent_id="bo"
+    )
+    headers = {"Authorization": f"Bearer {secret}", "Fleetlore-Space": "customer-acme"}
+    async with serve() as url, http(url, headers) as client:
+        for tool in ("recall", "get_context"):
+            allowed, refused, unknown = [
+                await client.call_tool(tool, {"query": "safe", "spaces": ["company", other], "run": other})
+                for other in ("customer-acme", "customer-globex", "customer-none")
+            ]
+            assert {hit["space"] for hit in allowed.structured_content["hits"]} == {
+                "customer-acme",
+                "company",
+            }
+            assert refused.content[0].text.startswith("forbidden: ")
+            assert refused.content == unknown.content
+    assert (await real_world.connect(space="customer-acme").impact()).runs == 1

@@ -212,3 +212,18 @@ async def test_no_record_goes_to_the_endpoint_from_a_space_that_has_reranking_of
     assert "confidential" not in str(endpoint.requests)
     await customer.configure(rerank=True)
     assert (await memory.recall("refund policy", spaces=["customer", "empty"])).reranked
+
+
+async def test_a_record_lifts_no_neighbour_in_another_space(memory):
+    one, other = memory.using(space="one", agent_id="a"), memory.using(space="other", agent_id="a")
+    for space, texts in ((one, (RIGHT, "Lunch is at noon")), (other, ("Tea is at four", WORDY))):
+        await space.configure(rerank=True)
+        for text in texts:
+            await space.remember(text)
+    await (whole := memory.using(space="whole")).configure(rerank=True)
+    for agent, texts in enumerate(((RIGHT, "Lunch is at noon"), ("Tea is at four", WORDY))):
+        for text in texts:
+            await whole.remember(text, agent_id=agent)
+    layered, single = await one.recall("refund policy", spaces=["other"]), await whole.recall("refund policy")
+    assert layered.reranked
+    assert {h.text: h.score for h in layered.hits} == pytest.approx({h.text: h.score for h in single.hits})

@@ -104,7 +104,15 @@ def test_nothing_else_replaces(earlier, later):
 
 
 def test_the_quick_test_misses_no_text_that_reads_as_a_change():
-    cues = [*sorted(CHANGES | ENDINGS), *NUMBERS.split(), "NOW", "no longer", "any more", "anymore", "instead"]
+    cues = [
+        *sorted(CHANGES | ENDINGS),
+        *NUMBERS.split(),
+        "NOW",
+        "no longer",
+        "any more",
+        "anymore",
+        "instead",
+    ]
     cues += ["new", "7", "v2", "x7", "é7", "7é", "٣", "Update:", "FYI,", "since May,"]
     plain = [*sorted(BEING), "The", "port", "runs", "from", "to", "with", "because", "not", "e.g."]
     gaps = [" "] * 20 + [". ", "! ", "? ", ";", ": ", "=", "-", "_", ", ", "\n", "\u00a0", "’"]

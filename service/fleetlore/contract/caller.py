@@ -32,7 +32,7 @@ class Grant:
 
 
 def _fit(space: str, patterns: tuple[str, ...]) -> int:
-    """0 if none covers the space. Its name fits better than any prefix, and a long prefix than a short one."""
+    """0 if none covers the space. Its name fits best, and then the longest prefix."""
     if space in patterns and not space.endswith("*"):
         return len(space) + 2
     return max([len(p) for p in patterns if p.endswith("*") and space.startswith(p[:-1])], default=0)

@@ -93,7 +93,7 @@ async def get_context(
     return Context(
         learnings=[each.record for each in own if each in shown],
         learnings_version=listed.version,
-        hits=[hit for hit in recalled.hits if hits[hit.space, hit.id] in shown],
+        hits=[hit for hit, each in zip(recalled.hits, hits.values(), strict=True) if each in shown],
         standing=[each.record for each in others if each in shown],
         mode=recalled.mode,
         why_lexical=recalled.why_lexical,

@@ -170,7 +170,9 @@ def layers_for(space: Space, caller: Caller, filters: Filters, buckets: bytes = 
     for name in sorted(set(filters.spaces or ()) - {space.name}):
         if not caller.may_add(name):
             raise Forbidden("spaces: this caller may not read one of them. A token's --read-space allows it.")
-        layers[name] = Layer(Space(space.store, name), Request(None, [], False, shared, traits), member, buckets)
+        layers[name] = Layer(
+            Space(space.store, name), Request(None, [], False, shared, traits), member, buckets
+        )
         layers[name].suffix = suffix_for(name)
     return layers
 

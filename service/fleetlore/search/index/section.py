@@ -47,7 +47,7 @@ class Section:
         self.spare = self.stop - max((seen.blocks[-1] + 1) * self.block_size - seen.next, 0)
         self.stamp = Stamp(history.number, seen.position, seen.blocks, seen.next, seen.saved)
         self._key, self._prefix = key, key[1]
-        # What was read after the survey may lack these records, and what was read before lacks their new places.
+        # These records left after the survey. Later reads lack their old places, and earlier ones their new.
         self.left: frozenset[int] = frozenset()
         self._until = seen.position
 
