@@ -82,6 +82,21 @@ async def test_a_read_after_a_write_takes_two_and_shows_it(memory, cost, name):
         assert written.id in ids(result.hits)
 
 
+@pytest.mark.parametrize(
+    "filters", [{"not_tags": ["old"]}, {"since": "2020-01-01"}, {"where": {"team": None}}]
+)
+async def test_a_record_that_was_erased_earlier_makes_no_read_begin_again(real_world, cost, filters):
+    memory = real_world.connect()
+    gone, kept = await memory.remember("The gate is red"), await memory.remember("Lunch is at noon")
+    await memory.forget([gone.id])
+    for read in (memory.recall, memory.list_records, memory.get_context):
+        for _ in range(3):
+            await read(**filters)
+        async with cost() as found:
+            assert kept.id in (await read(**filters)).model_dump_json()
+        assert found["trips"] == 1
+
+
 async def test_a_named_read_takes_one_more_for_its_note(memory, cost):
     for run in range(3):
         await memory.recall(QUERY, run=run)

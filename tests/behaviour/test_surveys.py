@@ -99,6 +99,16 @@ async def test_a_record_that_moves_after_the_survey_is_found(
     assert await recalled(memory, "gate", **filters) == ["The gate is blue"]
 
 
+@pytest.mark.parametrize("filters", [{}, {"author": "0"}, {"tags": ["site"]}])
+@pytest.mark.parametrize("read", ["recall", "list_records"])
+async def test_a_record_that_moves_after_the_survey_is_listed(world, memory, monkeypatch, read, filters):
+    writer = world.connect(agent_id="0")
+    fact = await writer.remember("The gate is red", tags=["site"])
+    after_the_next_survey(monkeypatch, lambda: writer.update(fact.id, text="The gate is blue"))
+    found = await getattr(memory, read)(**filters)
+    assert texts(found.hits if read == "recall" else found.records) == ["The gate is blue"]
+
+
 @pytest.mark.parametrize("filters", [{}, {"author": "0"}])
 async def test_what_a_later_read_has_kept_hides_no_record_that_moved(world, memory, monkeypatch, filters):
     writer = world.connect(agent_id="0")

@@ -14,7 +14,7 @@ from fleetlore.memory.runs.noting import enter, note_run, run_of
 from fleetlore.search import pipeline
 from fleetlore.search.index import newest
 from fleetlore.search.index.filters import Filters
-from fleetlore.search.index.searcher import Searcher, open_searcher
+from fleetlore.search.index.searcher import Searcher
 from fleetlore.search.lexical.matching import Query
 from fleetlore.store.records import Stored, moment
 from fleetlore.store.scopes import UNDO
@@ -138,11 +138,12 @@ async def list_records(
     **filters: Any,
 ) -> RecordPage:
     tags = [*(tags or ()), *([PARTITION_TAG + partition] if partition else ())]
-    seen = await open_searcher(
-        call.space, call.caller, Filters(kinds=[kind] if kind else None, tags=tags, **filters)
-    )
+    wanted = Filters(kinds=[kind] if kind else None, tags=tags, **filters)
     at, _, scope = (cursor or "").partition(":")
-    views = await newest.newest(seen, limit + 1, (int(at), scope) if cursor else None)
+    after = (int(at), scope) if cursor else None
+    views = await pipeline.search(
+        call.space, call.caller, wanted, "", lambda seen, _: newest.newest(seen, limit + 1, after)
+    )
     return RecordPage(
         records=[to_record(view) for view in views[:limit]],
         next_cursor="{}:{}".format(*newest.position(views[limit - 1])) if len(views) > limit else None,

@@ -106,8 +106,9 @@ class Searcher:
             self.expect(missing)
             await self._fetch_expected()
         for space, place in spots:
-            raw, has_left, *page = done[_Key(space, wanted)][place]
-            self._fetches.raced |= bool(has_left)
+            raw, vacant, *page = done[_Key(space, wanted)][place]
+            if has_left := vacant is not None:
+                self._fetches.raced |= vacant != self.layers[space].vacant_in(place.scope)
             view: View | None = raw and decoder(View)([*raw, space])
             if view and (not has_left or self._would_match(view.record)):
                 contributions = decoder(list[Contribution])(page[0]) if page else ()

@@ -130,6 +130,10 @@ class Layer:
                 return None
         return found
 
+    def vacant_in(self, scope: Scope) -> int | None:
+        """How many of a scope's places held no listed record at the survey."""
+        return next((seen.next - seen.records for seen in self.survey.scopes if seen.id == scope), None)
+
     async def was_replaced(self) -> bool:
         """Whether a restore in place has switched to its copy since the survey. If so, it needs another."""
         epoch = await self.space.store.command(self.space.root, b"HGET", self.space.root, b"epoch")

@@ -24,7 +24,9 @@ for i, spot in ipairs(places) do
   local entry = visible(there or current and replacement(scope, spot.number))
   local fits = entry and may_pass(entry) and (not wanted.as_of or was_held(entry, wanted.as_of))
   local contributions = fits and wanted.is_filtered and has(entry, Flag.merged) and contributions_between(entry, since, latest, 0, first_page) or nil
-  found[i] = { fits and view(entry, wanted.is_filtered) or false, bit_of(not there), contributions }
+  -- For an empty place, how many its scope has. By that the caller tells whether it was empty at the survey.
+  local vacant = not there and (current and scope.next > 0 and scope.next - scope.count or -1)
+  found[i] = { fits and view(entry, wanted.is_filtered) or false, vacant, contributions }
   bytes = bytes + (fits and size_of(entry) + (wanted.is_filtered and entry.weight or 0) + 2000 * #(contributions or '') or 0)
   if bytes > 1000000 then
     break
