@@ -57,8 +57,8 @@ def number(value: float) -> str:
     return f"{value:,.6f}".rstrip("0").rstrip(".")
 
 
-def counted(count: float, one: str) -> str:
-    return f"{number(count)} {one if count == 1 else one + 's'}"
+def counted(count: float, one: str, many: str = "") -> str:
+    return f"{number(count)} {one if count == 1 else many or one + 's'}"
 
 
 def duration(seconds: float, units: int = 4) -> str:
