@@ -45,5 +45,6 @@ async def run(report: Report) -> None:
             named += await latencies(
                 lambda query: memory.recall(query, run=chance.random().hex()), some[::-1]
             )
-        detail = f"p50 {median(named):.1f} ms against {median(plain):.1f}; {before:.1f} before any run"
+        detail = f"p50 {median(named):.1f} ms against {median(plain):.1f}"
         report.add("a named recall / a plain one", detail, median(named) / median(plain), most=2)
+        report.note(f"a plain one before any run: {before:.1f} ms")

@@ -18,11 +18,13 @@ from fleetlore.queue import Queue
 from fleetlore.store.scopes import WIDE_BLOCK
 
 ROUNDS, ROUND_SECONDS, WINDOW, MINUTE = 3, 60, 5, 60
-LASTING, KEYS, CAP, TOMBSTONES, CHANGES = 1000, 100, 500, 1000, 1000
+LASTING, KEYS, CAP, TOMBSTONES, CHANGES, RUNS_KEPT = 1000, 100, 500, 1000, 1000, 4000
 # What one turn writes. It also opens and closes a session.
-PASSING, KEYED, RESTATED, ENTRIES, REPEATS, NOTES, JOBS = 56, 8, 8, 48, 16, 16, 4
+PASSING, KEYED, RESTATED, ENTRIES, REPEATS, NOTES, JOBS, RUNS = 56, 8, 8, 48, 16, 16, 4, 12
 WRITES = PASSING + KEYED + RESTATED + ENTRIES + REPEATS + NOTES + JOBS
 TURNS = WIDE_BLOCK // (PASSING + KEYED)
+FACTS = list(corpus.texts(LASTING, 1))
+QUERIES = corpus.queries(FACTS, 2000)
 
 
 def predicted(turns_a_second: float) -> float:
@@ -36,9 +38,10 @@ def predicted(turns_a_second: float) -> float:
         "a record": LASTING + 2 * KEYS + CAP + in_the_window * (PASSING + ENTRIES),
         "a fact's second statement": in_the_window * RESTATED,
         "a merged contribution": in_the_window * REPEATS,
+        "a run": RUNS_KEPT,
         "a tombstone": TOMBSTONES,
         "an idempotency key": in_the_window * WRITES,
-        "a write with no key": in_a_minute * 2,
+        "a write with no key": in_a_minute * (2 + RUNS),
         "a job's result": in_the_window * JOBS,
         "a closed session": in_the_window,
         "a receipt": in_a_minute - in_the_window,  # none is kept for less than a minute
@@ -64,6 +67,10 @@ async def take_turn(memory: Memory, queue: Queue, turn: int) -> None:
     assert all(outcome.ok for outcome in outcomes.results)
     for _ in range(JOBS):
         await queue.submit(Memory.remember, text="The office is in Oslo")
+    for run in range(turn * RUNS, (turn + 1) * RUNS):
+        await memory.recall(QUERIES[run % len(QUERIES)], run=run)
+        if turn:  # each outcome comes a turn late
+            await memory.report_outcome(run - RUNS, run % 3 > 0)
     async with memory.session() as task:
         await task.remember_in_partition(f"task-{turn}", text := next(corpus.texts(1, turn)))
         await task.recall(text, partitions=[f"task-{turn}"])
@@ -91,9 +98,10 @@ async def run(report: Report) -> None:
                 history_limit=1,
                 partition_max_records=CAP,
                 change_limit=CHANGES,
+                run_limit=RUNS_KEPT,
                 tombstone_limit=TOMBSTONES,
             )
-            await b.fill("remember", ({"text": text} for text in corpus.texts(LASTING, 1)))
+            await b.fill("remember", ({"text": text} for text in FACTS))
             rounds = [await play_round(b, queue, number) for number in range(ROUNDS)]
             receipt = await b.memory.drop_space()
             await asyncio.sleep(WINDOW + 3)  # for retries and job results

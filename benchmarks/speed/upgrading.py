@@ -5,8 +5,6 @@ FOLDER keeps the release's space for the next run.
 
 import asyncio
 import shutil
-import sys
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterable
@@ -14,8 +12,6 @@ from itertools import islice
 from pathlib import Path
 from statistics import median
 from typing import Any
-
-import uvloop
 
 from benchmarks.speed import corpus
 from benchmarks.speed.harness import Bench, Report, bench
@@ -115,14 +111,8 @@ async def migrate(report: Report, b: Bench) -> None:
     report.note(f"Redis's memory: {memory / 1e6:,.0f} MB before, {await b.used_memory() / 1e6:,.0f} after")
 
 
-async def run(report: Report, folder: str | None = None) -> None:
-    with tempfile.TemporaryDirectory() as temporary:
-        if not (file := Path(folder or temporary) / f"release-{RECORDS}.rdb").exists():
-            file.parent.mkdir(parents=True, exist_ok=True)
-            await fill(file)
-        async with bench(start_from=file) as b:
-            await migrate(report, b)
-
-
-if __name__ == "__main__":
-    uvloop.run(run(Report(), *sys.argv[1:]))
+async def run(report: Report) -> None:
+    if not (file := report.kept / f"release-{RECORDS}.rdb").exists():
+        await fill(file)
+    async with bench(start_from=file) as b:
+        await migrate(report, b)

@@ -90,7 +90,9 @@ class PrivateRedis:
                 # These keys tell scripts that a receipt has to wait for a scrub.
                 counts = self._read("scrubbed", {})
                 for prefix in prefixes:
-                    self._redis.msetnx({key: counts.get(key, 0) for key in Keys(prefix).of_shards("scrubbed")})
+                    self._redis.msetnx(
+                        {key: counts.get(key, 0) for key in Keys(prefix).of_shards("scrubbed")}
+                    )
             self._cleanup = stack.pop_all()
             self._joined = True
         return self
