@@ -1,7 +1,4 @@
-"""python -m benchmarks.speed.upgrading [FOLDER]: a million records of the release's migrate while in use.
-
-FOLDER keeps the release's space for the next run.
-"""
+"""A million records that 1.0 wrote migrate while they are in use."""
 
 import asyncio
 import shutil
