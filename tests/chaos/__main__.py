@@ -16,6 +16,7 @@ print(f"Running {options.operations:,} operations under faults, with seed {optio
 report = asyncio.run(run(operations=options.operations, seed=options.seed, size=2, pause=options.pause))
 print(f"{sum(report.operations.values()):,} operations acknowledged in {report.seconds:.0f} s")
 print(f"The work that they left took {report.seconds_to_settle:.0f} s more")
+print(f"The backup and the three tries to restore it took {report.seconds_to_restore:.0f} s")
 figures = {"writes replayed": report.replays, "records erased": report.erased}
 for name, count in (report.operations | report.seen | report.faults | figures).items():
     print(f"{count:>10,}  {name}")

@@ -46,7 +46,7 @@ class Fleet:
     async def suffer(self, random, pause, stop):
         """Does every fault once a round, in shuffled order, until `stop` is set."""
         faults = {
-            "Redis kills": self._kill_redis,
+            "Redis kills": self.kill_redis,
             "API kills": lambda: self._restart(random.choice(self._apis)),
             "worker kills": lambda: self._restart(random.choice(self._workers)),
             "script cache flushes": lambda: asyncio.to_thread(self.redis.script_flush),
@@ -75,6 +75,7 @@ class Fleet:
     async def problems(self):
         """Processes that died by themselves, and all that `fleetlore doctor` does not call ok."""
         report = self.server.folder / "doctor.json"
+        report.unlink(missing_ok=True)
         async with Process("doctor", "--json", log=report, url=self.server.url) as doctor:
             await doctor.wait()
         findings = json.loads(report.read_text())["findings"]
@@ -95,6 +96,6 @@ class Fleet:
         await process.start()
         await process.answers(self._ports[process])
 
-    async def _kill_redis(self):
+    async def kill_redis(self):
         self.server.kill()
         await asyncio.to_thread(self.server.start)

@@ -69,13 +69,14 @@ class Load:
         while self.operations.total() < target and not stop.is_set():
             await asyncio.sleep(0.05)
 
-    async def problems(self, memory, clients):
+    async def problems(self, memory, clients, spaces=None):
         """All that contradicts the ledgers. Deferred work must be done; `clients` reach every server."""
         for agent in self._agents:
             await agent.finish()
         parts = (part for key, values in contents(clients).items() for part in [key, *values] if part)
         stored = set(TEXT.findall(b" ".join(parts).decode("latin-1")))
-        for space, ledger in self.ledgers.items():
+        for space in spaces or self.ledgers:
+            ledger = self.ledgers[space]
             await ledger.check(memory.using(space=space))
             traces = stored & ledger.erased_texts()
             ledger.expect(not traces, f"erased and still in Redis: {sorted(traces)[:5]}")

@@ -10,12 +10,15 @@ from tests.servers import HOST
 class Proxy:
     """Listens at `port`, and links each connection to the next of `targets`, as a load balancer does.
 
-    While `drop_every` is set, every so many replies one is discarded, and its connection cut.
+    While `drop_every` is set, every so many replies one is discarded, and its connection cut. A request
+    for which `blocks(request)` is true never arrives, and its connection is cut too.
     """
 
     def __init__(self, *targets):
         self.dropped = 0
         self.drop_every = None
+        self.blocks = None
+        self.blocked = 0
         self._targets = cycle(targets)
         self._replies = count(1)
         self._links = set()
@@ -53,6 +56,9 @@ class Proxy:
                 while (data := await reader.read(65536)) and not writer.is_closing():
                     if replies and self.drop_every and next(self._replies) % self.drop_every == 0:
                         self.dropped += 1
+                        return
+                    if not replies and self.blocks and self.blocks(data):
+                        self.blocked += 1
                         return
                     writer.write(data)
         finally:

@@ -1,10 +1,11 @@
-"""One run: the load on a fleet that suffers, then the check."""
+"""One run: the load on a fleet that suffers, the check, then a restore in place and the check again."""
 
 import asyncio
 import time
 from collections import Counter
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from itertools import chain
 from random import Random
 
 from fleetlore import Memory
@@ -15,6 +16,7 @@ from fleetlore.upkeep.tasks import due_spaces
 from tests.chaos.fleet import Fleet
 from tests.chaos.leaks import leaked_keys
 from tests.chaos.load import Load
+from tests.chaos.restore import restore_in_place
 from tests.chaos.routes import jobs, repeating, sdk
 
 
@@ -27,6 +29,7 @@ class Report:
     replays: int
     seconds: float
     seconds_to_settle: float
+    seconds_to_restore: float
     problems: list
 
 
@@ -73,10 +76,15 @@ async def run(*, operations, seed, size, pause):
         await asyncio.sleep(2)  # for the last brief records to expire, and their erasure to come due
         unfinished = await _settle(fleet, store, observer, 120 + seconds)  # a long load leaves a long backlog
         settled = time.monotonic() - began - seconds
-        problems = await asyncio.gather(fleet.problems(), load.problems(observer, [fleet.redis]))
-        # The spaces are at rest here and match their ledgers. A step that replaces whole spaces, as a restore
-        # in place does, goes here, with `_settle` and `load.problems` again after it.
+        before = await asyncio.gather(fleet.problems(), load.problems(observer, [fleet.redis]))
         replays = sum(int(fleet.redis.hget(store.keys.root(s), "replays") or 0) for s in load.ledgers)
+
+        space, ledger = next(iter(load.ledgers.items()))
+        restore_began = time.monotonic()
+        await restore_in_place(fleet, store, observer, space, ledger)
+        unfinished += await _settle(fleet, store, observer, 120 + seconds)
+        restored = time.monotonic() - restore_began
+        after = await asyncio.gather(fleet.problems(), load.problems(observer, [fleet.redis], [space]))
 
         for space in load.ledgers:
             await observer.using(space=space).drop_space()
@@ -90,7 +98,8 @@ async def run(*, operations, seed, size, pause):
             replays=replays,
             seconds=seconds,
             seconds_to_settle=settled,
-            problems=[*unfinished, *problems[0], *problems[1], *leaks],
+            seconds_to_restore=restored,
+            problems=list(dict.fromkeys(chain(unfinished, *before, *after, leaks))),
         )
 
 

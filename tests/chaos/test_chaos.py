@@ -20,7 +20,8 @@ async def test_a_short_run_keeps_every_promise():
     report = await run(operations=1500, seed=1, size=1, pause=0.3)
     assert report.problems == []
     assert len(report.operations) == 6 and len(report.faults) == 5
-    assert report.seen["runs"] and report.seen["rollbacks"]
+    assert report.seen["runs"] and report.seen["rollbacks"] and report.seen["records erased after the backup"]
+    assert all(report.seen[f"kills of {victim} during a restore"] for victim in ("the command", "Redis"))
     assert report.faults["replies dropped"] and report.replays and report.erased
 
 
