@@ -372,3 +372,24 @@ async def test_a_drop_takes_the_statements_of_a_restored_value_that_returned(wor
         await memory.using(space=space).drop_space()
     await world.drain()
     assert not world.holds("zebrafinch")
+
+
+async def test_repeats_move_the_end_of_each_statement(fake_world):
+    memory = fake_world.connect()
+
+    async def state(agent, hours):
+        saved = await memory.using(agent_id=agent).remember("Open", tags=[agent], ttl_seconds=hours * HOUR)
+        return saved.id
+
+    for agent, hours in [("ann", 1), ("bo", 5), ("cy", 9), ("ann", 3), ("cy", 7)]:
+        id = await state(agent, hours)
+    for hours, tags in [(2, ["ann", "bo", "cy"]), (2, ["bo", "cy"]), (2, ["cy"])]:
+        await fake_world.advance(hours * HOUR)
+        cursor = (await memory.changes()).next_cursor
+        assert sorted((await memory.get(id)).tags) == tags
+        await fake_world.drain()
+        assert sorted((await memory.get(id)).tags) == tags
+        assert bool((await memory.changes(cursor)).changes) == (len(tags) < 3)
+        assert not await audit(Space(fake_world.store, "default"))
+    await fake_world.advance(2 * HOUR)
+    assert (await memory.recall("Open")).hits == []

@@ -116,7 +116,7 @@ class Stored(Decoded):
     # Each only where it applies: occurred; asserted; expires; restated, when its latest statement occurred;
     # skew, how far `at` is ahead of Redis's clock; edited, when `update` gave it its text; ended, when
     # it was replaced; returned, when it was last reverted to; a replaced learning's round and position;
-    # and of its statements: their version, their weight in bytes, and when the first of them lapses.
+    # and of its statements: their version, their weight in bytes, and a time before which none lapses.
     times: dict[str, int]
     agents: dict[str, str]  # its editor and ender
     away: Sequence[Absence]

@@ -1,10 +1,15 @@
 -- include: statements
-local record, task = visible(find(id)), 'lapse ' .. id
-if record and record.lapses and record.lapses <= now then
-  return stored(record)
+local record = visible(find(id))
+local may_lapse = record and record.lapses
+if may_lapse then
+  set_lifetime(record) -- repeats may have put the first end off
+  if record.lapses and record.lapses <= now then
+    return stored(record)
+  end
 end
 allow_when_full()
-finish(task)
-if record and record.lapses then
+finish('lapse ' .. id)
+if may_lapse then
+  save(record)
   list_times(record)
 end

@@ -226,9 +226,13 @@ local function statements_of(record)
   return base .. Key.statements .. record.id
 end
 
-local function has_lapsed(row)
+local function end_of(row)
   local expires = tonumber(row:match('^%S+ %S+ (%d+)'))
-  return expires > 0 and expires <= now
+  return expires == 0 and math.huge or expires
+end
+
+local function has_lapsed(row)
+  return end_of(row) <= now
 end
 
 local function live_statements(record)

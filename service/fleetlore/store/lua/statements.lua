@@ -63,11 +63,12 @@ local function with_repeat(row, said)
   return table.concat(repeats, ',')
 end
 
--- Says whether it repeats an earlier one. The caller saves the record.
+-- Gives its row as it was, if it repeats an earlier one, and as it is. The caller saves the record.
 local function put_statement(fact, said)
   local key, field = statements_of(fact), statement_field(fact, said)
   local row = call('HGET', key, field)
-  call('HSET', key, field, with_repeat(row and fact.lapses and has_lapsed(row) and '' or row, said))
+  local new = with_repeat(row and fact.lapses and has_lapsed(row) and '' or row, said)
+  call('HSET', key, field, new)
   fact.version, fact.weight = (fact.version or 0) + 1, (fact.weight or 0) + (row and 0 or #field + 100)
   fact.asserted = math.max(asserted(fact), asserted(said))
   fact.restated = occurred(said) > (fact.restated or occurred(fact)) and occurred(said) or fact.restated
@@ -75,21 +76,24 @@ local function put_statement(fact, said)
   if said.alias then
     call('HSET', base .. Key.aliases, said.alias, fact.id)
   end
-  return row
+  return row, new
 end
 
--- A record lasts as long as any of its statements does, and changes when the first of them `lapses`.
+local function finite(time)
+  return time < math.huge and time or nil
+end
+
+-- A record lasts as long as any of its statements does, and none of them ends before it `lapses`.
 local function set_lifetime(fact)
   local first, last = math.huge, 0
   for _, row in ipairs(call('HVALS', statements_of(fact))) do
-    local expires = tonumber(row:match('^%S+ %S+ (%d+)'))
+    local expires = end_of(row)
     if expires then
-      expires = expires == 0 and math.huge or expires
       first, last = math.min(first, expires), math.max(last, expires)
     end
   end
   last = fact.scope.id == Const.UNDO and math.min(last, fact.expires) or last
-  fact.lapses, fact.expires = first < math.huge and first or nil, last < math.huge and last or nil
+  fact.lapses, fact.expires = finite(first), finite(last)
 end
 
 -- Whether a fact has room for `said`, a draft with the same words.
@@ -155,11 +159,12 @@ local function restate(fact, said)
     fact.lapses = fact.expires
     mark_restated(fact)
   end
-  if put_statement(fact, said) and (said.expires or fact.lapses) then
+  local old, row = put_statement(fact, said)
+  local ends, last = end_of(row), fact.expires or math.huge
+  if old and end_of(old) == last and ends < last then -- only the others can say how long the record now lasts
     set_lifetime(fact)
-  else
-    fact.lapses = said.expires and math.min(said.expires, fact.lapses or math.huge) or fact.lapses
-    fact.expires = fact.expires and said.expires and math.max(fact.expires, said.expires)
+  else -- `lapses` may stay early, until a worker finds that nothing has ended
+    fact.lapses, fact.expires = finite(math.min(ends, fact.lapses or math.huge)), finite(math.max(ends, last))
   end
   if said.joined ~= fact.labels then
     fact.labels, fact.spans = said.joined, fact.spans .. post(fact, missing_terms(fact, fact.spans, said.terms))
