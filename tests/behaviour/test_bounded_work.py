@@ -100,3 +100,33 @@ async def test_an_erasure_that_runs_out_of_time_is_left_to_workers(world, memory
     await world.drain()
     receipt = await memory.get_receipt(receipt.receipt_id)
     assert (receipt.status, receipt.erased) == ("complete", 100)
+
+
+async def test_a_repeat_with_a_lifetime_reads_no_other_statement(real_world):
+    agents = [real_world.connect().using(agent_id=f"bot-{n}") for n in range(5)]
+    for agent in agents:
+        await agent.remember(LINE, ttl_seconds=3600)
+    with counting(real_world) as commands:
+        for agent in [*agents, agents[-1]]:
+            await agent.remember(LINE, ttl_seconds=3600)
+    assert commands["hvals"] == 0 and commands["hgetall"] <= 2 * commands["evalsha"]
+
+
+async def test_a_rollback_takes_a_records_many_images_in_short_steps(real_world, monkeypatch):
+    memory, send, costs = real_world.connect(), Space.send, []
+    id = (await memory.remember("The code is 0")).id
+    for n in range(1, 201):
+        await memory.using(agent_id=("second", "first")[n % 2]).update(id, f"The code is {n}")
+
+    async def counted(space, step, durable):
+        with counting(real_world) as commands:
+            reply = await send(space, step, durable)
+        costs.append(commands.total() * (step.script.stub.__name__ in ("_fold_images", "_restore_correction")))
+        return reply
+
+    monkeypatch.setattr(Space, "send", counted)
+    for agent, text in [("second", "The code is 199"), ("first", "The code is 0")]:
+        await memory.rollback(agent, "2024-01-01")
+        await real_world.drain()
+        assert (await memory.get(id)).text == text
+    assert 0 < max(costs) < 1200

@@ -7,6 +7,7 @@ import pytest
 
 from fleetlore import Memory
 from fleetlore.errors import StaleGeneration
+from fleetlore.store.space import Space
 from tests.behaviour.support import DAY, checkpoint, listed, recalled, texts
 from tests.transfer.helpers import dump, load
 
@@ -239,3 +240,22 @@ async def test_a_late_verdict_misses_text_that_was_changed_since(memory, job, ke
     assert (given.missing, [each.id for each in given.updated]) == ([changed], [relabelled])
     assert (await memory.get(changed)).credit.bad == 0
     assert (await (await grader("late")).credit([changed], "bad")).updated[0].bad == 1
+
+
+async def test_one_that_lands_as_a_rollback_begins_is_taken_back(memory, job, monkeypatch):
+    await memory.remember("Oslo", key="office")
+    early, send, landed = await job(memory.using(agent_id="rogue")), Space.send, []
+
+    async def overtaken(space, step, durable):
+        if step.script.stub.__name__ == "_begin_rollback":
+            landed.append(await early.remember("Riga", key="office"))
+            landed.append(await early.remember("The gate is open"))
+        return await send(space, step, durable)
+
+    monkeypatch.setattr(Space, "send", overtaken)
+    undone = await memory.rollback("rogue", "2024-01-01", idempotency_key="k")
+    monkeypatch.undo()
+    assert (len(landed), undone.erased, await recalled(memory)) == (2, 2, ["Oslo"])
+    await memory.using(agent_id="rogue").remember("Lima", key="office")
+    await memory.rollback("rogue", "2024-01-01", idempotency_key="k")
+    assert await recalled(memory) == ["Lima"]

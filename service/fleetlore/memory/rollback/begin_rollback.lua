@@ -1,7 +1,8 @@
 -- include: memory/erasure/receipts work fences
 allow_when_full()
-stamp()
-call('HSET', receipt_key(receipt), 'search', search, 'cursor', '', 'actor', actor, 'ids', ',')
+-- The window ends where the fence rises, so that a job is either taken back or refused.
+local ends = math.min(latest, stamp() - skew)
+call('HSET', receipt_key(receipt), 'search', search, 'ends', int(ends), 'cursor', '', 'actor', actor, 'ids', ',')
 update_receipt(receipt, 0, 1)
 raise_fences({ fence }, math.min(latest, now - skew))
 schedule('rollback ' .. receipt)

@@ -21,15 +21,19 @@ from fleetlore.store.space import scan
 from fleetlore.store.statements import Statement
 from fleetlore.store.values import Escaped
 
+_FOLDS_A_STEP = 16
 
-class Prolonged(NamedTuple):
-    """Another agent changed a record after this one did. Rolling that back later must bring `id` back.
 
-    The later image holds what this agent wrote, so it goes, and `id` takes over its end.
+class Fold(NamedTuple):
+    """An image that holds what the agent wrote. It goes, and the earlier one `into` takes its credit.
+
+    If another agent has changed the record since, rolling that back later must bring `into` back, so it
+    `takes_end` too. The plan is the same after any of a record's folds, so they need not share a script.
     """
 
-    id: str
-    until_end_of: str
+    image: AsRead
+    into: str
+    takes_end: bool
 
 
 class Returning(NamedTuple):
@@ -45,12 +49,12 @@ class Restoration(NamedTuple):
 
 
 @script
+def _fold_images(folds: list[Fold]) -> bool: ...
+
+
+@script
 def _restore_correction(
-    receipt: str,
-    used: list[AsRead],
-    prolonged: list[Prolonged],
-    restoration: Restoration | None,
-    pin: str | None,
+    receipt: str, used: list[AsRead], restoration: Restoration | None, pin: str | None
 ) -> bool:
     """Erases the `used` images. `pin` is the image whose pin the record gets back."""
 
@@ -65,6 +69,9 @@ async def plan(aspects: Sequence[Aspect], rollback: Rollback, first: str) -> Ste
     page, following = await rollback.space.run(scan(UNDO, int(first or 0), None))
     step = Step(None if following is None else str(following))
     for id in dict.fromkeys(i.lookup for i in page if rollback.has_ended(i) and i.body["aspect"] in aspects):
+        if (id, *aspects) in rollback.planned:
+            continue
+        rollback.planned.add((id, *aspects))
         found = await locate(rollback.space, [id, REPLACED_ID + id], contributions=1 + MOST_CONTRIBUTIONS)
         if located := found[0] or found[1]:
             _plan_record(rollback, step, located, aspects, await images_of(rollback.space, id))
@@ -75,19 +82,20 @@ def _plan_record(
     rollback: Rollback, step: Step, found: Located, aspects: Sequence[Aspect], images: list[Stored]
 ) -> None:
     record, selection = found.named, rollback.selection
-    prolonged, used, restoring = list[Prolonged](), list[Stored](), dict[Aspect, Stored]()
+    folds, used, restoring = list[Fold](), list[Stored](), dict[Aspect, Stored]()
     for aspect in aspects:
         chain = [image for image in images if image.body["aspect"] == aspect]
         last_run = [*takewhile(rollback.has_ended, reversed(chain))]
         # If the text is another's by now, that correction's image has been erased, and its text must stay.
         if last_run and (aspect != "text" or selection.covers(record.writer, record.worded)):
             restoring[aspect] = last_run[-1]
-        used += last_run
+        used += last_run[-1:]
+        folds += [Fold(image.as_read, last_run[-1].id, False) for image in last_run[:-1]]
         head = None
         for image, following in pairwise(chain[: len(chain) - len(last_run)]):
             if head := (head or image) if rollback.has_ended(image) else None:
-                prolonged.append(Prolonged(head.id, following.id))
-                used.append(following)
+                folds.append(Fold(following.as_read, head.id, True))
+    step.writes += [_fold_images(folds[i : i + _FOLDS_A_STEP]) for i in range(0, len(folds), _FOLDS_A_STEP)]
 
     restoration, pin = None, restoring.pop("pin", None)
     if left := restoring.get("list"):
@@ -114,7 +122,7 @@ def _plan_record(
     step.restored += [record.id.removeprefix(REPLACED_ID)] * bool(pin)
     reads = [image.as_read for image in used]
     step.writes.append(
-        _restore_correction(rollback.receipt, reads, prolonged, restoration, pin.id if pin else None)
+        _restore_correction(rollback.receipt, reads, restoration, pin.id if pin else None)
     )
 
 

@@ -1,6 +1,7 @@
 """Running a rollback, and its dry run."""
 
 import time
+from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from fleetlore.store.records import REPLACED_ID, new_id
 from fleetlore.store.scopes import EVERYWHERE
 from fleetlore.store.scripts import script, write
 from fleetlore.store.space import Space
+from fleetlore.store.windows import LATEST
 
 _SECONDS_IN_THE_CALL = 2  # workers finish a longer one
 
@@ -30,16 +32,17 @@ class Advance(NamedTuple):
     following: str | None
     lost: list[str]
     not_restorable: int
+    search: bytes  # the selection, with the end of its window
 
 
 @write()
 def _begin_rollback(receipt: str, search: bytes, fence: str, latest: int) -> str:
-    """Gives the receipt's id. The receipt holds how far the rollback has come."""
+    """Gives the receipt's id. The receipt holds the window's end, and how far the rollback has come."""
 
 
 @script
-def _advance_rollback(receipt: str, advance: Advance | None = None) -> tuple[bytes, str] | None:
-    """Gives the selection and the cursor, until the end. Reaching `ERASING` begins the search that erases."""
+def _advance_rollback(receipt: str, advance: Advance | None = None) -> tuple[bytes, str, int | None] | None:
+    """Gives the selection, the cursor and the window's end, until done. Reaching `ERASING` begins the search."""
 
 
 @script
@@ -54,10 +57,9 @@ async def rollback(
     call.caller.require_unbound()
     first, last = await window_of(call, since, until)
     last = min(last, time_of(preview))
-    window = [first, min(last, await call.space.run(present()))]
-    selection = Selection(None, True, str(agent_id), *EVERYWHERE, window=window)
+    selection = Selection(None, True, str(agent_id), *EVERYWHERE, window=[first, last])
     if dry_run or preview:
-        found = await _preview(Rollback(call.space, selection, ""))
+        found = await _preview(Rollback(call.space, _until(selection, await call.space.run(present())), ""))
         if dry_run:
             return found
         await require_same(call, preview, found.preview)
@@ -75,14 +77,20 @@ async def undo_some(space: Space, receipt: str) -> bool:
     """Takes a rollback one step further. Says whether it has more to do."""
     if not (state := await space.run(_advance_rollback(receipt))):
         return False
-    selection, cursor = state
-    step = await read_step(Rollback(space, Selection.load(selection), receipt), cursor)
+    search, cursor, ends = state
+    selection = _until(Selection.load(search), ends or LATEST)
+    step = await read_step(Rollback(space, selection, receipt), cursor)
     for write_step in step.writes:
         if not await space.run(write_step):
             return True
     unlisted = step.not_restorable + len(step.lost[MAX_ITEMS:])
-    advance = Advance(cursor, step.following, step.lost[:MAX_ITEMS], unlisted)
+    advance = Advance(cursor, step.following, step.lost[:MAX_ITEMS], unlisted, selection.dump())
     return bool(await space.run(_advance_rollback(receipt, advance)))
+
+
+def _until(selection: Selection, end: int) -> Selection:
+    first, last = selection.window or ()
+    return replace(selection, window=[first, min(last, end)])
 
 
 async def _preview(rollback: Rollback) -> RolledBack:

@@ -11,15 +11,6 @@ end
 allow_when_full()
 stamp()
 
-for _, each in ipairs(prolonged) do
-  local image, following = find(each.id), find(each.until_end_of)
-  if image then
-    image.ended, image.ender = following.ended, following.ender
-    save(image)
-    pass_credit(following, image)
-  end
-end
-
 local function note_restored(restored)
   if restored.scope.kind == Kind.replaced then
     return note_undone(receipt, live_id(restored.id), 'restored', 1)

@@ -21,6 +21,8 @@ class Rollback:
     stored_ids: dict[str, str] = field(default_factory=dict)
     # The replaced rules that would be back in a list, where the erasure then finds them.
     relisted: set[str] = field(default_factory=set)
+    # The records, with aspects, whose images would be gone, and so would not turn up on later pages.
+    planned: set[tuple[str, ...]] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self.verdicts = Retraction(self.space, dry_run=not self.receipt, receipt=self.receipt)
