@@ -198,6 +198,15 @@ async def test_a_partition_that_is_reopened_during_the_close_stays(web, memory, 
     assert (await memory.list_partitions()).partitions[0].status == "open"
 
 
+async def test_a_partition_that_is_older_than_the_fences_closes(web, real_world, memory, ids):
+    await memory.forget(tag="anything")
+    root = real_world.store.keys.root("default")
+    await real_world.store.command(root, "DEL", f"{root}0:fences")  # as a week does
+    form = (await read(web, "close", name="ticket-1")).fields
+    assert "The partition is closed" in (await web.post("/console/close?name=ticket-1", data=form)).text
+    assert (await memory.list_partitions()).partitions[0].status == "closed"
+
+
 async def test_anyones_close_shows_its_receipt(web, real_world, memory, ids):
     receipt = await memory.close_partition("ticket-1")
     assert "Erasure pending" in (await read(web, "partitions", name="ticket-1")).text

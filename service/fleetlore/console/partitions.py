@@ -1,6 +1,5 @@
 """Partitions, and closing one."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from starlette.responses import Response
@@ -59,8 +58,7 @@ async def close(visit: Visit) -> Response:
     if visit.form.get("opened", str(found.opened)) != str(found.opened):
         raise PartitionClosed(_REOPENED)
     try:  # like a job that was queued then, it is refused by any later opening
-        meant = replace(visit, caller=replace(visit.caller, queued_at=found.opened))
-        receipt = await meant.write("close_partition", name=name)
+        receipt = await visit.write_as_of(found.opened, "close_partition", name=name)
     except PartitionClosed:
         raise PartitionClosed(_REOPENED) from None
     text = f"The partition is closed, and {counted(receipt.erased, 'note')} erased."

@@ -17,12 +17,14 @@ from fleetlore.contract.operations import OPERATIONS
 from fleetlore.errors import Forbidden, InvalidArgument, NotFound, TooLarge
 from fleetlore.memory import run
 from fleetlore.memory.call import Call, Once
+from fleetlore.memory.running import perform, prepare
 from fleetlore.models import Record
 from fleetlore.server.metrics import observe
 from fleetlore.store.address import Address
 from fleetlore.store.lists import Rules
 from fleetlore.store.scopes import Reach
 from fleetlore.store.space import Space
+from fleetlore.store.windows import LATEST
 
 if TYPE_CHECKING:
     from fleetlore.console.notices import Notice
@@ -58,6 +60,14 @@ class Visit:
     async def write(self, operation: str, /, **arguments: Any) -> Any:
         """Each form carries an idempotency key, so a double click acts once, and succeeds twice."""
         return await self.run(operation, **arguments, idempotency_key=(self.form or {}).get("once"))
+
+    async def write_as_of(self, time: int, operation: str, /, **arguments: Any) -> Any:
+        """As a job of that time would, but past every fence: the person asks for it now."""
+        given = arguments | {"idempotency_key": (self.form or {}).get("once")}
+        with observe(operation, "console"):
+            call, arguments = prepare(OPERATIONS[operation], self.space, self.caller, given)
+            call.once = call.once._replace(job=f"{time} {LATEST}")
+            return await perform(OPERATIONS[operation], call, arguments)
 
     def can(self, operation: str) -> bool:
         """Whether this token may do that in this space. Every control that is offered asks here."""
