@@ -6,6 +6,7 @@ from fleetlore.errors import NotFound
 
 POOL_CAP, LEARNINGS_CAP, HISTORY_LIMIT = 40, 8, 3
 CREW = "crew"
+_REPLACED_KEPT = 2000 + 3 * 25  # those of a list, and some rounds more, since answers may come out of order
 
 
 class Ledger:
@@ -37,7 +38,7 @@ class Ledger:
         self.expect(found <= acknowledged, f"applied twice: {what} is {found}, not {acknowledged}")
 
     def erased_texts(self):
-        gone = self.erased.difference(self.replaced[-3 * 25 :])
+        gone = self.erased.difference(self.replaced[-_REPLACED_KEPT:])
         # A run's name is never stored.
         return self.corrected | self.runs.keys() | {self.written[id] for id in gone & self.written.keys()}
 
