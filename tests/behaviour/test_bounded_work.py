@@ -2,6 +2,8 @@
 
 from collections import Counter
 from contextlib import contextmanager
+from cProfile import Profile
+from pstats import Stats
 
 import pytest
 
@@ -121,7 +123,9 @@ async def test_a_rollback_takes_a_records_many_images_in_short_steps(real_world,
     async def counted(space, step, durable):
         with counting(real_world) as commands:
             reply = await send(space, step, durable)
-        costs.append(commands.total() * (step.script.stub.__name__ in ("_fold_images", "_restore_correction")))
+        costs.append(
+            commands.total() * (step.script.stub.__name__ in ("_fold_images", "_restore_correction"))
+        )
         return reply
 
     monkeypatch.setattr(Space, "send", counted)
@@ -130,3 +134,20 @@ async def test_a_rollback_takes_a_records_many_images_in_short_steps(real_world,
         await real_world.drain()
         assert (await memory.get(id)).text == text
     assert 0 < max(costs) < 1200
+
+
+async def test_undoing_a_change_to_many_statements_grows_with_their_number(real_world):
+    calls = []
+    for count in (3, 100, 300, 500):  # the first fills caches
+        memory = real_world.connect().using(space=f"of-{count}")
+        said = ({"text": LINE, "agent_id": f"bot-{n}", "tags": [str(n)]} for n in range(count))
+        await write_many(memory, "remember", said)
+        (fact,) = (await memory.list_records()).records
+        await memory.using(agent_id="rogue").update(fact.id, "Something else", tags=["wrong"])
+        with Profile() as profile:
+            await memory.forget(agent_id="bot-1")
+            await memory.rollback("rogue", "2024-01-01")
+            await real_world.drain()
+        assert (await memory.get(fact.id)).text == LINE
+        calls.append(Stats(profile).total_calls)
+    assert calls[3] - calls[2] < 1.2 * (calls[2] - calls[1])

@@ -53,8 +53,16 @@ def _compared(compare: Callable[[Any, Any], bool]) -> _Test:
 
 
 _equal = _compared(operator.eq)
+
+
+def _among(value: Value | None, wanted: list[Value | None], zone: tzinfo) -> bool:
+    """Only a time can equal what is written otherwise, so other values spare a long list the slow test."""
+    alike = wanted if moment_in(value) is not None else (each for each in wanted if each == value)
+    return any(_equal(value, each, zone) for each in alike)
+
+
 _TESTS: dict[str, _Test] = {
-    "in": lambda value, wanted, zone: any(_equal(value, each, zone) for each in wanted),
+    "in": _among,
     "ne": lambda value, wanted, zone: not _equal(value, wanted, zone),
     **{name: _compared(getattr(operator, name.replace("te", "e"))) for name in ("gt", "gte", "lt", "lte")},
 }

@@ -1,6 +1,7 @@
 """Statements: who said a record's words, with which labels, and when. `lua/statements.lua` has the layout."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -79,6 +80,13 @@ def as_one(statements: Sequence[Statement], wording: str) -> Statement:
         tags=list(dict.fromkeys(tag for each in statements for tag in each.tags)),
         metadata={name: value for each in statements for name, value in each.metadata.items()},
     )
+
+
+def without(statements: Iterable[Statement], others: Iterable[Statement]) -> list[Statement]:
+    by_time = defaultdict[tuple[int, str | None], list[Statement]](list)
+    for said in others:
+        by_time[said.at, said.author].append(said)
+    return [said for said in statements if said not in by_time[said.at, said.author]]
 
 
 def without_repeats(statements: Sequence[Statement]) -> list[Statement]:

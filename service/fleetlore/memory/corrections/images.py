@@ -59,7 +59,14 @@ def image_of_contribution(entry: Stored, part: Stored) -> Image:
     )
 
 
-def is_image_of(old: Statement, image: Stored, said: Statement) -> bool:
-    """A statement is known by its author and its time, or by being the only one that there was."""
-    is_same = (old.author, old.created) == (said.author, said.created) or not image.statements
-    return is_same and said.created <= image.times["ended"]
+def originals(image: Stored, statements: Sequence[Statement]) -> list[Statement | None]:
+    """What an image holds of each, if it was made before the change.
+
+    A statement is known by its author and its time, or by being the only one that there was.
+    """
+    held = {(old.author, old.created): old for old in reversed(image.statements)}
+    only = None if held else image.said[0]
+    return [
+        held.get((said.author, said.created), only) if said.created <= image.times["ended"] else None
+        for said in statements
+    ]

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from fleetlore.memory.corrections.images import images_of, is_image_of
+from fleetlore.memory.corrections.images import images_of, originals
 from fleetlore.memory.erasure.scripts import Target
 from fleetlore.memory.facts.handlers import values_of
 from fleetlore.memory.facts.revising import revision
 from fleetlore.store.records import Stored
 from fleetlore.store.scopes import UNDO, Scope
 from fleetlore.store.space import Space
-from fleetlore.store.statements import Statement
+from fleetlore.store.statements import Statement, without
 
 
 async def copies_of(space: Space, records: Iterable[Stored]) -> list[Stored]:
@@ -35,15 +35,11 @@ async def images_without(
     also: Callable[[Stored], Sequence[Statement]] = lambda _: (),
 ) -> list[Target]:
     """Removes from a record's before-images the statements `leaving` it, and those that `also` picks."""
-    staying, targets = [said for said in record.said if said not in leaving], []
+    staying, targets = without(record.said, leaving), []
     for image in await images_of(space, record.id) if record.scope != UNDO else ():
         if image.body["aspect"] in ("text", "tags", "metadata"):
-            taken = also(image)
-            kept = [
-                old
-                for old in image.said
-                if old not in taken and any(is_image_of(old, image, said) for said in staying)
-            ]
+            needed = {(old.author, old.created) for old in originals(image, staying) if old}
+            kept = [old for old in without(image.said, also(image)) if (old.author, old.created) in needed]
             if len(kept) < len(image.said):
                 version = image.times.get("version", 0)
                 targets.append(

@@ -14,6 +14,7 @@ from fleetlore.store.records import Stored, digest
 from fleetlore.store.runs import all_runs
 from fleetlore.store.scopes import UNDO, Scope
 from fleetlore.store.space import Space
+from fleetlore.store.statements import without
 from fleetlore.text.phrases import holds, words
 
 
@@ -84,7 +85,7 @@ class Preview:
                 if user and taken and by_id.statements_in(record):
                     self._people[user] = None
                 if sought and len(self.remaining) < MAX_ITEMS:
-                    left = [said for said in record.said if said not in taken]
+                    left = without(record.said, taken)
                     if any(holds(sought, texts_of(record, said)) for said in left):
                         self.remaining.append(record.id)
             async for id, _ in warrants_holding(self.space, selection.phrases, page):

@@ -11,7 +11,7 @@ from fleetlore.memory.facts.revising import revision
 from fleetlore.store.records import Stored, digest, shown_tags
 from fleetlore.store.scopes import Reach
 from fleetlore.store.space import END, Space
-from fleetlore.store.statements import Statement
+from fleetlore.store.statements import Statement, without
 from fleetlore.store.windows import LATEST
 from fleetlore.text.phrases import holds
 from fleetlore.text.user_ids import names
@@ -81,7 +81,7 @@ class Selection:
             return Target(record.id, whole=True)
         if not taken:
             return None
-        kept = [said for said in record.said if said not in taken]
+        kept = without(record.said, taken)
         is_corrected = self.window and not all(self.covers(said.author, said.created) for said in taken)
         return Target(
             record.id,

@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from fleetlore.memory.corrections.handlers import MOST_CONTRIBUTIONS
-from fleetlore.memory.corrections.images import Aspect, images_of, is_image_of
+from fleetlore.memory.corrections.images import Aspect, images_of, originals
 from fleetlore.memory.corrections.rewriting import Rewrite, rewrite_of
 from fleetlore.memory.facts.revising import Part, by_fact, part_of
 from fleetlore.memory.journal.handlers import journal_content
@@ -18,7 +18,7 @@ from fleetlore.store.records import REPLACED_ID, AsRead, Draft, Stored
 from fleetlore.store.scopes import FACTS, UNDO, Scope
 from fleetlore.store.scripts import script
 from fleetlore.store.space import scan
-from fleetlore.store.statements import Statement
+from fleetlore.store.statements import Statement, without
 from fleetlore.store.values import Escaped
 
 _FOLDS_A_STEP = 16
@@ -121,9 +121,7 @@ def _plan_record(
         pin = None
     step.restored += [record.id.removeprefix(REPLACED_ID)] * bool(pin)
     reads = [image.as_read for image in used]
-    step.writes.append(
-        _restore_correction(rollback.receipt, reads, restoration, pin.id if pin else None)
-    )
+    step.writes.append(_restore_correction(rollback.receipt, reads, restoration, pin.id if pin else None))
 
 
 def _restoration(
@@ -161,9 +159,9 @@ def _as_it_was(
     if (text := images.get("text")) and record.scope == FACTS and said[0].created <= text.times["ended"]:
         covers = rollback.selection.covers
         later = [s for s in said if s.created > text.times["ended"] and not covers(s.author, s.created)]
-        said = [each for each in said if each not in later]
+        said = without(said, later)
     for aspect, image in images.items():
-        said = [_with_aspect(each, aspect, image) for each in said]
+        said = [_with_aspect(*pair, aspect, image) for pair in zip(said, originals(image, said), strict=True)]
     if record.scope == FACTS and "key" not in record.body:
         # The agent's own statements stay for now, since they are about to be erased.
         apart = [
@@ -172,7 +170,7 @@ def _as_it_was(
             for each in group
             if not rollback.selection.covers(each.author, each.created)
         ]
-        said, later = [each for each in said if each not in apart], [*later, *apart]
+        said, later = without(said, apart), [*later, *apart]
     if text:
         times = {name: time for name, time in record.times.items() if name != "edited"}
         times |= {"edited": text.worded} if "edited" in text.times else {}
@@ -182,9 +180,9 @@ def _as_it_was(
     return replace(record.showing(said), statements=said if record.statements else ()), later
 
 
-def _with_aspect(said: Statement, aspect: Aspect, image: Stored) -> Statement:
+def _with_aspect(said: Statement, old: Statement | None, aspect: Aspect, image: Stored) -> Statement:
     """A statement that was made after the change keeps its own labels."""
-    if old := next((each for each in image.said if is_image_of(each, image, said)), None):
+    if old:
         return said._replace(**{aspect: getattr(old, aspect)})
     return said._replace(text=image.text) if aspect == "text" else said
 

@@ -42,7 +42,7 @@ def _begin_rollback(receipt: str, search: bytes, fence: str, latest: int) -> str
 
 @script
 def _advance_rollback(receipt: str, advance: Advance | None = None) -> tuple[bytes, str, int | None] | None:
-    """Gives the selection, the cursor and the window's end, until done. Reaching `ERASING` begins the search."""
+    """Gives the selection, the cursor and the window's end, until done. `ERASING` begins the search."""
 
 
 @script
