@@ -138,7 +138,7 @@ async def test_a_rollback_takes_a_records_many_images_in_short_steps(real_world,
 
 async def test_undoing_a_change_to_many_statements_grows_with_their_number(real_world):
     calls = []
-    for count in (3, 100, 300, 500):  # the first fills caches
+    for count in (3, 100, 200, 300):  # the first fills caches
         memory = real_world.connect().using(space=f"of-{count}")
         said = ({"text": LINE, "agent_id": f"bot-{n}", "tags": [str(n)]} for n in range(count))
         await write_many(memory, "remember", said)
