@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from fleetlore.memory.corrections.handlers import MOST_CONTRIBUTIONS
-from fleetlore.memory.corrections.images import Aspect, images_of, is_image_of
+from fleetlore.memory.corrections.images import Aspect, images_of, originals
 from fleetlore.memory.corrections.rewriting import Rewrite, rewrite_of
 from fleetlore.memory.facts.revising import Part, by_fact, part_of
 from fleetlore.memory.journal.handlers import journal_content
@@ -18,18 +18,22 @@ from fleetlore.store.records import REPLACED_ID, AsRead, Draft, Stored
 from fleetlore.store.scopes import FACTS, UNDO, Scope
 from fleetlore.store.scripts import script
 from fleetlore.store.space import scan
-from fleetlore.store.statements import Statement
+from fleetlore.store.statements import Statement, without
 from fleetlore.store.values import Escaped
 
+_FOLDS_A_STEP = 16
 
-class Prolonged(NamedTuple):
-    """Another agent changed a record after this one did. Rolling that back later must bring `id` back.
 
-    The later image holds what this agent wrote, so it goes, and `id` takes over its end.
+class Fold(NamedTuple):
+    """An image that holds what the agent wrote. It goes, and the earlier one `into` takes its credit.
+
+    If another agent has changed the record since, rolling that back later must bring `into` back, so it
+    `takes_end` too. The plan is the same after any of a record's folds, so they need not share a script.
     """
 
-    id: str
-    until_end_of: str
+    image: AsRead
+    into: str
+    takes_end: bool
 
 
 class Returning(NamedTuple):
@@ -45,12 +49,12 @@ class Restoration(NamedTuple):
 
 
 @script
+def _fold_images(folds: list[Fold]) -> bool: ...
+
+
+@script
 def _restore_correction(
-    receipt: str,
-    used: list[AsRead],
-    prolonged: list[Prolonged],
-    restoration: Restoration | None,
-    pin: str | None,
+    receipt: str, used: list[AsRead], restoration: Restoration | None, pin: str | None
 ) -> bool:
     """Erases the `used` images. `pin` is the image whose pin the record gets back."""
 
@@ -65,6 +69,9 @@ async def plan(aspects: Sequence[Aspect], rollback: Rollback, first: str) -> Ste
     page, following = await rollback.space.run(scan(UNDO, int(first or 0), None))
     step = Step(None if following is None else str(following))
     for id in dict.fromkeys(i.lookup for i in page if rollback.has_ended(i) and i.body["aspect"] in aspects):
+        if (id, *aspects) in rollback.planned:
+            continue
+        rollback.planned.add((id, *aspects))
         found = await locate(rollback.space, [id, REPLACED_ID + id], contributions=1 + MOST_CONTRIBUTIONS)
         if located := found[0] or found[1]:
             _plan_record(rollback, step, located, aspects, await images_of(rollback.space, id))
@@ -75,19 +82,20 @@ def _plan_record(
     rollback: Rollback, step: Step, found: Located, aspects: Sequence[Aspect], images: list[Stored]
 ) -> None:
     record, selection = found.named, rollback.selection
-    prolonged, used, restoring = list[Prolonged](), list[Stored](), dict[Aspect, Stored]()
+    folds, used, restoring = list[Fold](), list[Stored](), dict[Aspect, Stored]()
     for aspect in aspects:
         chain = [image for image in images if image.body["aspect"] == aspect]
         last_run = [*takewhile(rollback.has_ended, reversed(chain))]
         # If the text is another's by now, that correction's image has been erased, and its text must stay.
         if last_run and (aspect != "text" or selection.covers(record.writer, record.worded)):
             restoring[aspect] = last_run[-1]
-        used += last_run
+        used += last_run[-1:]
+        folds += [Fold(image.as_read, last_run[-1].id, False) for image in last_run[:-1]]
         head = None
         for image, following in pairwise(chain[: len(chain) - len(last_run)]):
             if head := (head or image) if rollback.has_ended(image) else None:
-                prolonged.append(Prolonged(head.id, following.id))
-                used.append(following)
+                folds.append(Fold(following.as_read, head.id, True))
+    step.writes += [_fold_images(folds[i : i + _FOLDS_A_STEP]) for i in range(0, len(folds), _FOLDS_A_STEP)]
 
     restoration, pin = None, restoring.pop("pin", None)
     if left := restoring.get("list"):
@@ -113,9 +121,7 @@ def _plan_record(
         pin = None
     step.restored += [record.id.removeprefix(REPLACED_ID)] * bool(pin)
     reads = [image.as_read for image in used]
-    step.writes.append(
-        _restore_correction(rollback.receipt, reads, prolonged, restoration, pin.id if pin else None)
-    )
+    step.writes.append(_restore_correction(rollback.receipt, reads, restoration, pin.id if pin else None))
 
 
 def _restoration(
@@ -153,9 +159,9 @@ def _as_it_was(
     if (text := images.get("text")) and record.scope == FACTS and said[0].created <= text.times["ended"]:
         covers = rollback.selection.covers
         later = [s for s in said if s.created > text.times["ended"] and not covers(s.author, s.created)]
-        said = [each for each in said if each not in later]
+        said = without(said, later)
     for aspect, image in images.items():
-        said = [_with_aspect(each, aspect, image) for each in said]
+        said = [_with_aspect(*pair, aspect, image) for pair in zip(said, originals(image, said), strict=True)]
     if record.scope == FACTS and "key" not in record.body:
         # The agent's own statements stay for now, since they are about to be erased.
         apart = [
@@ -164,7 +170,7 @@ def _as_it_was(
             for each in group
             if not rollback.selection.covers(each.author, each.created)
         ]
-        said, later = [each for each in said if each not in apart], [*later, *apart]
+        said, later = without(said, apart), [*later, *apart]
     if text:
         times = {name: time for name, time in record.times.items() if name != "edited"}
         times |= {"edited": text.worded} if "edited" in text.times else {}
@@ -174,9 +180,9 @@ def _as_it_was(
     return replace(record.showing(said), statements=said if record.statements else ()), later
 
 
-def _with_aspect(said: Statement, aspect: Aspect, image: Stored) -> Statement:
+def _with_aspect(said: Statement, old: Statement | None, aspect: Aspect, image: Stored) -> Statement:
     """A statement that was made after the change keeps its own labels."""
-    if old := next((each for each in image.said if is_image_of(each, image, said)), None):
+    if old:
         return said._replace(**{aspect: getattr(old, aspect)})
     return said._replace(text=image.text) if aspect == "text" else said
 
