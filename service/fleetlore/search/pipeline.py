@@ -39,7 +39,7 @@ class Found(NamedTuple):
 async def search(
     space: Space, caller: Caller, filters: Filters, text: str, read: Callable[[Searcher, Query], Awaitable[T]]
 ) -> T:
-    """Has `read` answer a query, and again if the space turns out not to be as it was taken to be."""
+    """Calls `read`, and calls it again if its survey was out of date or a record moved meanwhile."""
     query = Query(text, (space.store.conventions.get(space.root, USUAL).languages,))
     buckets = b"".join(dict.fromkeys([*query.buckets(), *buckets_for(filters)][:_MOST_BUCKETS]))
     layers, tries = layers_for(space, caller, filters, buckets), 0
@@ -145,7 +145,7 @@ def _expect_crowded_out(candidates: Candidates, k: int, least: int) -> dict[Kind
 
 
 def _crowded_out(searcher: Searcher, kinds: list[Kind], k: int, least: int) -> list[Kind]:
-    """`kinds` are those of the best."""
+    """The kinds with fewer than `least` hits in a full result. `kinds` has the kind of each hit."""
     if not least or len(kinds) < k:
         return []
     return sorted({scope.id.kind for scope in searcher.scopes if kinds.count(scope.id.kind) < least})

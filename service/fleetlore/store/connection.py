@@ -70,7 +70,7 @@ class Store:
         self._grouper = Grouper(self._send_group)
 
     def state(self, kind: type[T]) -> T:
-        """This store's one `kind`, made on first use: what a layer above keeps while the store is open."""
+        """This store's only instance of `kind`, made on first use. Higher layers keep their state in it."""
         if kind not in self._state:
             self._state[kind] = kind()
         return cast("T", self._state[kind])

@@ -120,7 +120,7 @@ class Cited(Decoded, bytes):
 
 
 class OwnCredit(NamedTuple):
-    """All the credit that one record, or one contribution, has by itself."""
+    """All the credit of one record or contribution, without that of any record merged into it."""
 
     tallies: Tallies = Tallies()
     warrants: Warrants = Warrants()

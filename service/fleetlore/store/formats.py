@@ -1,4 +1,4 @@
-"""The versions of what is stored. A release that raises either of the last two raises the first as well."""
+"""The versions of what is stored. A release that raises STEPS or ANALYZER must raise FORMAT too."""
 
 # Code that knows only an earlier format refuses the space.
 FORMAT = 3
@@ -6,5 +6,5 @@ FORMAT = 3
 STEPS = 2
 # Raise it whenever a text would give other terms. Workers then index each space again.
 ANALYZER = 3
-# The first that indexed a checkpoint's topic.
+# The first ANALYZER that indexed a checkpoint's topic.
 ANALYZER_WITH_TOPICS = 2

@@ -46,7 +46,7 @@ class _Group:
 
 
 class Grouper:
-    """Gives each write one try in a group. An error comes back as a value, for its caller to go on alone."""
+    """Tries each write once in a group. An error is returned, not raised, so the caller can retry alone."""
 
     def __init__(self, send: Callable[[str, Script[..., Any], list[Step[Any]]], asyncio.Future[Any]]) -> None:
         self._send = send

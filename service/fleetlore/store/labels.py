@@ -8,7 +8,7 @@ from fleetlore.contract.arguments import Value
 
 
 def pack_labels(tags: Sequence[str], metadata: Mapping[str, Value] | None = None) -> bytes:
-    """JSON never holds a tab or a carriage return, so by these Lua finds each label and a field's name."""
+    """Puts a tab between labels and a CR after a field's name. JSON has neither, so Lua can split there."""
     labels = [*map(orjson.dumps, tags)]
     if metadata:
         labels += [

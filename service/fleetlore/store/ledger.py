@@ -1,4 +1,4 @@
-"""A record's last verdicts, singly. `lua/ledger.lua` has the layout."""
+"""A record's latest verdicts, one to a line. `lua/ledger.lua` has the layout."""
 
 from collections.abc import Iterable
 from typing import NamedTuple, Self

@@ -72,7 +72,7 @@ class Rules:
 
 
 class _Known(dict[str, tuple[object, Rules]]):
-    """By a space's root, with all that they depend on."""
+    """Each space's cached rules, by its root, with the values that show whether they are still current."""
 
 
 async def rules_of(space: Space, root: Root) -> Rules:
@@ -88,6 +88,6 @@ async def rules_of(space: Space, root: Root) -> Rules:
 
 
 def likely_teams(space: Space, agent: str | None) -> list[str]:
-    """By the policy that this process last saw."""
+    """An agent's teams by the policy that this process last saw, which may be out of date."""
     kept = space.store.state(_Known).get(space.root)
     return kept[1].teams_of(agent) if kept else []

@@ -23,7 +23,7 @@ def read(path: str) -> str:
 
 
 def libraries(names: Sequence[str], included: set[str]) -> Iterator[Line]:
-    """The code of those that are not yet included, each after its own. A bare name is in `store/lua`."""
+    """The code of each library not yet included, after its own includes. Bare names are in `store/lua`."""
     for name in names:
         path = f"{name}.lua" if "/" in name else f"{_SHARED}/{name}.lua"
         if path not in included:

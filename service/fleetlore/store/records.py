@@ -35,7 +35,7 @@ FLAGS = {
 }
 _AGENTS = ("editor", "ender")
 _FOR_SCRIPTS = ("group", "returner")
-REPLACED_ID = "was-"  # before a replaced learning's id, so that its own leads nowhere
+REPLACED_ID = "was-"  # prefixed to a replaced learning's id, so that the old id finds nothing
 _HASHER, _URL_SAFE = blake2b(digest_size=12), bytes.maketrans(b"+/", b"-_")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -122,7 +122,7 @@ class Stored(Decoded):
     away: Sequence[Absence]
     heirs: Sequence[str]  # the learnings that got a replaced one's credit
     head: bytes
-    # Its live ones, where they lie apart. A recall without filters gets them only if one has lapsed.
+    # Its live statements, if it has had several. A recall without filters gets them only if one has lapsed.
     statements: Sequence[Statement]
 
     @classmethod
@@ -193,32 +193,32 @@ class Stored(Decoded):
 
     @property
     def created(self) -> int:
-        """By Redis's clock as it was then."""
+        """When the record was written, by Redis's clock as it was then."""
         return self.at - self.times.get("skew", 0)
 
     @property
     def occurred(self) -> int:
-        """When what it tells of happened."""
+        """When the event that the record describes happened."""
         return self.times.get("occurred", self.created)
 
     @property
     def asserted(self) -> int:
-        """When its writer last said it. A job says it as of its submission."""
+        """When the record's writer last stated it. For a job, that is when the job was submitted."""
         return self.times.get("asserted", self.created)
 
     @property
     def writer(self) -> str | None:
-        """Whose words it has."""
+        """The agent that wrote the present text: the last to reword it, or else the author."""
         return self.agents.get("editor") if "edited" in self.times else self.author
 
     @property
     def worded(self) -> int:
-        """When it got them."""
+        """When the record got its present text."""
         return self.times.get("edited", self.created)
 
     @property
     def expires(self) -> int | None:
-        """Where it has a lifetime of its own."""
+        """When the record expires, if it has a lifetime of its own."""
         return self.times["expires"] - self.times.get("skew", 0) if "expires" in self.times else None
 
     @property
@@ -254,5 +254,5 @@ class View(NamedTuple):
 
     @property
     def identity(self) -> tuple[str, str]:
-        """A space that was imported from another has the same ids."""
+        """The space and the id. An id alone is not unique, since an imported space keeps its source's ids."""
         return self.space, self.record.id

@@ -166,11 +166,11 @@ def read_runs(numbers: Iterable[int]) -> Step[list[Run | None]]:
 
 @script
 def find_successors(ids: list[str], reach: Reach = EVERYWHERE) -> list[Successor | None]:
-    """It follows merges, `keep`, and the heirs of replaced learnings."""
+    """The record that each id leads to now, through merges, `keep` and the heirs of replaced learnings."""
 
 
 async def all_runs(space: Space) -> AsyncIterator[Run]:
-    """Oldest first."""
+    """Every run that has not expired, oldest first."""
     first, stop, *_ = await space.run(read_run_postings([]))
     for start in range(first, stop, 250):
         for run in filter(None, await space.run(read_runs([*range(start, min(start + 250, stop))]))):

@@ -80,7 +80,7 @@ class Scope(Decoded, str):
 
     @property
     def kind(self) -> Kind:
-        """That of its records."""
+        """The kind of the scope's records."""
         return _BY_LETTER[self[0]]
 
     @property

@@ -90,7 +90,7 @@ def occurred_between(
 
 @script
 def _read_numbers(scope_id: Scope, numbers: list[int]) -> list[Stored | None]:
-    """What is listed under the first of these numbers, as far as one reply should go."""
+    """The listed record under each number in turn, as many as fit in one reply."""
 
 
 @script
@@ -104,7 +104,7 @@ class Space:
         self.store = store
         self.name = name
         self.root = store.keys.root(name)
-        self.ending_epoch: int | None = None  # one that a read has used while a restore was replacing it
+        self.ending_epoch: int | None = None  # an epoch that a read used while a restore was replacing it
 
     async def run(self, step: Step[T], *, durable: bool = False) -> T:
         return step.script.decode(checked(await self.send(step, durable)))

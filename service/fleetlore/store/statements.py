@@ -60,7 +60,7 @@ def read_statements(rows: list[bytes], wording: str) -> list[Statement]:
 
 
 def pack_statements(statements: Sequence[Statement], body: dict[str, Any]) -> list[Packed]:
-    """For a record with that body. Their own is left empty where it is the same."""
+    """Packs statements for a record with `body`. A statement with the record's text gets an empty body."""
     return [
         Packed(
             said.author,
@@ -90,7 +90,7 @@ def without(statements: Iterable[Statement], others: Iterable[Statement]) -> lis
 
 
 def without_repeats(statements: Sequence[Statement]) -> list[Statement]:
-    """The latest of each, oldest first."""
+    """The latest repeat of each distinct statement, oldest first."""
     latest = {(s.author, s.alias, s.text, pack_labels(s.tags, s.metadata)): s for s in statements}
     return sorted(latest.values(), key=lambda statement: statement.at)
 

@@ -36,14 +36,14 @@ MOST_CONTRIBUTIONS = 100
 
 
 class Dropped(NamedTuple):
-    """A contribution that goes with its entry's old words."""
+    """A contribution that is erased because its entry gets new text."""
 
     id: str
     image: Image | None
 
 
 class Untagged(NamedTuple):
-    """A contribution that has lent its entry a tag which is taken away."""
+    """A contribution that must lose a tag, or its entry would go on showing that tag."""
 
     rewrite: Rewrite
     image: Image | None
@@ -59,7 +59,7 @@ class Change(NamedTuple):
     untagged: list[Untagged]
     trimmed: list[Target]  # earlier images, which lose the statements that leave the record
     images: list[Image]
-    erased_aspects: list[str]  # those whose earlier images go, since nobody can take this change back
+    erased_aspects: list[str]  # nobody can take these changes back, so their earlier images go
     fails_hygiene: bool
     fences: list[str]
 
@@ -128,7 +128,7 @@ async def _change(
     own = [each for each in contributions if each.author == agent or not is_stater]
     going = own if text else []
     staying = [each for each in contributions if text and each not in going]
-    if tags is None and going:  # they leave their tags to the entry
+    if tags is None and going:  # the entry keeps the tags of the contributions that are erased
         tags = list(dict.fromkeys(tag for each in (record, *going) for tag in each.tags))[:MAX_TAGS]
     corrected = [_corrected(each, text, tags, metadata) for each in said]
     kept, *leaving = by_fact([*others, *corrected]) if others else [corrected]

@@ -6,7 +6,8 @@ local function is_of(image, aspect)
   return unfold(image).body:find('"aspect":"' .. aspect .. '"', 1, true)
 end
 
--- One agent's many changes in a row count as one, so that they cannot push out what was there before them.
+-- Once a record has many images, one agent's changes in a row share an image, so that they cannot push out
+-- the older images. Says whether this change was added to such an image.
 local function extends_run(ids, aspect, time)
   for i = #ids >= MOST_IN_A_RUN and aspect ~= 'contribution' and aspect ~= 'credit' and #ids or 0, 1, -1 do
     local last = find(ids[i])
@@ -20,7 +21,7 @@ local function extends_run(ids, aspect, time)
   end
 end
 
--- Keeps `image`, an `Image` of `source`, which is the record or one of its contributions. Gives it, if it did.
+-- Stores an `Image` of `source`, a record or a contribution. Gives the stored image, if one was needed.
 local function keep_image(source, image, time)
   local new, undo, ids = image.draft, open_scope(Const.UNDO), images_of(image.draft.lookup)
   if undo_window() == 0 or extends_run(ids, image.aspect, time) then
@@ -62,7 +63,7 @@ local function drop_images(id, aspect)
   end
 end
 
--- Moves all of a record's credit to another, or drops it if there is none.
+-- Moves all of a record's credit to `heir`. Without an heir, the credit is dropped.
 local function pass_credit(record, heir)
   local credit = heir and whole_credit(record)
   if heir then

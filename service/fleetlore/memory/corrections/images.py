@@ -24,11 +24,11 @@ class Image(NamedTuple):
 
 @script
 def _read_images(id: str, first: int) -> list[Stored | None]:
-    """From a position on, as far as one reply should go."""
+    """A record's images from position `first` on, as many as fit in one reply."""
 
 
 async def images_of(space: Space, id: str) -> list[Stored]:
-    """A record's, in the order of the changes."""
+    """A record's before-images, in the order of the changes that left them."""
     found: list[Stored | None] = []
     while page := await space.run(_read_images(id, len(found))):
         found += page
@@ -36,7 +36,7 @@ async def images_of(space: Space, id: str) -> list[Stored]:
 
 
 def image_of(record: Stored, aspect: Aspect, changed: Sequence[Statement]) -> Image:
-    """It holds nothing but that aspect, so that a later erasure of another leaves no copy."""
+    """The image holds only `aspect`, so that erasing another aspect later leaves no copy here."""
     said = [
         each._replace(
             alias=None,
@@ -60,7 +60,7 @@ def image_of_contribution(entry: Stored, part: Stored) -> Image:
 
 
 def originals(image: Stored, statements: Sequence[Statement]) -> list[Statement | None]:
-    """What an image holds of each, if it was made before the change.
+    """The image's copy of each statement, or None for a statement that was made after the change.
 
     A statement is known by its author and its time, or by being the only one that there was.
     """

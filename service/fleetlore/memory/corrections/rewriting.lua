@@ -18,7 +18,7 @@ local function twin_of(record, change)
   return twin and twin.id ~= record.id and twin
 end
 
--- Voids what workers know of the journal, and the merges that they have decided on.
+-- Makes workers read the journal again, since the merges that they planned may now be wrong.
 local function revise_journal(journal)
   set(journal, 'revision', (journal.revision or 0) + 1)
   call('UNLINK', journal.prefix .. Key.list)
@@ -34,7 +34,8 @@ local function free_contributions(entry, freed)
   end
 end
 
--- An entry is not for one of its contributors alone to change. The caller must move the record.
+-- Takes a contribution out of its entry, so that a change to it leaves the others' entry alone. The caller
+-- must then move the record.
 local function leave_entry(record)
   if record.entry ~= '' then
     put_verdicts(record, record, detach(record, entry_of(record)))
@@ -42,7 +43,7 @@ local function leave_entry(record)
   end
 end
 
--- Other tags leave a contribution in its entry.
+-- A contribution whose tags alone change stays in its entry, which takes the new tags.
 local function retag_contribution(record, new, lent)
   local entry, before = entry_of(record), facets_of(record, {})
   record.labels, record.length = new.labels, length_in(new.terms)

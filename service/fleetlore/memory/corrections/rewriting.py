@@ -21,13 +21,13 @@ class Rewrite(NamedTuple):
     variant: bytes | None
     statements: list[Packed]
     freed: list[Freed]  # contributions that keep the old words, as entries of their own
-    lent: Lent | None  # by a contribution that only gets other tags
+    lent: Lent | None  # what a contribution adds to its entry, if only its tags change
 
 
 def rewrite_of(
     record: Stored, said: Sequence[Statement], contributions: int = 0, freed: Sequence[Freed] = ()
 ) -> Rewrite:
-    """`said` are the statements that it is to have."""
+    """Plans the rewrite that leaves `record` with the statements `said`."""
     shown = as_one(said, record.text)
     content = _content(record, shown.text)
     is_found_by_words = record.scope == FACTS and "key" not in record.body

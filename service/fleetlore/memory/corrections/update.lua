@@ -49,7 +49,8 @@ for _, each in ipairs(change.untagged) do
   rewrite(contribution, each.rewrite, {})
 end
 
--- An entry's other wordings go with its own. Their credit passes to it, if it is to keep its credit.
+-- An entry's contributions repeat its old text, so they are erased. Their credit passes to the entry if
+-- `keep_credit` is set, and otherwise to their before-images.
 local function erase_contributions()
   for _, each in ipairs(change.dropped) do
     local contribution = find(each.id)
@@ -65,7 +66,8 @@ local function erase_contributions()
   end
 end
 
--- The old text takes its statements along, and its credit unless that is kept.
+-- Moves a keyed fact's old text to the key's history, with its statements and, unless `keep_credit` is set,
+-- its credit. The new text keeps the id.
 local function rewrite_keyed()
   new.id, new.at, new.skew, new.flags = record.id, record.at, record.skew, ''
   new.occurred, new.expires, new.asserted, new.edited, new.editor = record.occurred, change.expires, record.asserted, time, actor

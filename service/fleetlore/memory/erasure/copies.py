@@ -1,4 +1,4 @@
-"""Where a record's text lies besides, from which a rollback or a revert could bring it back."""
+"""Finds other copies of a record's text, from which a rollback or a revert could bring it back."""
 
 from collections.abc import Callable, Iterable, Sequence
 

@@ -78,7 +78,7 @@ local function count_replaced(change)
   meta.replaced = call('HINCRBY', root, 'replaced', change)
 end
 
--- Takes a record out of every read. Says whether its vector could be removed too.
+-- Hides a record from every read. Says whether its vector could be removed too.
 local function hide(record, reason)
   local scope, unlisted = record.scope, unlist(record)
   call('HDEL', base .. Key.ids, record.id)
@@ -147,7 +147,8 @@ local function evict_oldest(scope)
   return record.id
 end
 
--- Erases an entry that is past its time, unless a contribution keeps it. Says whether it stays.
+-- Erases a record that is past its time, unless it is an entry with a contribution that has yet to expire.
+-- Says whether the record stays.
 local function expire_or_wait(record)
   if has_expired(record) then
     return erase(record, 'expired')

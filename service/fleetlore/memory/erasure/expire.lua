@@ -18,7 +18,7 @@ end
 unset(scope, 'floor')
 local again = math.min(oldest + (scope.ttl or math.huge), scope.idle and scope.used + scope.idle or math.huge, lapsing)
 if scope.implicit and scope.count == 0 then
-  -- Nobody chose this partition's rules, so nothing is lost when its empty shell goes.
+  -- This partition was opened by a write and has default rules, so it can be dropped once it is empty.
   again = (scope.last or scope.opened) + scope.ttl + closed_for()
   if again <= now then
     retire_partition(scope)

@@ -21,7 +21,8 @@ local function forget(id, receipt)
   return count
 end
 
--- A search's hash has what it looks for and its cursor. Entries that it must empty first wait in a set.
+-- Records a search for what to erase. Its hash has the selection and the cursor. Merged entries that it finds
+-- wait in the set `to_empty`, since their contributions must be freed first.
 local function begin_search(receipt, search)
   call('HSET', base .. Key.search .. receipt, 'search', search, 'before', int(stamp()), 'cursor', '', 'actor', actor,
     'queued', int(queued or 2 ^ 53))

@@ -1,4 +1,4 @@
-"""Forgetting what one script cannot: a search of the whole space, or of many ids, a page at a time."""
+"""Erasures too large for one script, which search the whole space or many ids a page at a time."""
 
 from functools import partial
 

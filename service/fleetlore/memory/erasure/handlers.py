@@ -86,7 +86,7 @@ async def _forget_traces(
         )
     selection = selection_for(mentioning or [], user, call.reach)
     left: dict[str, Any] = {}
-    if dry_run or preview:  # a mention that came after a dry run must not stay unnoticed, so it refuses
+    if dry_run or preview:  # a mention written since the dry run refuses the call, so it is not missed
         selection = replace(selection, before=await call.space.run(read_time()))
         found = await Preview.of(call.space, selection)
         left = {"remaining": found.remaining}

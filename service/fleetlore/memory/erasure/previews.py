@@ -26,7 +26,7 @@ class Preview:
     generation: int = 0  # of the selection's person
     remaining: list[str] = field(default_factory=list)
     _taken: dict[str, None] = field(default_factory=dict)
-    # Those that are replaced already, or lose a warrant or a query.
+    # The ids of records that `erased` does not count: they are replaced, or only lose a warrant or a query.
     _touched: dict[str, None] = field(default_factory=dict)
     _people: dict[str, None] = field(default_factory=dict)
     _whole: set[Scope] = field(default_factory=set)

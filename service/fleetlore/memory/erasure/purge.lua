@@ -1,7 +1,7 @@
 -- include: memory/erasure/erase
 local hidden = base .. Key.to_purge
 
--- Takes one piece of work off a record, and says whether that was the last.
+-- Does one bounded part of removing a hidden record, and says whether the record is now gone.
 local function purge_some(scope, number, reason, receipt)
   local record = reason ~= 'vector' and load(scope, number)
   local id = record and has(record, Flag.merged) and members(record, 1)[1]

@@ -8,7 +8,8 @@ local function erasures_so_far()
   return call('GET', shard() .. Key.erasures) or 0
 end
 
--- "id erased pending". A private Redis notes how many erasures its files have been rid of.
+-- Gives "id erased pending". `pending` is -1 if the work is done, but the private Redis has yet to rewrite
+-- the files that hold the erased text.
 local function progress(receipt, erased, pending, erasures)
   local scrubbed = call('GET', shard() .. Key.scrubbed)
   local on_disk = scrubbed and tonumber(erasures or 0) > tonumber(scrubbed)
@@ -24,7 +25,7 @@ local function update_receipt(receipt, erased, pending)
   return progress(receipt, erased, pending, erasures)
 end
 
--- Nothing if it is unknown. drop_space takes over the work of earlier erasures.
+-- Gives nothing for an unknown receipt. After a drop_space, an unfinished erasure ends when the drop does.
 local function read_receipt(receipt)
   local erased, pending, epoch, erasures = unpack(call('HMGET', receipt_key(receipt), 'erased', 'pending', 'epoch', 'erasures'))
   if erased and pending ~= '0' and epoch ~= (meta.epoch or '0') then

@@ -32,7 +32,7 @@ class Progress(NamedTuple):
 
 
 class Undone(NamedTuple):
-    """What a rollback's receipt has besides."""
+    """The fields that only a rollback's receipt has."""
 
     restored: int
     retracted: int

@@ -51,7 +51,7 @@ class Tombstone(NamedTuple):
     at: int
     partition: Escaped
     agent: Escaped = None  # whose call erased it
-    own_since: int = 0  # when that agent had written it, if it had
+    own_since: int = 0  # when that agent wrote the record, or 0 if another did
 
 
 class TombstonePage(NamedTuple):

@@ -19,7 +19,7 @@ from fleetlore.text.user_ids import names
 
 @dataclass(frozen=True)
 class Selection:
-    """It is stored until its erasure ends, and has no text but its phrases and person."""
+    """A selection is stored until its erasure ends, so it keeps a tag only as a digest."""
 
     tag: str | None  # a digest
     by_author: bool
@@ -58,11 +58,11 @@ class Selection:
         return agent == self.author and self.window[0] <= time <= self.window[1]
 
     def is_in_name(self, name: str | None) -> bool:
-        """That of a partition or a session."""
+        """Whether the name of a partition or a session holds one of the phrases, or names the person."""
         return bool(name and (holds(self.phrases, [name]) or (self.person and names(name, self.person))))
 
     def statements_in(self, record: Stored, before: int = LATEST, queued: int = LATEST) -> list[Statement]:
-        """Those that it takes, of what was written by `before` and, if by a job, submitted by `queued`."""
+        """The selected statements. Those written after `before` or submitted after `queued` stay."""
         if self.spares_teams and record.scope.team:
             return []
         return [
@@ -97,8 +97,8 @@ class Selection:
         if not self.by_author:
             return True
         acts = [(said.author, said.created)]
-        if "edited" in record.times and said.created <= record.worded:  # it has its corrector's words
-            # A rollback leaves a record that is all another's words by now.
+        if "edited" in record.times and said.created <= record.worded:  # a correction reworded it
+            # A rollback of its author spares a lone statement that another agent has reworded.
             acts = [(record.writer, record.worded), *(acts if record.statements or not self.window else ())]
         return any(self.covers(agent, time) if self.window else agent == self.author for agent, time in acts)
 
@@ -116,7 +116,7 @@ class Selection:
 
 
 def texts_of(record: Stored, said: Statement) -> list[object]:
-    """All of a statement in which a phrase is sought."""
+    """The parts of a statement that are searched for a phrase."""
     return [said.text, *_labels_of(record, said), *said.metadata.values()]
 
 

@@ -16,7 +16,7 @@ from fleetlore.text.phrases import holds
 
 @script
 def _read_warrants(scope_id: Scope, ids: list[str]) -> list[Warrants]:
-    """For the first of the ids, as far as one reply should go."""
+    """The warrants of each id in turn, as many as fit in one reply."""
 
 
 @script
@@ -24,7 +24,7 @@ def _drop_warrants(receipt: str, id: str, texts: list[bytes]) -> None: ...
 
 
 async def read_warrants(space: Space, records: list[Stored]) -> AsyncIterator[tuple[str, list[Warrant]]]:
-    """Each of the records that has some, by its id."""
+    """The id and the warrants of each record that has warrants."""
     for scope, run in groupby(records, lambda record: record.scope):
         ids = [record.id for record in run]
         for id, kept in zip(ids, await space.run_for_all(partial(_read_warrants, scope), ids), strict=True):
@@ -41,7 +41,7 @@ async def warrants_holding(
 
 
 async def forget_warrants(space: Space, receipt: str, phrases: list[str], records: list[Stored]) -> bool:
-    """Says whether there were any."""
+    """Erases these records' warrants that hold a phrase. Says whether it found any."""
     had_some = False
     async for id, found in warrants_holding(space, phrases, records):
         await space.run(_drop_warrants(receipt, id, [orjson.dumps(each.text) for each in found]))

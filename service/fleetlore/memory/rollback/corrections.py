@@ -25,7 +25,7 @@ _FOLDS_A_STEP = 16
 
 
 class Fold(NamedTuple):
-    """An image that holds what the agent wrote. It goes, and the earlier one `into` takes its credit.
+    """Erases an image of what the agent wrote, and passes its credit to the earlier image `into`.
 
     If another agent has changed the record since, rolling that back later must bring `into` back, so it
     `takes_end` too. The plan is the same after any of a record's folds, so they need not share a script.
@@ -56,7 +56,7 @@ def _fold_images(folds: list[Fold]) -> bool: ...
 def _restore_correction(
     receipt: str, used: list[AsRead], restoration: Restoration | None, pin: str | None
 ) -> bool:
-    """Erases the `used` images. `pin` is the image whose pin the record gets back."""
+    """Applies a restoration and erases the `used` images. `pin` is the image to take the pin from."""
 
 
 @script

@@ -28,7 +28,7 @@ local function take_from(heir, source)
   set_level(heir, credit)
 end
 
--- An heir that another agent has replaced since has passed the credit on.
+-- An heir that was itself replaced later has passed the credit on, so its own heirs lose the credit too.
 local function take_from_heirs(rule, source)
   for id in (rule.heirs or ''):gmatch('[^,]+') do
     local heir = find_rule(id)
@@ -49,7 +49,8 @@ if source and source.heirs then
   save(source)
   if source.scope.id == Const.UNDO then
     local rule = find_rule(source.lookup)
-    pass_credit(source, rule and (rule.edited or 0) < source.ended and rule or nil) -- new words start afresh
+    -- A rule that was reworded since does not get its old credit back.
+    pass_credit(source, rule and (rule.edited or 0) < source.ended and rule or nil)
     erase(source, 'replaced')
   end
 end

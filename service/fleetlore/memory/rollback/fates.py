@@ -12,7 +12,8 @@ from fleetlore.store.records import REPLACED_ID
 async def with_plan(
     found: RolledBack, rollback: Rollback, restored: list[str], targets: list[Target]
 ) -> RolledBack:
-    # A key's old words would swap ids with their correction, so each lies under the other's for now.
+    # The rollback would swap the ids of a key's old text and its correction. A dry run has not swapped them,
+    # so each is looked up by the other's id.
     swapped = rollback.stored_ids | {now: then for then, now in rollback.stored_ids.items()}
     ids = [swapped.get(id, id) for id in restored]
     stored = await locate(rollback.space, [each for id in ids for each in (REPLACED_ID + id, id)])

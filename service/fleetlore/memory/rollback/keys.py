@@ -24,10 +24,10 @@ Page = tuple[list[Stored], int | None]  # some facts, and the number to go on fr
 
 class Act(NamedTuple):
     time: int
-    begins: bool  # at one time, an end comes before the beginning that caused it
+    begins: bool  # False sorts first, so a value ends before its successor begins at the same time
     value: str
     agent: str | None
-    as_of: int = 0  # the time that the value is as of from then on
+    as_of: int = 0  # the time that the value speaks for, which decides whether a later write is late
     may_be_late: bool = False  # it went straight to the history when it was written
     is_revert: bool = False
 
@@ -157,7 +157,8 @@ def _replay(acts: Sequence[Act], staying: Sequence[Stored]) -> dict[str, Tenures
                 ends[current] = act.time, act.agent
             current = act.value if act.begins else None
             if current and (end := ends[current]):
-                if not (act.is_revert and end[0] == act.time):  # else it was current until this very revert
+                # Otherwise the value was current up to this revert.
+                if not (act.is_revert and end[0] == act.time):
                     as_of = act.as_of
                 away[current] += [Absence(end[0], act.time, end[1], act.agent)] * (end[0] < act.time)
                 ends[current] = None

@@ -21,7 +21,7 @@ def _restore_rules(receipt: str, scope_id: Scope, going: list[Target], returning
 
 @script
 def _disinherit(id: str) -> bool:
-    """Takes from its heirs the credit of a replaced rule, or of the image of a rule that stayed listed."""
+    """Takes back the credit that a replaced rule, or a listed rule's image, passed to its heirs."""
 
 
 async def _replaced_scopes(rollback: Rollback, start: str = "") -> AsyncIterator[Scope]:
@@ -33,7 +33,7 @@ async def _replaced_scopes(rollback: Rollback, start: str = "") -> AsyncIterator
 
 
 async def plan_inheritance(rollback: Rollback, _: str) -> Step:
-    """The latest move goes back first, since it may have taken along the credit of an earlier one."""
+    """Takes back inherited credit, latest first, since a later heir may hold an earlier one's credit."""
     moves = [
         (rule.times["ended"], rule.id)
         async for scope in _replaced_scopes(rollback)

@@ -23,7 +23,7 @@ for i, id in ipairs(returning) do
   local twin = past and look_up(list, past.lookup)
   if i > 1 and budget_spent() then
     return 0
-  elseif twin then -- it was written again, which would have been a repeat
+  elseif twin then -- the rule is listed again, so that copy gets its credit and pin
     pass_credit(past, twin)
     set_pin(twin, has(twin, Flag.pinned) or has(past, Flag.pinned))
   elseif past and list.count < learnings_cap() then

@@ -25,7 +25,8 @@ local function take_id_back(record, rewordings)
     pass_credit(find(id), record)
   end
   local own, wanted = record.id, rewordings[#rewordings]
-  for _, id in ipairs(images_of(wanted)) do -- those from after the rewording hold the labels of the agent's words
+  -- Images made after the first rewording belong to the agent's text, so they are erased.
+  for _, id in ipairs(images_of(wanted)) do
     local image = find(id)
     if image.ended > find(rewordings[1]).edited then
       erase(image, 'replaced')

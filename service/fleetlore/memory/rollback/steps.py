@@ -21,7 +21,7 @@ class Rollback:
     stored_ids: dict[str, str] = field(default_factory=dict)
     # The replaced rules that would be back in a list, where the erasure then finds them.
     relisted: set[str] = field(default_factory=set)
-    # The records, with aspects, whose images would be gone, and so would not turn up on later pages.
+    # The ids and aspects already planned. A dry run erases no images, so it would meet them again.
     planned: set[tuple[str, ...]] = field(default_factory=set)
 
     def __post_init__(self) -> None:

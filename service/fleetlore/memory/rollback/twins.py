@@ -1,4 +1,4 @@
-"""Pools the facts that only the agent had kept apart. This comes last, once its statements are gone."""
+"""Joins duplicate facts that only the agent's acts kept apart. It runs after those acts are erased."""
 
 from collections.abc import Iterator
 from functools import partial

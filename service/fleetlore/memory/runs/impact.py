@@ -20,7 +20,7 @@ from fleetlore.store.space import Space
 
 Outcomes = Sequence[tuple[Run, float]]
 
-_SAMPLE, _MOST_LIKE = 50, 5000  # of a record's runs, to choose a term by; of the runs with that term
+_SAMPLE, _MOST_LIKE = 50, 5000  # a term is chosen from 50 runs, and up to 5,000 that have it are compared
 
 
 def by_day(runs: Sequence[Run], reported: Outcomes, zone: tzinfo) -> list[Day]:
@@ -49,14 +49,14 @@ def lift_of(reported: Outcomes) -> Lift | None:
 
 
 def in_order(records: Iterable[RecordEffect], order: str) -> list[RecordEffect]:
-    """By the cautious end of each interval, so that a lucky few showings do not come first."""
+    """Sorts by the cautious end of each interval, so that a few lucky runs put no record first."""
     return sorted(
         records, key=lambda r: (r.effect is None, (r.high or 0) if order == "harm" else -(r.low or 0), r.id)
     )
 
 
 async def effects_of(space: Space, reported: Outcomes, reach: Reach) -> list[RecordEffect]:
-    """Of the live records that a caller may see. A checkpoint's would tell of its person."""
+    """The effects of the live records in reach. Checkpoints are left out, since they are personal."""
     with_memory = [(run, outcome) for run, outcome in reported if not run.is_held_out]
     naming = await asyncio.to_thread(_by_record, with_memory)
     present = await space.run_for_all(partial(find_successors, reach=reach), [*naming])
@@ -93,7 +93,7 @@ def _effects(
 
 
 class _LikeRuns:
-    """Sets the runs that saw a record against like ones of the same time that did not."""
+    """Compares the runs that saw a record with similar runs of the same period that did not."""
 
     def __init__(self, reported: Outcomes) -> None:
         self._terms = [re.findall("....", run.terms) for run, _ in reported]
@@ -102,14 +102,14 @@ class _LikeRuns:
             for term in terms:
                 having[term].append(position)
         self._having = {term: np.array(positions) for term, positions in having.items()}
-        # What like runs had achieved before says how hard its task is.
+        # Each outcome is measured against the earlier success of similar runs, to allow for hard tasks.
         usual = fmean(outcome for _, outcome in reported) if reported else 0
         self._gains = np.array(
             [outcome - (usual if r.expected is None else r.expected) for r, outcome in reported]
         )
 
     def effect_of(self, shown: list[int]) -> Estimate | None:
-        """Like runs are those with the term that goes most closely with the record."""
+        """Compares runs that share the query term most closely tied to the record."""
         sample = shown[-_SAMPLE:]
         if not (counts := Counter(term for position in sample for term in self._terms[position])):
             return None

@@ -19,13 +19,13 @@ if not run.number then
   run.at, run.shown, run.left_out = int(at), shown, left_out
   add_run(run)
   return 1
-elseif #run.reports > 0 then -- what it reads afterwards had no part in its outcome
+elseif #run.reports > 0 then -- reads after a run's report had no part in its outcome
   return
 end
 if shown ~= run.shown then
   run.predicted, run.expected = int(run.predicted + read.predicted), run.expected ~= '' and run.expected or read.expected
 end
--- A query that was asked for a second person could not be erased with them.
+-- A run names one person, so terms asked for a second are left out: erasing that person would miss them.
 if run.terms == '' or run.user == read.user then
   run.terms, run.user = united(run.terms, read.terms, 32, '....', ''), read.user
 end

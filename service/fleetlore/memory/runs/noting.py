@@ -1,4 +1,4 @@
-"""A read's part in a run: which run it is, what that may see, and the note of what it was shown."""
+"""Ties a read to its run: names the run, applies the holdout, and records what the run was shown."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,7 +17,7 @@ from fleetlore.store.scripts import script
 
 @script
 def note(line: str) -> int | None:
-    """Begins a run, and gives 1, or adds to it."""
+    """Records a read in its run. Gives 1 if the read began the run."""
 
 
 def key_of(name: int | str) -> str:
@@ -52,7 +52,7 @@ async def note_run(
     outcomes: Outcomes | None,
     on_trial: Sequence[str] | None = None,
 ) -> None:
-    """`on_trial` are the rules that were left out, if any could have been."""
+    """Records what a run was shown. `on_trial` lists the rules left out, or is None without a trial."""
     if not searcher.run:
         return
     terms, user = b"", b""

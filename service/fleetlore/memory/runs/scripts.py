@@ -6,16 +6,16 @@ from fleetlore.store.values import Escaped
 
 @script
 def expire_runs() -> bool | None:
-    """Says whether there are more."""
+    """Erases some runs that are too old or too many. Says whether more are due."""
 
 
 @script
 def retract_outcomes(
     grader: Escaped, since: int, latest: int, take: bool, receipt: str | None, first: int
 ) -> tuple[int, int | None]:
-    """How many reports of a grader a page of runs has in a window, and the number to go on from."""
+    """Counts a grader's reports in a page of runs, and with `take` removes them. Gives where to go on."""
 
 
 @script
 def forget_run_queries(people: bytes, first: int) -> int | None:
-    """Gives the number to go on from."""
+    """Erases these people's queries from a page of runs. Gives the number to go on from."""

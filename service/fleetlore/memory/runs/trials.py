@@ -11,7 +11,8 @@ from fleetlore.store.space import Space
 from fleetlore.store.values import Escaped
 
 _RECENT = 1000  # trials of one rule that count
-# In standard errors below zero. Rules are judged again and again, so it takes much to withhold one.
+# How many standard errors below zero a rule's effect must be. The first bar is high because rules are judged
+# many times, and a low one would be crossed by chance.
 _TO_WITHHOLD, _TO_STAY_WITHHELD = 3.5, 1.0
 
 

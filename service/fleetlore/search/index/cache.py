@@ -54,7 +54,7 @@ def shared() -> Cache:
 
 
 class Owner:
-    """Stands for one store in the keys. Its items go when it does."""
+    """Identifies one store in the cache's keys, so that its items can be dropped when the store is."""
 
     _numbers = count()
 

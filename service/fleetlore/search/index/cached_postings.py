@@ -20,14 +20,14 @@ _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 class _Held(NamedTuple):
-    """The last block, which is still being written, lies apart."""
+    """A term's cached postings. The last block is kept apart, since only it is still growing."""
 
     full: Run
     last: Run
 
 
 class TermCopy:
-    """One term in a wide scope. It needs the postings that its `keys` hold, placed from their `starts`."""
+    """The cached postings of one term in a wide scope. `keys` are the blocks to read again."""
 
     def __init__(self, section: Section, term: bytes) -> None:
         self._section, self.term = section, term
@@ -104,12 +104,13 @@ class _Sorted(NamedTuple):
 
 
 class ScopeCopy:
-    """A narrow scope, whose blocks hold all terms together. Those that are `loose` must be read whole."""
+    """The cached postings of a narrow scope. `loose` blocks have no sorted copy, and are searched whole."""
 
     def __init__(self, section: Section) -> None:
         self._section, self.loose = section, section.blocks
         self._sorted: _Sorted | None = None
-        self._moves: Places | None = None  # how far each block's places are off, or below all if it is void
+        # How far each block's cached places have shifted; very negative for a stale block.
+        self._moves: Places | None = None
         self._sorts = False
         if len(section.blocks) > _FEWEST_SORTED:
             self._take_sorted()
@@ -139,7 +140,7 @@ class ScopeCopy:
                 self._keep(copy.value)
 
     def loose_strings(self, read: Mapping[bytes, bytes]) -> list[bytes]:
-        """`read` has the strings of its `keys`."""
+        """The string of each loose block, from the cache or from `read`, which answers `self.keys`."""
         section, fresh = self._section, map(read.__getitem__, self.keys)
         strings = [self._held[block] if block in self._held else next(fresh) for block in self.loose]
         if self._sorts:

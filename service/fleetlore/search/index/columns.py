@@ -14,7 +14,7 @@ _BLOCK_OVERHEAD = 512
 
 
 class Column(NamedTuple, Generic[T]):
-    """One thing about every record."""
+    """One property of every record, such as a tag or its times, and how to read it from a block."""
 
     name: Hashable
     part: bytes  # the end of its keys: a part's name, or a bucket

@@ -14,7 +14,7 @@ _LEVELS = keys.PARTS["levels"].encode()
 
 
 class Levels(NamedTuple):
-    """Those from the place `origin` on. The first and the last are 0, as are all beyond."""
+    """The credit levels from place `origin` on. Both ends hold 0, which places out of range read."""
 
     held: NDArray[np.uint8]
     highest: int  # none is above it

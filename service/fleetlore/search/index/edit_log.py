@@ -39,7 +39,7 @@ def losses_after(known: bytes, tail: bytes) -> tuple[int, set[int]]:
 
 
 class Stamp(NamedTuple):
-    """The state of a scope that a copy is at least as new as."""
+    """A scope's state when a copy was made. The copy may be newer than this, but never older."""
 
     history: int
     position: int
@@ -49,10 +49,10 @@ class Stamp(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """Orders surveys as their replies came. Queries that run together may use them in any order."""
+    """Numbers surveys in the order of their replies, since concurrent queries may use them out of order."""
 
     number: int
-    # A copy may be newer than its stamp, by edits that a failover undid. So none outlives its connection.
+    # A copy may hold edits that a failover undid, so every copy is dropped after a reconnection.
     reconnections: int
 
     @classmethod
@@ -83,7 +83,7 @@ class History:
         return 20 * (self.end - self.first) + 256 * len(self._edits)
 
     def lacks(self, position: int, entries: bytes) -> bool:
-        """Whether these entries, which end at `position`, begin after the last one that it has."""
+        """Whether `entries`, which end at `position`, start too late to overlap the known log."""
         return position - len(entries) // _ENTRY >= self.end
 
     def follow(self, position: int, entries: bytes, turn: Turn) -> bool:

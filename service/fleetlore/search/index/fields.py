@@ -44,7 +44,7 @@ def field(name: str) -> Field:
 
 
 def pack_fields(metadata: Mapping[str, Value], length: bytes) -> bytes:
-    """As `index.pack` gives terms."""
+    """Packs each metadata field as a term, in the form that `layout.pack` gives."""
     packed = b""
     for name, value in metadata.items():
         bucket, mark, salt = field(name)
@@ -64,7 +64,7 @@ def _code(value: Value) -> int:
 
 
 def _codes(wanted: Value | None) -> list[int]:
-    """Rising. A time has the code of the day that it writes, and other offsets write up to two days off."""
+    """The codes that may equal `wanted`, rising. A time's zone can shift its date by up to two days."""
     if wanted is None:
         return [_ABSENT]
     if not isinstance(wanted, str) or moment_in(wanted) is None:

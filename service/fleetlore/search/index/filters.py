@@ -1,4 +1,4 @@
-"""A read's filters. A record passes if one of its statements passes them all, and shows their labels."""
+"""A read's filters. A record passes if a statement passes them all, and shows only such ones' labels."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ FIRST_PAGE, _PAGE = 32, 256  # of an entry's contributions
 
 
 class Filters(NamedTuple):
-    """As a caller gives them."""
+    """A read's filters, as its caller gave them."""
 
     kinds: Sequence[Kind] | None = None
     tags: Sequence[str] | None = None
@@ -71,7 +71,7 @@ class Sieve:
     filters: Filters
     tags: list[str]  # without those that name a partition, which choose the scopes
     wanted: Wanted
-    hides_labels: bool  # those of the statements that fail
+    hides_labels: bool  # whether a hit omits the labels of its statements that fail the filters
     zone: tzinfo = UTC
 
     @classmethod
@@ -86,12 +86,12 @@ class Sieve:
         return cls(filters, tags, wanted._replace(is_filtered=is_filtered), is_filtered, zone)
 
     def during(self, since: int, latest: int) -> "Sieve":
-        """For a time that the query names, which is no filter of the caller's."""
+        """Narrows to a time named in the query's text. That is no filter, so it hides no more labels."""
         since, latest = max(since, self.wanted.since), min(latest, self.wanted.latest)
         return replace(self, wanted=self.wanted._replace(since=since, latest=latest, is_filtered=True))
 
     async def sift(self, space: Space, view: View, contributions: Sequence[Contribution]) -> View | None:
-        """The view as this read shows it, if it does. `contributions` are an entry's first page."""
+        """The view as this read shows it, or None if it fails. `contributions` are an entry's first page."""
         record = view.record
         if record.body.get("sensitivity") == "sensitive" and not self.filters.include_sensitive:
             return None
@@ -129,7 +129,7 @@ class Sieve:
         return view._replace(record=replace(record, tags=tags), merged=view.merged._replace(tags=[]))
 
     def _tags_of(self, contributions: Sequence[Contribution]) -> list[list[str]]:
-        """Those of each that passes."""
+        """The tags of each contribution that passes the filters."""
         labels = (
             read_labels(c.labels) for c in contributions if self._has_origin(c.author, c.occurred, c.created)
         )

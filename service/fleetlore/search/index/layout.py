@@ -53,7 +53,7 @@ def _encoder(languages: tuple[str, ...]) -> Callable[[str], list[bytes]]:
 
 
 def term_hashes(text: str, languages: tuple[str, ...] = ENGLISH) -> list[bytes]:
-    """Those of its terms and hints, repeats kept. A hint's is followed by its frequency."""
+    """The hashes of a text's terms and hints, with repeats. A hint's hash ends in a zero frequency."""
     return _encoder(languages)(text)
 
 
@@ -123,7 +123,7 @@ def pack_terms(
 
 
 def with_subject(terms: bytes, subject: Iterable[str]) -> bytes:
-    """Marks those of a fact's packed terms that it states a change of."""
+    """Marks the packed terms that name the subject whose change a fact states."""
     marked, hashes = bytearray(terms), set(map(term_hash, subject))
     for at in range(0, len(terms), 8):
         marked[at + 6] |= (MOST_TIMES + 1) * (terms[at : at + 6] in hashes)

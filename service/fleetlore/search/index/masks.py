@@ -28,7 +28,7 @@ _READS_BEFORE_TIMES = 2  # a process that reads no more than this asks Redis for
 
 
 def buckets_for(filters: Filters) -> list[bytes]:
-    """Those in which the index has the labels that the filters ask for."""
+    """The index buckets that hold the tags and metadata fields which the filters name."""
     tags = [*(filters.tags or ()), *(filters.any_tags or ()), *(filters.not_tags or ())]
     return [
         *(layout.tag_hash(tag)[:2] for tag in tags),
@@ -102,7 +102,7 @@ async def _satisfying(reader: IndexReader, where: Mapping[str, Any]) -> list[Mas
 
 
 async def _shared(reader: IndexReader) -> Mask:
-    """The index has the labels of all a record's statements, and one of these may lack some."""
+    """The records with several statements. A statement may lack a label that its record is indexed by."""
     return await _by(reader, reader.sections, traits.TIMES, traits.Times.may_be_shared)
 
 

@@ -22,7 +22,7 @@ Position = tuple[int, str]  # a record's time and scope; times are unique within
 
 @script
 def _order_of(scope_id: Scope, numbers: list[int]) -> list[Listed]:
-    """The times of those that are listed. A key's new value stands in for one that has just gone."""
+    """The time and number of each listed record. A key's new value stands in for one just replaced."""
 
 
 def position(view: View) -> Position:
@@ -30,7 +30,7 @@ def position(view: View) -> Position:
 
 
 def expect_newest(searcher: Searcher, k: int) -> None:
-    """The last records to be numbered are nearly always the newest."""
+    """Prefetches each scope's last `k` records, since those are nearly always its newest."""
     for seen in searcher.scopes:
         searcher.expect(Spot(seen.space, Place(seen.id, n)) for n in range(max(seen.next - k, 0), seen.next))
 
@@ -60,7 +60,7 @@ async def newest(searcher: Searcher, k: int, after: Position | None = None) -> l
 async def _pages(
     searcher: Searcher, section: Section, mask: Mask | None, until: int, k: int
 ) -> AsyncIterator[list[int]]:
-    """The numbers that a mask leaves, newest first. It follows the order while that is the shorter way."""
+    """The numbers that a mask leaves, newest first. Pages by time until direct look-ups are cheaper."""
     scope, since, count, kept = section.seen, 0, k, 0
     space, skew = section.layer.space, section.layer.survey.root.skew
     if not scope.is_dated:

@@ -52,7 +52,7 @@ class Postings(NamedTuple):
         return Postings(counts, self.places[kept], self.codes[kept])
 
     def in_order(self, owners: Sequence[int] | None = None, terms: int = 0) -> "Postings":
-        """With each term's places rising, and a record's best posting alone. `owners` pools terms."""
+        """Sorts each term's places, and keeps each record's best posting. `owners` groups terms."""
         numbers = np.arange(len(self.counts)) if owners is None else np.array(owners, np.int64)
         keys = (numbers << 32).repeat(self.counts)
         keys += self.places
@@ -77,7 +77,7 @@ def run_of(pieces: Sequence[Run]) -> Run:
 
 
 def postings_of(terms: Sequence[Sequence[Run]]) -> Postings:
-    """From each term's pieces."""
+    """Joins each term's runs into one `Postings`."""
     counts = [sum([len(piece.places) for piece in pieces]) for pieces in terms]
     return Postings(counts, *run_of([piece for pieces in terms for piece in pieces]))
 
@@ -91,7 +91,7 @@ def among(rising: Places, wanted: Places) -> tuple[NDArray[np.intp], Mask]:
 
 
 def distinct(places: Places) -> Places:
-    """Rising. It sorts them where they are."""
+    """The distinct places, rising. It sorts its argument in place."""
     places.sort()
     return places[changes(places)]
 

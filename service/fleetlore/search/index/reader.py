@@ -47,7 +47,7 @@ class IndexReader:
         return counts
 
     async def read(self, terms: Sequence[str]) -> Postings:
-        """Each term's places rise."""
+        """The postings of each term, by rising place."""
         hashes = [*map(layout.asked_hash, terms)]
         copies = [[TermCopy(section, term) for section in self._wide] for term in hashes]
         stale = [copy for row in copies for copy in row if copy.keys]
@@ -73,7 +73,7 @@ class IndexReader:
 
     @contextmanager
     def zeros(self) -> Iterator[NDArray[np.uint16]]:
-        """One for every place, to be left as they were. To clear new ones would take as long as to score."""
+        """Lends a zero for each place, since a new array costs as much as scoring. Leave them all zero."""
         key = self._store.state(cache.Owner).number, "zeros"
         zeros = cache.shared().get(key)
         if zeros is None or len(zeros) < self.size:
@@ -97,7 +97,7 @@ class IndexReader:
         return np.array(seams, np.int32) if seams else NOWHERE
 
     def places_in(self, mask: Mask, most: int) -> Places | None:
-        """Those of the records that a mask leaves, unless they are more than `most`."""
+        """The places that a mask leaves, or None if there are more than `most`."""
         taken = [(section.start, mask[section.start : section.spare]) for section in self.sections]
         if sum(np.count_nonzero(part) for _, part in taken) > most:
             return None
@@ -137,7 +137,7 @@ class IndexReader:
 
 
 def _between(loose: Run, starts: list[int], others: list[list[Run]]) -> list[Run]:
-    """The pieces of a run, with others put in at these places."""
+    """Cuts `loose` at each of `starts`, and puts the matching runs of `others` in between."""
     pieces = []
     for start, runs in zip(starts, others, strict=True):
         if len(loose.places) and (cut := int(loose.places.searchsorted(np.int32(start)))):

@@ -48,7 +48,7 @@ class _Fetches:
 
 @dataclass
 class Searcher:
-    """The policy, the consent and the time are those of the caller's own space."""
+    """The state of one read. Its policy, consent and time come from the caller's own space."""
 
     space: Space
     layers: dict[str, Layer]  # by their spaces' names, the caller's own first

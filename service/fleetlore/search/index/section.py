@@ -30,12 +30,12 @@ class Spot(NamedTuple):
 class Copy(NamedTuple):
     stamp: Stamp
     value: Any
-    until: int  # the position in the log that it is no newer than
+    until: int  # the copy holds no edit after this position in the log
     left: frozenset[int]  # the records that it may lack, though they were there at its stamp
 
 
 class Section:
-    """Its blocks lie end to end from `start`, so that each record has one place among all of a query's."""
+    """One scope in a query. Its blocks lie end to end from `start`, so each record has a unique place."""
 
     def __init__(
         self, key: tuple[int, bytes], layer: Layer, seen: Seen, history: History, start: int
@@ -55,7 +55,7 @@ class Section:
         return [b"%b%d:%b" % (self._prefix, block, part) for block in blocks]
 
     def places_of(self, numbers: NDArray[np.int64]) -> tuple[NDArray[np.int64], Mask]:
-        """The places of those records that it has, and which they are."""
+        """The places of the records whose blocks this section has, and a mask of which those are."""
         places, known = places_among(self.blocks, self.block_size, numbers)
         return places + self.start, known
 
@@ -68,7 +68,7 @@ class Section:
         return Spot(self.seen.space, Place(self.seen.id, number))
 
     def numbers_at(self, places: Places) -> list[int]:
-        """Of the records at those of the places that are its own."""
+        """The record numbers at these places, skipping places outside this section."""
         indices, offsets = np.divmod(
             places[(places >= self.start) & (places < self.stop)] - self.start, self.block_size
         )
@@ -76,7 +76,7 @@ class Section:
         return numbers
 
     def recall(self, name: Hashable) -> Copy | None:
-        """A copy, if the log says all that has happened to it."""
+        """The cached copy, unless the known log is too short to say what has changed since."""
         copy: Copy | None = cache.shared().get((*self._key, name))
         if not (copy and self.history.covers(copy.stamp)):
             return None
@@ -94,7 +94,7 @@ class Section:
         return key.startswith(self._prefix)
 
     async def note_losses(self) -> None:
-        """It is sent behind a read of the index, in the same round trip."""
+        """Notes the records that left since the survey. It is sent after an index read, in one trip."""
         space = self.layer.space
         tail = await space.store.command(space.root, b"GETRANGE", self._prefix + _EDITS, -TAIL_BYTES, -1)
         count, lost = losses_after(self.seen.tail, tail)
@@ -115,7 +115,7 @@ class Section:
         return self.edited(since, sorts, self.block_size)
 
     def grown_blocks(self, since: Stamp) -> set[int]:
-        """Those that may have other records at their end."""
+        """The blocks that may have gained records since a stamp."""
         if (since.next, since.saved) == (self.stamp.next, self.stamp.saved):
             return set()
         first = (since.next - 1) // self.block_size
@@ -167,7 +167,7 @@ async def _caught_up(space: Space, key: cache.Key, seen: Seen, turn: Turn) -> Hi
 async def read_strings(
     sections: Sequence[Section], short: Sequence[bytes], long: Sequence[bytes] = ()
 ) -> dict[bytes, bytes]:
-    """By their keys. What no survey brought is read by commands that each hold Redis briefly."""
+    """Index strings by key. Those that no survey brought are read in pages, so Redis is not held up."""
     found: dict[bytes, bytes] = {}
     pages: list[tuple[Space, list[bytes]]] = []
     for layer in {section.layer for section in sections} if short or long else ():

@@ -89,7 +89,7 @@ def _take_survey(request: Request, buckets: bytes, known: bytes) -> Surveyed: ..
 def _fetch(
     presumed: Presumed | None, epoch: int, wanted: Wanted, first_page: int, places: list[Place]
 ) -> list[Any]:
-    """What is visible at the first places, as `Searcher.fetch` decodes it. A key's new value stands in."""
+    """What is visible at each place, as far as fits one reply. A key's new value replaces its old."""
 
 
 class Layer:

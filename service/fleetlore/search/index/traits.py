@@ -15,7 +15,7 @@ _PART = keys.PARTS["traits"].encode()
 
 
 class Times(NamedTuple):
-    """Of a block's records, in milliseconds. Most blocks lie wholly inside a range, or outside it."""
+    """The times of a block's records, in milliseconds. `outer` and `inner` test a whole block at once."""
 
     first: NDArray[np.int64]
     last: NDArray[np.int64]
@@ -35,7 +35,7 @@ class Times(NamedTuple):
 
 
 class Authors(NamedTuple):
-    """Of a block's records. They have few signatures between them."""
+    """The authors of a block's records. Few signatures occur, so each record has an index into them."""
 
     signatures: list[int]
     indices: NDArray[np.uint16]

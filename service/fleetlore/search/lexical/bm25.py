@@ -22,7 +22,7 @@ MEANING_WEIGHT = 0.6
 GUESS_WEIGHT = 0.8
 # What a query's function words together count for, beside its rarest other word, until one is common.
 MINOR_SHARE = 0.5
-_COMMON = 50  # a word is, if it is in this many records and in one of this many
+_COMMON = 50  # a word is common if it is in at least 50 records, and in at least one record in 50
 _CODED_LENGTHS = LENGTHS[::-1].repeat(4)
 
 
@@ -63,7 +63,7 @@ class Gains:
         return gains
 
     def tables(self) -> Scores:
-        """For each term, by code."""
+        """For each term, a table of the gain for each posting code."""
         shares = self._shares[None, :]
         if self._caps is not None:
             shares = shares.repeat(len(self.weights), axis=0)

@@ -61,7 +61,7 @@ class Scored:
             self.scores[earlier + 1] = np.maximum(self.scores[earlier + 1], lifted)
 
     def between(self, bounds: Places) -> "Scored":
-        """Of the places from the first bound up to the second."""
+        """The same scores, for only the places from the first bound up to the second."""
         part, cut = copy(self), slice(*self.places.searchsorted(bounds).tolist())
         part.places, part.scores = self.places[cut], self.scores[cut]
         return part
@@ -83,7 +83,7 @@ def _pack(places: Places, gains: Scores) -> Packed:
 
 
 def _sums(values: Packed, firsts: NDArray[np.intp]) -> Packed:
-    """Of the values from each first to the next. Several times faster than `np.add.reduceat`."""
+    """Sums the values from each of `firsts` to the next. Several times faster than `np.add.reduceat`."""
     running = np.zeros(len(values) + 1, np.int64)
     values.cumsum(out=running[1:])
     bounds = np.concatenate([running[firsts], running[-1:]])

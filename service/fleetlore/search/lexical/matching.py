@@ -56,7 +56,7 @@ class Matching:
         return self._postings.places.take((self._postings.codes & CHANGES).nonzero()[0])
 
     async def evidence(self, mask: Mask | None, spelt_right: Collection[str]) -> Evidence:
-        """Only a word that no record has is worth the many look-ups that a typo takes."""
+        """The postings to rank by. Typos cost many look-ups, so they are tried only for unknown words."""
         if not all(self._postings.counts[: self._exact]):
             await self._guess_at_unknown(spelt_right)
         if guessed := sum(self._postings.counts[self._exact :]):
@@ -97,7 +97,7 @@ class Matching:
         )
 
     async def _most_telling(self, terms: list[Term]) -> list[Term]:
-        """Of a long query: its ends, where people put the question, and the rarest terms that are known."""
+        """Cuts a long query to its ends, where people put the question, and its rarest known terms."""
         half = max(self._reader.affords(_LONG_QUERY_KEYS), _MAX_TERMS) // 2
         terms = terms[:half] + terms[half:][-half:]
         counts = iter(await self._reader.count([form for term in terms for form in term.forms]))

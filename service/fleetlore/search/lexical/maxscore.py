@@ -35,7 +35,7 @@ class Factors(NamedTuple):
         return self.of_levels.take(self.levels.at(places))
 
     def around(self, places: Places) -> Scores:
-        """No less than that of each record, or of its neighbours."""
+        """The highest factor among each record and its neighbours, and at least 1."""
         highest: Scores = np.maximum(self.of_levels, 1).take(self.levels.at(places + _AROUND).max(axis=0))
         return highest
 
@@ -90,7 +90,7 @@ class Pruning:
         self._bar = 0.0  # a score that `count` records are known to reach
 
     def survivors(self) -> Places:
-        """In no order. Each of the best is one of them, or beside one."""
+        """The unsorted places that may be best. Each of the best records is among them, or next to one."""
         places, sums = self._gather()
         factors = self._factors.around(places) if self._factors and self._highest > 1 else None
         while len(places) > self._count:
@@ -164,7 +164,7 @@ class Pruning:
         self._raise_bar(places, sums)
 
     def _raise_bar(self, places: Places, sums: Units) -> None:
-        """By sums that may lack some terms, and so are not too high."""
+        """Raises the score to beat. The sums may lack terms, so the bar is never set too high."""
         if len(places) > 32 * self._count and self._mask is None:
             best = best_of(sums, 4 * self._count)
             places, sums = places.take(best), sums.take(best)

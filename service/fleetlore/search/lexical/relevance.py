@@ -26,7 +26,7 @@ class Evidence(NamedTuple):
 
 
 class Leaders(NamedTuple):
-    """Rising places, with those that were asked for among them. The others' scores may be too low."""
+    """Rising places that include the best records. The scores of the other places may be too low."""
 
     places: Places
     scores: Scores
@@ -48,7 +48,7 @@ class Relevance:
     _around: Places  # those that a large search has scored
 
     def __init__(self, evidence: Evidence, reader: IndexReader, closeness: Scores | None = None) -> None:
-        """`closeness` is that in meaning, at every place."""
+        """`closeness` holds, for each place, how close its record is to the query in meaning."""
         postings, self._minor = evidence
         records = sum(section.seen.records for section in reader.sections)
         mean_length = sum(section.seen.length for section in reader.sections) / max(records, 1)
@@ -78,7 +78,7 @@ class Relevance:
         return Leaders(places, scores)
 
     def between(self, start: int, stop: int) -> "Relevance":
-        """Of those places alone, with the same scores."""
+        """The same relevance, for only the places from `start` up to `stop`."""
         bounds, part = np.array([start, stop], np.int32), copy(self)
         if self._is_small and self._scored:
             part._scored = self._scored.between(bounds)

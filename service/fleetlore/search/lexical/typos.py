@@ -22,7 +22,7 @@ class Guess(NamedTuple):
 
 
 def cheap(terms: list[Term], analyses: Analyses) -> list[Guess]:
-    """The few that are looked up with the query itself: hashes of another length, and other spacing."""
+    """The guesses cheap enough for every query: hashes of another length, and other spacing."""
     guesses = []
     for number, term in enumerate(terms):
         if words.HEX.fullmatch(term.part):
@@ -42,7 +42,7 @@ def cheap(terms: list[Term], analyses: Analyses) -> list[Guess]:
 
 
 async def for_unknown(reader: IndexReader, unknown: dict[int, Term], analyses: Analyses) -> list[Guess]:
-    """For words that no record has: those a typo away, and pairs of words, that some record does have."""
+    """Guesses for unknown words: indexed words one typo away, and splits into two words."""
     plain = [(number, term.part) for number, term in unknown.items() if spelling.is_plain(term)]
     plain = sorted(plain, key=lambda item: -len(item[1]))[:_MOST_UNKNOWN]
     if not plain:

@@ -110,7 +110,7 @@ class Candidates:
         return self._matching.forms_at(places, self._ranked.terms_at(places))
 
     def changers(self, runners_up: int) -> tuple[Places, Scores]:
-        """Those of the best and of so many more that state a change and are not drawn, by rising place."""
+        """The undrawn facts that state a change, among the best and the runners-up, by rising place."""
         if not len(changers := self._matching.changers()):
             return NOWHERE, np.empty(0, np.float32)
         known = np.array([*self._feedback.known], np.int32)
@@ -138,7 +138,7 @@ class Candidates:
         return sorted(self._matches.values(), key=attrgetter("score"), reverse=True)[:count]
 
     def _lead(self, mask: Mask | None, boost: float = 1, least: float = 0) -> Lead:
-        """The records that match, and at no relevance of their own the others that verdicts lift."""
+        """Gives the matching records, and with relevance 0 those that only their verdicts bring in."""
         least = max(least, self.least / boost)
         known, lifted = np.array([*self._feedback.known], np.int32), self._lifted
 

@@ -21,13 +21,13 @@ class Rivalry:
         self._has_rivals = False
 
     def expect_rivals(self, candidates: Candidates) -> None:
-        """A hit's successor is often wordier, and just below the cut. The index says which may be one."""
+        """Prefetches facts that may outdate a hit. They are often wordier, so they rank just too low."""
         places, _ = candidates.changers(_RUNNERS_UP)
         candidates.searcher.expect(candidates.reader.records_at(places))
         self._has_rivals = bool(len(places))
 
     async def draw_rivals(self, candidates: Candidates) -> None:
-        """Draws those that have the words by which the query asked for a hit's subject."""
+        """Adds the facts that may outdate a hit: those with the query's words for the hit's subject."""
         if not self._has_rivals or not len((found := candidates.changers(_RUNNERS_UP))[0]):
             return
         subjects, (places, scores) = set(), found

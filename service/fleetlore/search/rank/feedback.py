@@ -42,11 +42,11 @@ def _suggest(scope_id: Scope, terms: list[bytes], by_meaning: bool) -> Suggested
 
 @script
 def read_ledgers(places: list[Place]) -> list[Ledger]:
-    """For the first of the places."""
+    """The ledger at each place in turn, as many as fit in one reply."""
 
 
 class Feedback:
-    """It reads the verdicts of a few candidates, so its cost does not grow with all that were ever given."""
+    """One query's feedback. It reads only a few candidates' verdicts, so that its cost is bounded."""
 
     def __init__(self, searcher: Searcher, reader: IndexReader, near: Nearness) -> None:
         self.known: dict[int, Lesson] = {}  # by place
@@ -64,7 +64,7 @@ class Feedback:
             self._meaning = near.asked and Meaning(query_fingerprint.of_meaning(near.asked[0]), near.asked[1])
 
     async def widen(self, ranked: Relevance, mask: Mask | None) -> Places:
-        """Learns of the best matches and of what verdicts suggest, and gives the places that they lift."""
+        """Reads the verdicts of the best matches and of suggested records. Gives the places lifted."""
         if not self._is_active:
             return NOWHERE
         places, scores = ranked.leaders(3 * _CANDIDATES, mask)  # enough for the draw that follows, too
@@ -81,7 +81,7 @@ class Feedback:
         return np.array(sorted(place for place, each in self.known.items() if each.learned), np.int32)
 
     async def read(self, places: Iterable[int]) -> None:
-        """Learns of more records, beside those that it knows."""
+        """Reads and weighs the verdicts and outcomes of those places that are not yet known."""
         if not (
             self._is_active and (new := [each for each in dict.fromkeys(places) if each not in self.known])
         ):
@@ -110,7 +110,7 @@ class Feedback:
                 self._tables[place] = verdict_weights.table_of(ledger, section.layer.rules)
 
     def _with_outcomes(self, place: int) -> Lesson:
-        """A named run also tries records whose effect is in doubt. Its name decides which."""
+        """Adds a record's effect on outcomes. A named run adds noise, to try records of doubtful effect."""
         learned, factor, tried = self.known[place]
         shift = _EFFECT_WEIGHT * self.outcomes.trust * self.outcomes.effects.get(place, 0)
         if run := self._searcher.run:
@@ -159,7 +159,7 @@ class Feedback:
 
 
 def applied(known: dict[int, Lesson], places: Places, scores: Scores) -> tuple[Scores, Scores | float]:
-    """For rising places: their relevance with what is known to be learned, and their factors."""
+    """Applies the known lessons to rising places. Gives their new relevance and their factors."""
     if not known:
         return scores, 1.0
     positions, found = among(places, np.array([*known], np.int32))

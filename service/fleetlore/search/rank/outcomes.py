@@ -27,7 +27,7 @@ _FULL_SLOPE = 0.3  # predictions that hold this well are trusted whole
 
 @dataclass
 class Outcomes:
-    """Records go by their places."""
+    """What the outcomes of similar runs say for one query. Records are identified by their places."""
 
     trust: float = 0.0
     expected: float | None = None  # the success of like runs
@@ -42,7 +42,7 @@ class Outcomes:
 
 
 class _Present(NamedTuple):
-    """The record that a run's name for one leads to."""
+    """Where a record that a run named is now, and when it last got new text."""
 
     place: int
     reworded: int
@@ -95,7 +95,7 @@ async def read_outcomes(searcher: Searcher, reader: IndexReader, terms: list[byt
 async def _present(
     searcher: Searcher, reader: IndexReader, names: list[str], found: Outcomes
 ) -> dict[str, _Present]:
-    """For those of the names that lead to a record of this read."""
+    """Finds the records that runs named, and skips those that this read does not see."""
     layers, asked = (
         {layer.suffix: layer for layer in searcher.layers.values()},
         defaultdict[Layer, list[str]](list),

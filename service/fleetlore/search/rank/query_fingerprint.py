@@ -25,7 +25,7 @@ def _term(word: str) -> bytes:
 
 
 def of_words(query: str, languages: tuple[str, ...]) -> list[bytes]:
-    """A long query has its point at the start or the end."""
+    """The hashes of a query's terms. A long query keeps its start and end, where its point usually is."""
     half = _MOST_CHARACTERS // 2
     terms = analyzer.query_terms(
         query if len(query) <= 2 * half else f"{query[:half]} {query[-half:]}", languages
@@ -47,7 +47,7 @@ def _planes(dimensions: int) -> NDArray[np.float32]:
 
 
 def of_meaning(vector: NDArray[np.float32]) -> bytes:
-    """Its side of each of some fixed planes. Two sketches differ in proportion to their angle."""
+    """A sketch of a vector: its side of each fixed plane. Sketches differ in proportion to their angle."""
     return urlsafe_b64encode(np.packbits(np.einsum("i,ij->j", vector, _planes(len(vector))) > 0).tobytes())
 
 
@@ -57,7 +57,7 @@ def bands(sketch: bytes) -> list[bytes]:
 
 
 def unpacked(sketches: Sequence[str | bytes]) -> NDArray[np.uint8]:
-    """A row for each. That of a verdict without a sketch is zeros."""
+    """A row of bytes for each sketch. An empty sketch gives a row of zeros."""
     rows = b"".join(urlsafe_b64decode(sketch) or bytes(_BITS // 8) for sketch in sketches)
     return np.frombuffer(rows, np.uint8).reshape(-1, _BITS // 8)
 

@@ -1,4 +1,4 @@
-"""An author's praise without a warrant lifts no record above a like one that others found good."""
+"""Keeps an author's unwarranted praise from lifting a record above a similar one that others approved."""
 
 from fleetlore.search.index.searcher import Searcher
 from fleetlore.search.lexical import bm25
@@ -42,7 +42,7 @@ def _authors(match: Match) -> set[str | None]:
 
 
 def _own_praise(match: Match, searcher: Searcher) -> Sorts:
-    """The part of the verdicts that count."""
+    """The good verdicts without a warrant that a record's trusted authors gave it."""
     graders, rules = match.view.credit.graders(), searcher.rules_for(match.view)
     own = [graders[author] for author in _authors(match) if author in graders and rules.trusts(author)]
     return Sorts(

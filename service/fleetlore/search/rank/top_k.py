@@ -44,7 +44,7 @@ class Match:
 
 
 def credit_factor(view: View, searcher: Searcher) -> float:
-    """By the verdicts without a query that count."""
+    """A record's credit factor, from its plain verdicts that the policy lets count."""
     return (
         bm25.credit_factor(searcher.rules_for(view).counted(view.credit).plain.mean) if view.credit else 1.0
     )
@@ -106,7 +106,7 @@ class _Queue:
         return float(self._ceilings[following[0]]), int(self._places[following[0]])
 
     def take(self, count: int) -> tuple[Places, bm25.Scores]:
-        """With the relevance that is their own."""
+        """The next `count` places, and their relevance before verdicts add to it."""
         following = self._following(count)
         self._taken += count
         return self._places[following], self._own[following]

@@ -69,7 +69,7 @@ def _table(ledger: Ledger) -> Table:
 
 
 def joined(table: Table | None, later: Table) -> Table:
-    """`later` has no sketches."""
+    """Appends the verdicts of `later`, which must have no sketches, to a table."""
     if table is None:
         return later
     sketches = None if table.sketches is None else np.pad(table.sketches, ((0, len(later.amounts)), (0, 0)))

@@ -1,4 +1,4 @@
-"""Where Redis has no vector sets, a process keeps a bit of each number of each vector.
+"""Where Redis has no vector sets, a process caches one bit for each dimension of each vector.
 
 Vectors that are near agree in most bits, so the bits choose the few records whose vectors are then read.
 """
@@ -19,7 +19,7 @@ def size_of(records: int, dimensions: int) -> int:
 
 
 class BinaryVectors:
-    """For one scope, each number's side of the `centre`, since some models' vectors all lean one way."""
+    """One scope's bits. Each compares with `centre` and not zero, since some models' vectors lean one way."""
 
     def __init__(self, blocks: Sequence[int], block_size: int, centre: Vectors) -> None:
         self.blocks, self._block_size, self._centre = blocks, block_size, centre

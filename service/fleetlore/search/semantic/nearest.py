@@ -25,7 +25,8 @@ from fleetlore.store.scopes import Edit, Scope
 from fleetlore.store.scripts import script
 from fleetlore.store.space import Refusal, together
 
-# Without vector sets: so many records may be read whole for each query, and so many once, for their signs.
+# Without vector sets, a query reads all vectors of up to SCAN_LIMIT records. For up to SIGNS_LIMIT, a process
+# reads them once and caches their signs.
 SCAN_LIMIT, SIGNS_LIMIT = 10_000, 1_000_000
 _PICK_LIMIT = 2048  # a filter that leaves no more than this is searched exactly
 _FEWEST_SIGNED = 1024  # and so is a smaller scope
@@ -42,7 +43,7 @@ class VectorState(NamedTuple):
     """Whose vectors a space holds."""
 
     probe: bytes
-    adopted: bytes  # when, which tells one model's term from the next
+    adopted: bytes  # when the model was adopted, which shows whether it has changed since
     form: str
     waiting: int  # about how many of the scopes' records have none yet
 
@@ -174,7 +175,7 @@ class Nearness:
                 self.horizon = max(self.horizon, float(self.closeness[nearest].min()))
 
     async def _present_signs(self, section: Section) -> BinaryVectors | None:
-        """None if it had to read all vectors, which has measured them too."""
+        """The cached signs, brought up to date. None after a full read, which has set `closeness` too."""
         name, held = ("signs", self._states[section.layer].adopted), None
         if copy := section.recall(name):
             held = copy.value.over(section.blocks)

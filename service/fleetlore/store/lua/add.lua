@@ -7,9 +7,9 @@ local function save_counts(scope)
     'length', int(scope.length), 'author', scope.author or ':', 'last', int(scope.last or 0), 'saved', int(now))
 end
 
--- `dated` has the records that their time of writing does not place: by when they occurred, and with a '+'
--- by when they were last restated, or below all times if their statements lie apart.
--- `expiring` has those with a lifetime of their own.
+-- Indexes a record's times. `dated` lists the records that cannot be found by their time of writing: under
+-- their number by when they occurred, and under their number and '+' by when they were last restated, or at
+-- -inf if they have several statements. `expiring` lists records with their own lifetime.
 local function list_times(record, is_new)
   local scope, number = record.scope, int(record.number)
   if is_new then

@@ -44,7 +44,8 @@ local function recount_terms(entry, packed, sign)
   ledger_work = ledger_work + #terms
 end
 
--- What is too much for one script waits for a worker. Nothing may be counted out before it has been counted in.
+-- Counts terms in or out, or leaves that to a worker if this script has done enough. While any counts are
+-- waiting, removals wait too, so that no term is counted out before it was counted in.
 local function index_terms(entry, packed, sign)
   local scope = entry.scope
   if packed == '' or scope.kind == Kind.replaced then
@@ -57,7 +58,7 @@ local function index_terms(entry, packed, sign)
   end
 end
 
--- Does what `index_terms` left, and says whether `item` was that.
+-- Does a count that `index_terms` left to a worker. Says whether `item` was such a count.
 local function index_later(scope, number, item)
   local sign, packed = item:match('^([<>])(.*)')
   if sign and scope.uncounted and not scope.closed then

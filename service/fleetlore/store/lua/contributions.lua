@@ -33,7 +33,7 @@ local function band(entry, kind, most)
   return call('ZRANGEBYSCORE', base .. Key.facets .. group_of(entry), int(low), '(' .. int(low + 1e15), 'LIMIT', 0, most)
 end
 
--- For a record whose traits are unknown. Of statements, it says only that they may be anyone's, at any time.
+-- Works out a record's traits afresh. A restated record gets traits that match any author and any time.
 local function rebuild_traits(entry)
   local traits, authors = traits_of(entry), has(entry, Flag.merged) and band(entry, 'a', 257) or {}
   for _, facet in ipairs(authors) do
@@ -91,7 +91,7 @@ local function repost_facets(record, entry, lent)
   end
 end
 
--- Each of a contribution's rows copies the entry's counts, which may name a thousand graders.
+-- Adds the cost of pooling credit to the script's budget: each row of `own` copies all of `credit`.
 local function count_pooling(credit, own)
   ledger_work = ledger_work + #credit * (1 + #own / 20) / 1000
 end
@@ -185,7 +185,7 @@ local function set_free(record, entry, terms)
   set(journal, 'revision', (journal.revision or 0) + 1)
   call('RPUSH', journal.prefix .. Key.list, int(record.number))
   call('LTRIM', journal.prefix .. Key.list, -4096, -1)
-  call('EXPIRE', journal.prefix .. Key.list, 600) -- by then, no worker holds days that lack them
+  call('EXPIRE', journal.prefix .. Key.list, 600) -- by then every worker has read its days again
   if own_credit(record) ~= '' then
     set_level(record, own_credit(record))
   end

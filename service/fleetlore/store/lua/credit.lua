@@ -1,4 +1,4 @@
--- All of a record's credit, as it goes where the record does.
+-- Reads, adds and drops all of a record's credit at once, so that the credit can move with the record.
 -- include: tallies warrants ledger
 
 -- `OwnCredit` in `store/credit.py`.
@@ -9,7 +9,7 @@ local function whole_credit(record)
   return { own_credit(record), warrants[1] or '', warrants[2] or '', verdicts }
 end
 
--- A search may have passed the place that a record or a warrant comes to. It looks at these again.
+-- A running erasure may have passed the place that a record or warrant moves to, so it rereads these ids.
 local function note_move(record)
   if meta.searching then
     call('RPUSH', base .. Key.moved, record.id)

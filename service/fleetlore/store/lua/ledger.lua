@@ -24,7 +24,7 @@ local function verdict_line(v)
     v.amount == 1e6 and '' or int(v.amount), v.counted and 'w' or '', v.digest, v.user, v.terms, v.sketch)
 end
 
--- Its lines, and how many they are.
+-- Gives the lines of an entry's ledger, and their number.
 local function ledger_of(entry)
   local kept = entry.scope.judged and call('HGET', entry.scope.prefix .. Key.ledgers, int(entry.number)) or '000'
   return kept:sub(4), tonumber(kept:sub(1, 3))
@@ -56,7 +56,7 @@ local function lines_of(verdicts)
   return table.concat(lines), #lines
 end
 
--- Where there are several of one id, they are about different contributions.
+-- One verdict may have judged several contributions of an entry, so `judged` picks among its lines.
 local function find_verdict(lines, id, judged)
   local first = lines:find('\n' .. id, 1, true)
   local verdict = first and read_verdict(lines, first)
@@ -86,7 +86,8 @@ local function index_verdicts(entry, verdicts, sign)
   index_terms(entry, table.concat(terms), sign)
 end
 
--- Logs and indexes the whole ledger of a record without contributions, or undoes that. It spares most parsing.
+-- Logs and indexes the whole ledger of a record without contributions (`sign` is 1), or undoes that (-1). One
+-- pattern picks out the fields, which is cheaper than parsing each verdict.
 local function note_ledger(record, lines, sign)
   local members, terms, count = {}, {}, 0
   for id, grader, amount, asked in lines:gmatch('\n(%x+) (%S*) %S* (%S+) %S* %S* (%S*)') do
@@ -127,7 +128,8 @@ local function bound_folded(key)
   call('PEXPIRE', key, int(undo_window() / 1000))
 end
 
--- The erasure of a person does not look here, so a query that was asked for one is left out.
+-- Keeps verdicts that were pushed out of a ledger. Erasing a person does not search these, so a query that
+-- was asked for a person is dropped now.
 local function fold(entry, verdicts)
   for _, v in ipairs(verdicts) do
     local key = folded_key(v.judged ~= '' and v.judged or entry.id)
@@ -172,7 +174,7 @@ local function append_verdict(entry, verdict, findable)
   index_verdicts(entry, { verdict }, findable and 1 or 0)
 end
 
--- Adds a record's own lines to those of an entry, which it is or which holds it.
+-- Adds a record's verdicts to the ledger of `entry`, which is the record itself or the entry that holds it.
 local function put_verdicts(entry, record, lines)
   if lines == '' then
     return
@@ -228,7 +230,7 @@ local function split_verdicts(entry, record)
   return own, others
 end
 
--- Those on one record alone. For a contribution, it parses no others.
+-- The verdicts on one of an entry's records. For a contribution, only lines with its id are parsed.
 local function verdicts_on(entry, record)
   if record.id == entry.id then
     return (split_verdicts(entry, record))

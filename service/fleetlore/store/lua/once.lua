@@ -13,7 +13,7 @@ local function replay_of(kept)
   if arguments ~= arguments_digest then
     return refuse('idempotency')
   end
-  -- A write of its own gives WAIT something to wait for, behind the first attempt.
+  -- A replay writes something too, so that WAIT also confirms the first attempt, which came before it.
   allow_when_full()
   call('HINCRBY', root, 'replays', 1)
   return '=' .. reply
@@ -54,7 +54,8 @@ local function each_write(ends_a_restore, write)
     return write_all()
   end
 
-  -- One write must not let the others into a full Redis. Refused together, they come again alone.
+  -- `allow_when_full` is turned off in a group, or one write would let all the others into a full Redis. If
+  -- Redis refuses the group, each write is sent again alone.
   allow_when_full, unsaved = function() end, {}
   local ok, result = pcall(write_all)
   for thing, save in pairs(unsaved) do -- even after a fault, or the next write would reuse a number

@@ -138,7 +138,8 @@ local function is_posted(record, spans, terms)
   return exact and missing == ''
 end
 
--- Makes `spans` hold just these terms. An erased posting's place is never used again, so it keeps what it can.
+-- Indexes a record by exactly these terms, and gives the new spans. An erased posting's space is never
+-- reused, so the old postings stay if all of them are still right.
 local function post_again(record, spans, terms)
   local missing, exact = missing_terms(record, spans, terms)
   if exact then
@@ -171,7 +172,8 @@ local function read_block(scope, count)
   return count % 65536, scope.size - floor(count / 65536)
 end
 
--- A full block that is mostly dead has its last records moved on. The journal's numbers are its merge order.
+-- Asks a worker to move the surviving records out of a full block that is mostly dead. The journal is left
+-- alone, since merging relies on the order of its numbers.
 local function consider_compacting(scope, block, count)
   local dead, size = read_block(scope, count)
   if dead >= size * 7 / 8 and scope.kind ~= Kind.journal then

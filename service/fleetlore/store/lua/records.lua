@@ -104,7 +104,7 @@ local function tags_in(labels)
   return tags
 end
 
--- By Redis's clock as it was then.
+-- When the record was written, by Redis's clock as it was then.
 local function created(record)
   return record.at - (record.skew or 0)
 end
@@ -113,7 +113,7 @@ local function occurred(record)
   return record.occurred or created(record)
 end
 
--- When its writer last said it. A job says it as of its submission.
+-- When the record's writer last stated it. For a job, that is when the job was submitted.
 local function asserted(record)
   return record.asserted or created(record)
 end
@@ -150,7 +150,7 @@ local function find_heir(id)
   end
 end
 
--- What an entry's contributions know it by: the id that it had when it took the first.
+-- The id by which contributions refer to their entry: the id that the entry had at its first merge.
 local function group_of(entry)
   return entry.group or entry.id
 end

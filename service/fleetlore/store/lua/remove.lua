@@ -35,7 +35,8 @@ local function drop_lookup(record)
   end
 end
 
--- Says whether all went. A server may deny the vector commands alone, and a worker then keeps trying.
+-- Takes a record out of its scope's order, lookup and vectors. Says whether the vector went: a server may
+-- deny only the vector commands, and a worker then keeps trying.
 local function unlist(record)
   local scope = record.scope
   if call('ZREM', scope.prefix .. Key.order, listing(record)) == 1 then
@@ -90,7 +91,7 @@ local function move(old, scope, new, changes)
   put_credit(new, unpack(credit))
 end
 
--- A draft of a record as it is. Terms that a narrow scope held fit no wide one.
+-- A draft that copies a record. A narrow scope's postings have no buckets, so its drafts fit no wide scope.
 local function copy_of(record)
   return { lookup = record.lookup, labels = unfold(record).labels, body = record.body, terms = posted_terms(record, record.spans) }
 end

@@ -1,5 +1,5 @@
--- The replies that callers' idempotency keys give again. They lie in one hash, each after its time, and a
--- list has their order. So a shorter window, or drop_space, frees them, as a key's own expiry could not.
+-- The replies kept for idempotency keys. One hash has each with its time, and a list has their order. They
+-- are not expiring keys, because a shorter window or a drop_space must be able to free them early.
 -- include: work
 local RETRY_SECONDS = 60
 
@@ -7,7 +7,7 @@ local function reply_window()
   return tonumber(meta.idempotency_window_seconds or Default.idempotency_window_seconds)
 end
 
--- Those from before a drop_space stay only for the retries that are under way.
+-- When a reply expires. One made before a drop_space stays only long enough for retries under way.
 local function kept_until(at)
   return at + (at < tonumber(meta.dropped or 0) and meta.dropped_window or reply_window()) * Const.SECOND
 end

@@ -54,7 +54,7 @@ end
 local function live_count(scope)
   local live, order = scope.count, scope.prefix .. Key.order
   if live > 0 and cutoff(scope) >= 0 then
-    -- What a sweep has passed over are entries that their contributions keep.
+    -- Entries at or before `swept` still count, since a later contribution keeps each of them alive.
     live = call('ZCOUNT', order, '(' .. int(cutoff(scope)), '+inf')
       + (scope.swept and call('ZCOUNT', order, '-inf', int(scope.swept)) or 0)
   elseif live > 0 and scope.expiring then
@@ -152,7 +152,7 @@ local function note_own_keys(scope)
   end
 end
 
--- The scope's next record follows no other.
+-- Keeps the scope's next record from being ranked as a neighbour of the one before it.
 local function end_run(scope)
   set(scope, 'author', ':')
 end

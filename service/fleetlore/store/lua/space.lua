@@ -68,7 +68,8 @@ local function is_being_replaced()
   return meta.replacing and tonumber(meta.replacing) > now
 end
 
--- For a script that has seen something expire, which no step back of the clock may undo. It may be a read.
+-- Saves the time once a script, even a read, has seen something expire, so that the thing stays expired if
+-- Redis's clock steps back.
 local function hold_time()
   if meta.clock and now - meta.clock > Const.SECOND / 10 then
     meta.clock = now

@@ -63,7 +63,7 @@ local function with_repeat(row, said)
   return table.concat(repeats, ',')
 end
 
--- Gives its row as it was, if it repeats an earlier one, and as it is. The caller saves the record.
+-- Stores a statement. Gives its old row, if it is a repeat, and its new row. The caller saves the record.
 local function put_statement(fact, said)
   local key, field = statements_of(fact), statement_field(fact, said)
   local row = call('HGET', key, field)
@@ -187,7 +187,8 @@ local function drop_statements(fact)
   end
 end
 
--- Gives a listed record exactly these statements, unless there are none: then it holds its only one itself.
+-- Gives a listed record exactly these statements. An empty list changes nothing: it stands for a record with
+-- one statement, which is stored in the record itself.
 local function set_statements(record, statements)
   if #statements == 0 then
     return

@@ -50,8 +50,8 @@ local function entry_credit(entry)
   return has(entry, Flag.merged) and call('HGET', base .. Key.merged .. group_of(entry), 'credit') or own_credit(entry)
 end
 
--- One byte a record holds the Beta mean of its verdicts without a query, so that recall can weigh every match
--- before it fetches any.
+-- A record's level is one byte for the Beta mean of its verdicts without a query. With it, recall can weigh
+-- every match before it fetches any.
 local function level_of(credit)
   local good, bad = row_of(credit, '*')
   local asked_good, asked_bad = row_of(credit, '?')

@@ -1,6 +1,7 @@
 -- Traits let a filter pass over records without reading them: see `search/index/traits.py`. A record has 18 bytes
 -- in its block's string: its first and last time, and a bit in each of six bytes for each of its authors.
--- They may say more than is so, and never less. Zeros say nothing, and a first time after the last is no record.
+-- Traits may match too much, but never too little. All zeros mean unknown, and a first time after the last
+-- means that the record is gone.
 -- include: postings
 local SIZE = 18
 local ALL_BITS = '\255\255\255\255\255\255'
@@ -78,7 +79,7 @@ local function drop_traits(record)
   put_traits(record, ALL_BITS .. string.rep('\0', 12))
 end
 
--- Nothing if they are unknown.
+-- A record's stored traits, or nothing if they are unknown.
 local function held_traits(record)
   local at = record.number % record.scope.size * SIZE
   local held = call('GETRANGE', block_prefix(record) .. Key.traits, int(at), int(at + SIZE - 1))
@@ -90,8 +91,8 @@ local function may_be_between(record, since, latest)
   return not held or time_in(held, 1) <= time_in(pack_time(latest), 1) and time_in(held, 7) >= time_in(pack_time(since), 1)
 end
 
--- A record's traits with those of `said`, unless it has them already. Only a lone record can do without its
--- earlier ones.
+-- A record's traits widened to cover `said`, or false if they already do. Unknown traits stay unknown for a
+-- shared record, since its own fields do not cover its other statements.
 local function wider_traits(record, said)
   local held = held_traits(record)
   local known = held or not is_shared(record) and traits_of(record) or nil

@@ -22,7 +22,7 @@ local function has_cited(record, digest)
   return cited_on(record):find(digest, 1, true)
 end
 
--- Remembers the last 1,000.
+-- Notes the digests of warrants that have counted, so that none counts twice. The last 1,000 are kept.
 local function cite_on(record, digests)
   if digests and digests ~= '' then
     save_warrants(record, record.id .. '#', (cited_on(record) .. digests):sub(-11000))
@@ -56,7 +56,7 @@ local function take_warrant(record, at)
   end
 end
 
--- A repeat of a warrant has no line of its own.
+-- The JSON of a verdict's warrant. A repeated warrant has no line of its own, so it is found by its digest.
 local function warrant_json(kept, verdict)
   local own = ('\n' .. kept):find(format('\n%d @', verdict.at), 1, true)
   local other = not own and kept:find(verdict.digest .. ' "', 1, true)

@@ -20,7 +20,7 @@ local function postpone(task, at)
   schedule(task, at)
 end
 
--- Leaves a place for a worker to clear. `receipt` is only noted here.
+-- Asks a worker to clear the record at `place`. The caller must add this work to the receipt's count.
 local function queue_purge(place, reason, receipt)
   call('RPUSH', base .. Key.to_purge, format('%s %s %s', place, reason, receipt or ''))
   schedule('purge')

@@ -39,7 +39,7 @@ async def named_people(space: Space, selection: Selection) -> list[Person]:
 
 
 async def named_partitions(space: Space, selection: Selection) -> list[Listed]:
-    """Those whose own name, or whose session's, holds what is sought."""
+    """The partitions whose name, or whose session's name, holds a phrase or names the person."""
     if not (selection.phrases or selection.person):
         return []
     names = {

@@ -58,7 +58,7 @@ def unname_partitions(receipt: str, names: list[Escaped], sessions: list[Escaped
 
 @script
 def unname_sessions(sessions: list[Escaped]) -> None:
-    """Of those that are closed."""
+    """Erases the names of these closed sessions."""
 
 
 @script
@@ -75,4 +75,4 @@ def queries(people: bytes, after: bytes, receipt: str | None) -> tuple[bytes | N
 
 @script
 def due_tasks(cursor: bytes, kind: str) -> tuple[bytes, list[str]]:
-    """What they are about."""
+    """A page of the arguments of the tasks of one kind that are due."""

@@ -102,7 +102,7 @@ async def _hidden(kind: str, step: Callable[[str], Step[Any]], work: Work, curso
 
 
 async def _tombstones(work: Work, cursor: str) -> str | None:
-    """New ones only push the others further on, so none is passed over."""
+    """Erases partitions' names. New tombstones push the rest to later pages, so none is missed."""
     first = int(cursor or 0)
     page = (await work.space.run(erasure.tombstones(None, first))).tombstones
     if names := [name for name in {each.partition for each in page} if work.is_in(name)]:
@@ -111,7 +111,7 @@ async def _tombstones(work: Work, cursor: str) -> str | None:
     return str(first + len(page)) if len(page) > _TOMBSTONES_A_STEP else None
 
 
-# In their order.
+# The stages run in this order.
 _STAGES: dict[str, Callable[[Work, str], Awaitable[str | None]]] = {
     "search": _search,
     "people": _people,

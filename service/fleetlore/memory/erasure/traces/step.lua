@@ -11,7 +11,7 @@ end
 if state.cursor and state.cursor ~= 'end' then
   return { state.search or false, state.person or false, state.cursor }
 elseif call('DEL', key) == 1 then
-  note_erasure() -- of the phrases themselves
+  note_erasure() -- the deleted hash held the phrases, which must leave the disk too
   await_earlier_purges(receipt)
   update_receipt(receipt, 0, -1)
 end

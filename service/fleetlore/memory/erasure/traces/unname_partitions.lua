@@ -3,7 +3,8 @@ local state = call('HMGET', work_key(receipt), 'openings', 'actor')
 local openings, all = tonumber(state[1] or 0), true
 actor = state[2] or ''
 
--- Gives its scope, unless that was opened later or is still keeping records.
+-- Closes a partition and gives its scope. Gives nothing if the partition was opened after the erasure began,
+-- or is still moving the records that it keeps.
 local function closed(name)
   local scope = find_partition(name)
   if not scope or tonumber(scope.id:sub(2)) > openings then

@@ -4,7 +4,8 @@ local function work_key(receipt)
   return base .. Key.traces .. receipt
 end
 
--- Later partitions and verdicts are spared. Times would not do: a restore may bring some from the future.
+-- Notes the latest partition and verdict, so that the erasure spares later ones. The clock cannot mark this
+-- point, since a restore may bring times from the future.
 local function reach_the_present(receipt)
   local latest = call('ZREVRANGE', base .. Key.verdicts, 0, 0)[1] or ''
   call('HSET', work_key(receipt), 'openings', meta.openings or 0, 'verdicts', latest:sub(1, 14) .. '~')

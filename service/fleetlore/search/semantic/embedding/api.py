@@ -45,7 +45,7 @@ class Api:
             raise ModelUnavailable("the endpoint's answer is not JSON") from None
 
     def _send(self, request: dict[str, Any], deadline: float) -> tuple[httpx.Response, bytes]:
-        """httpx's timeout bounds each read, and so not a reply that trickles."""
+        """Checks the deadline itself, since httpx's timeout is per read and lets a slow reply go on."""
         body = bytearray()
         try:
             left = max(deadline - time.monotonic(), 0.001)

@@ -51,7 +51,7 @@ class LocalModel:
 
 
 def _modes(settings: dict[str, str | list[str]]) -> list[str]:
-    """They are given by name, or as a switch each."""
+    """The pooling modes. A model's settings either name them, or have a switch for each."""
     if named := settings.get("pooling_mode"):
         return [named] if isinstance(named, str) else named
     switches = ((mode, f"pooling_mode_{mode}{end}") for mode in _MODES for end in ("", "_token", "_tokens"))

@@ -81,7 +81,7 @@ class Network:
 
 
 def in_runs(run: Callable[[list[Tokens]], Vectors], texts: list[Tokens]) -> Vectors:
-    """Texts of a length share a run, with little padding."""
+    """Runs texts of similar length together, so that they need little padding."""
     order = np.argsort([len(text.ids) for text in texts])
     starts = range(0, len(order), _TEXTS_A_RUN)
     runs = [run([texts[i] for i in order[start : start + _TEXTS_A_RUN]]) for start in starts]

@@ -15,7 +15,7 @@ Form = Callable[[str, str, list[str]], dict[str, Any]]
 
 
 def _cohere(model: str, query: str, texts: list[str]) -> dict[str, Any]:
-    """Also Jina's, Voyage's and vLLM's. Each refuses another's name for a limit, and needs none."""
+    """Jina, Voyage and vLLM take this form too. It sends no limit, since each names that differently."""
     return {"model": model, "query": query, "documents": texts}
 
 
@@ -55,7 +55,7 @@ class Endpoint:
             return self._in_parts(query, texts, deadline)
 
     def _in_parts(self, query: str, texts: list[str], deadline: float) -> list[float]:
-        """For a request that was declined: fewer texts if its longest passes alone, and else shorter ones."""
+        """Retries a declined request: in halves if its longest text passes alone, else with shorter texts."""
         longest, half = max(texts, key=len), len(texts) // 2
         if half:
             with suppress(Declined):
