@@ -26,7 +26,8 @@ from fleetlore.store.space import together
 
 _CANDIDATES = 12  # by their own text, and as many by their verdicts
 _EFFECT_WEIGHT = 14  # in units of the best relevance
-_EXPLORATION = 0.5  # of an effect's spread
+_EXPLORATION = 0.65  # of an effect's spread
+_SETTLING = 50  # Trying costs success, so its variance is halved once there are this many like runs.
 _NORMAL = NormalDist()
 _MORE_IF_SELECTIVE = 8  # since the index also holds verdicts that do not count
 
@@ -115,6 +116,7 @@ class Feedback:
         shift = _EFFECT_WEIGHT * self.outcomes.trust * self.outcomes.effects.get(place, 0)
         if run := self._searcher.run:
             spread = self.outcomes.spreads.get(place, RIDGE**-0.5)
+            spread /= math.sqrt(1 + self.outcomes.like_runs / _SETTLING)
             factor *= math.exp(_EXPLORATION * spread * _NORMAL.inv_cdf(draw(run, str(place))))
         return Lesson(learned + self._best * max(shift, 0), factor * max(1 + min(shift, 0), 0.05), tried)
 

@@ -30,6 +30,7 @@ class Outcomes:
     """What the outcomes of similar runs say for one query. Records are identified by their places."""
 
     trust: float = 0.0
+    like_runs: float = 0.0  # their number, weighted by likeness
     expected: float | None = None  # the success of like runs
     usual: float = 0.0  # the sum of effects that they were shown
     effects: dict[int, float] = field(default_factory=dict)
@@ -63,7 +64,8 @@ async def read_outcomes(searcher: Searcher, reader: IndexReader, terms: list[byt
     likeness = shared / np.sqrt(sizes * rarities.sum())
     weights = likeness * likeness / likeness.max()
     outcomes = np.array([run.outcome for run in runs])
-    found.expected = float(outcomes @ weights / weights.sum())
+    found.like_runs = float(weights.sum())
+    found.expected = float(outcomes @ weights) / found.like_runs
 
     # A row for each run, and a column for each record that it says it used, or else was shown.
     lists = [run.used or run.shown for run in runs]
