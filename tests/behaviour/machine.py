@@ -483,11 +483,13 @@ class Fleet(RuleBasedStateMachine):
     def take_part_in_a_run(self, agent, run, word, outcome):
         self.run(self.memory.recall(word, agent_id=agent, run=run))
         reports = self.model.runs.get(run, [])
-        # A run keeps the reports of two graders, and the same report again is not noted.
+        # A run keeps the reports of two graders, and a grader's own again is not noted while it stands.
         is_kept = not self.clean or (len(reports) < 2 and not (agent == "eve" and "eve" in dict(reports)))
-        if outcome is None or not is_kept or (reports and reports[0][1] == outcome):
+        if outcome is None or not is_kept:
             return
         self.write("report_outcome", run, outcome, agent=agent)
+        if (agent, outcome) in reports and reports[0][1] == outcome:
+            return
         for model in self.models(agent):
             model.runs[run] = [(agent, outcome), *(r for r in model.runs.get(run, []) if r[0] != agent)][:2]
 

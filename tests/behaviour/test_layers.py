@@ -113,6 +113,48 @@ async def test_a_run_shows_nothing_of_a_space_that_the_token_may_not_read(world,
     assert (await narrow.list_spaces()).spaces == ["default"]
 
 
+async def test_impact_lists_an_added_spaces_records_for_those_who_may_read_it(world, memory, company):
+    await company.configure(teams={"support": ["*"]})
+    (rule,) = (await company.append_learning(learnings=["Always quote the ticket"], team="support")).ids
+    theirs, ours = await company.remember("The safe is blue"), await memory.remember("The safe is open")
+    for run in range(6):
+        await memory.get_context(query="safe", spaces=["company"] if run % 3 == 0 else [], run=run)
+        await memory.report_outcome(run, run % 3 == 0)
+    found = {each.id: each for each in (await holding(world, read_spaces=("company",)).impact()).records}
+    assert {id: (each.space, each.shown) for id, each in found.items()} == {
+        rule: ("company", 2),
+        theirs.id: ("company", 2),
+        ours.id: (None, 6),
+    }
+    assert found[theirs.id].effect > 0
+    assert ids((await holding(world).impact()).records) == [ours.id]
+    await company.forget([theirs.id])
+    assert {*ids((await memory.impact()).records)} == {rule, ours.id}
+
+
+async def test_the_prompt_asks_for_no_credit_that_cannot_be_given(memory, company):
+    await company.remember("The safe is blue")
+    assert "credit" not in (await memory.get_context(query="safe", spaces=["company"])).prompt
+    await memory.remember("The safe is open")
+    both, own = [(await memory.get_context(query="safe", spaces=each)).prompt for each in (["company"], [])]
+    assert "call credit" in both and 'Leave out the ids labelled "from"' in both and "; from company" in both
+    assert "call credit" in own and "Leave out" not in own
+
+
+@pytest.mark.parametrize("cites", [False, True])
+async def test_outcomes_bring_a_held_out_run_no_rule_that_its_query_does_not_match(memory, company, cites):
+    await company.configure(teams={"support": ["*"]})
+    rules = (await company.append_learning(learnings=["Always quote the ticket number"], team="support")).ids
+    await company.remember("A stuck export needs its lock cleared")
+    for run in range(40):  # a run that gets the tip succeeds, and gets the rule beside it
+        await memory.get_context(query="stuck export", spaces=["company"] if run % 2 else [], run=run)
+        await memory.report_outcome(run, run % 2, rules if cites else None)
+    await memory.configure(holdout=1)
+    found = await memory.recall("stuck export", 1, spaces=["company"], run="held")
+    assert (found.held_out, found.hits) == (True, [])
+    assert ids((await memory.recall("ticket number", spaces=["company"], run="held")).hits) == rules
+
+
 async def test_one_space_that_may_not_be_read_refuses_the_call(world, company):
     await company.remember("The safe is blue")
     reader, refusals = holding(world, spaces=("default", "other"), read_spaces=("handbook",)), set()

@@ -100,6 +100,60 @@ async def test_a_rollback_brings_back_the_report_that_the_agent_replaced(memory)
     assert (await memory.get_run("a")).outcome == 1
 
 
+async def test_an_agreeing_report_stands_when_the_first_is_taken_back(memory):
+    await memory.recall(run="a")
+    graders = [memory.using(agent_id=name) for name in ("eve", "judge", "eve")]
+    statuses = [(await each.report_outcome("a", 1)).status for each in graders]
+    assert statuses == ["added", "unchanged", "unchanged"]
+    assert ((await memory.get_run("a")).grader, (await memory.impact()).reported) == ("judge", 1)
+    await memory.rollback("eve", "2020-01-01")
+    run = await memory.get_run("a")
+    assert (run.outcome, run.grader) == (1, "judge")
+
+
+async def test_a_bound_grader_reads_the_run_that_it_reported_without_what_is_private(world, memory):
+    tip, *_ = await write_tips(memory)
+    rules, desk = (await memory.append_learning(learnings=RULES)).ids, world.with_token("agent", agent_id="desk")
+    await memory.get_context(query="lock", run="a")
+    await memory.configure(holdout=1)
+    await memory.get_context(run="held")
+    for name in ("a", "held"):
+        with pytest.raises(NotFound, match="began or reported"):
+            await desk.get_run(name)
+        await desk.report_outcome(name, "good")
+    await memory.report_outcome("a", "bad", [tip, *rules])
+    await memory.forget(rules[:1])
+    run, own = await desk.get_run("a"), await world.with_token("agent", agent_id="bot").get_run("a")
+    assert (run.outcome, run.shown, run.used, own.shown) == (0, [tip], [tip], [*rules, tip])
+    assert ((await desk.get_run("held")).left_out, (await memory.get_run("held")).left_out) == ([], rules)
+
+
+async def test_a_token_for_one_user_gets_no_id_of_another_logbook_from_a_run(world, memory):
+    note = await checkpoint(memory, "Exports a lot.")
+    await memory.recall("exports", run="a", user_id="default")
+    for user, shown in (("default", [note.id]), ("vic", [])):
+        assert (await world.with_token("reader", user_id=user).get_run("a")).shown == shown
+
+
+@pytest.mark.parametrize(
+    "policy", [{"trusted_graders": ["desk"]}, {"distrusted_graders": ["bot"]}, {"credit_requires_warrant": True}]
+)
+async def test_a_report_or_verdict_that_does_not_count_says_so(memory, policy):
+    await memory.configure(**policy)
+    tip, desk = (await memory.remember(TIPS[0])).id, memory.using(agent_id="desk")
+    await memory.recall(QUERY, run="r")
+    for key in ("first", "first", "again"):
+        assert not (await memory.report_outcome("r", "good", idempotency_key=key)).counts
+    run = await memory.get_run("r")
+    assert (run.outcome, run.grader, run.uncounted, (await memory.impact()).reported) == (None, None, 1, 0)
+    assert (await desk.report_outcome("r", "good", warrant="ticket closed")).counts
+    assert (await desk.report_outcome("r", 0.5)).counts
+    assert (await memory.get_run("r")).outcome == 0.5
+    assert not (await memory.credit([tip], "good")).counts
+    assert (await desk.credit([tip], "good", warrant="ticket closed")).counts
+    assert (await desk.credit([tip], "bad")).counts
+
+
 async def test_an_outcome_follows_a_rule_to_its_heir(memory):
     old = (await memory.append_learning(learnings=["Always clear a stuck export"])).ids
     await memory.recall(QUERY, run="a")

@@ -61,11 +61,12 @@ class RecordCredit(Credit, frozen=True):
 
 
 class Credited(Screened):
-    """The records that took the verdict, and the ids that were not found."""
+    """The records that took the verdict, and the ids that were not found in this space."""
 
     updated: list[RecordCredit]
     missing: list[str]
     verdict_id: str | None = Field(None, description="For `retract`. Null if no record took it.")
+    counts: bool = Field(True, description="False if the policy ignores its grader, or asks for a warrant.")
 
 
 class Verdict(BaseModel):

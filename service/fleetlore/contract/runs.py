@@ -38,6 +38,7 @@ class Reported(Screened):
 
     outcome: float
     status: Literal["added", "replaced", "unchanged"]
+    counts: bool = Field(True, description="False if the policy ignores its grader, or asks for a warrant.")
 
 
 class Run(BaseModel):
@@ -48,10 +49,11 @@ class Run(BaseModel):
     shown: list[str]
     left_out: list[str] = Field(description="Rules that a trial or the holdout kept from it.")
     held_out: bool
-    outcome: float | None = None
+    outcome: float | None = Field(None, description="Of the latest report that the policy lets count.")
     used: list[str] = Field(default_factory=list)
     reported_at: datetime | None = None
     grader: str | None = None
+    uncounted: int = Field(0, description="How many of its reports the policy ignores.")
 
 
 class Day(BaseModel):
@@ -81,6 +83,7 @@ class RecordEffect(BaseModel):
     effect: float | None = None
     low: float | None = None
     high: float | None = None
+    space: str | None = Field(None, description="Set if the runs read it from an added space.")
 
 
 class Impact(BaseModel):
@@ -119,7 +122,10 @@ class Runs:
 
     @operation("reader")
     def get_run(self, run: RunName) -> Run:
-        """Read what a run was shown and how it ended."""
+        """Read what a run was shown and how it ended.
+
+        A token that is bound to an agent reads the runs that it began or has reported.
+        """
 
     @operation("reader")
     def impact(

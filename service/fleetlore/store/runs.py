@@ -1,7 +1,9 @@
 """Runs: what each was shown, and its reports. `lua/runs.lua` has the layout."""
 
+from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from typing import NamedTuple, Self
 from urllib.parse import unquote
@@ -27,6 +29,10 @@ class Report(NamedTuple):
     def packed(self) -> str:
         grader, used = escape(self.grader or ""), ",".join(self.used)
         return f"{round(self.outcome * WHOLE)}:{self.at}:{grader}:{self.marks}:{used}"
+
+    def counts(self, rules: Rules) -> bool:
+        needs_warrant = rules.policy.credit_requires_warrant and self.outcome > 0.5
+        return rules.trusts(self.grader) and ("w" in self.marks or not needs_warrant)
 
 
 @dataclass(slots=True, frozen=True)
@@ -75,13 +81,15 @@ class Run(Decoded):
     def is_held_out(self) -> bool:
         return "h" in self.marks
 
+    @property
+    def graders(self) -> list[str]:
+        return [report.grader for report in self.reports if report.grader]
+
     def counted(self, rules: Rules) -> Report | None:
         """The latest report that the policy lets count."""
         if not rules.is_selective:
             return self.reports[0] if self.reports else None
-        needs_warrant = rules.policy.credit_requires_warrant
-        trusted = (each for each in self.reports if rules.trusts(each.grader))
-        return next((r for r in trusted if "w" in r.marks or not (needs_warrant and r.outcome > 0.5)), None)
+        return next((each for each in self.reports if each.counts(rules)), None)
 
 
 def draw(run: str, purpose: str) -> float:
@@ -92,6 +100,12 @@ def draw(run: str, purpose: str) -> float:
 def suffix_for(space: str) -> str:
     """What a run adds to the id of another space's record. It holds no name that a backup could give away."""
     return "@" + digest(space)[:8].decode()
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """The id and the suffix in a run's name for a record."""
+    id, at, space = name.partition("@")
+    return id, at + space
 
 
 def _ids(packed: str) -> list[str]:
@@ -167,6 +181,17 @@ def read_runs(numbers: Iterable[int]) -> Step[list[Run | None]]:
 @script
 def find_successors(ids: list[str], reach: Reach = EVERYWHERE) -> list[Successor | None]:
     """The record that each id leads to now, through merges, `keep` and the heirs of replaced learnings."""
+
+
+async def successors_of(spaces: dict[str, Space], names: list[str], reach: Reach) -> dict[str, Successor]:
+    """What runs' names for records lead to, in order, if that is in reach. `spaces` are by their suffixes."""
+    asked, found = defaultdict[str, list[str]](list), {}
+    for id, suffix in map(split_name, names):
+        asked[suffix].append(id)
+    for suffix in asked.keys() & spaces.keys():
+        present = await spaces[suffix].run_for_all(partial(find_successors, reach=reach), asked[suffix])
+        found |= {id + suffix: now for id, now in zip(asked[suffix], present, strict=True) if now}
+    return {name: found[name] for name in names if name in found}
 
 
 async def all_runs(space: Space) -> AsyncIterator[Run]:

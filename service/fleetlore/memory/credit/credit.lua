@@ -20,11 +20,14 @@ local function cite(record, entry)
   end
 end
 
+local counts = not meta.lists or trusts(grader)
+
 local function judge(record, entry)
   verdict.judged, verdict.digest, verdict.counted = record.id ~= entry.id and record.id or '', '', false
   if warrant and warrant.folded ~= record.id and warrant.folded ~= entry.id then
     cite(record, entry)
   end
+  counts = counts and not lacks_warrant(good, verdict.counted)
   local warranted = verdict.counted and amount or 0
   local credit = count_verdicts(record, entry, grader, terms ~= '', good and amount or 0, good and 0 or amount, warranted)
   -- A verdict on dozens of records says little of each, so its query is not indexed.
@@ -52,5 +55,5 @@ for i, id in ipairs(ids) do
     results[i], judged[entry.id] = judge(record, entry), true
   end
 end
-results[#ids + 1] = verdict.id .. (meta.semantic == 'true' and ',semantic' or '')
+results[#ids + 1] = verdict.id .. (meta.semantic == 'true' and ',semantic' or '') .. (counts and '' or ',uncounted')
 return done(table.concat(results, ' '))

@@ -72,10 +72,10 @@ async def credit(
             taken.append(id)
     if not updated or len(replies) == len(ids):
         return Credited(updated=updated, missing=missing)
-    verdict_id, *semantic = replies[-1]
-    if query and semantic:
+    verdict_id, *flags = replies[-1]
+    if query and "semantic" in flags:
         await _add_meaning(call, verdict_id, taken[:_SKETCHED_RECORDS], query)
-    return Credited(updated=updated, missing=missing, verdict_id=verdict_id)
+    return Credited(updated=updated, missing=missing, verdict_id=verdict_id, counts="uncounted" not in flags)
 
 
 async def _add_meaning(call: Call, verdict_id: str, ids: list[str], query: str) -> None:

@@ -5,7 +5,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date, tzinfo
-from functools import partial
 from statistics import fmean
 
 import numpy as np
@@ -14,7 +13,7 @@ from fleetlore.contract.runs import Day, Lift, RecordEffect
 from fleetlore.memory.runs.intervals import Estimate, contrast
 from fleetlore.memory.runs.trials import effect_of_rule
 from fleetlore.store.records import moment
-from fleetlore.store.runs import Run, Successor, find_successors
+from fleetlore.store.runs import Run, Successor, split_name, successors_of
 from fleetlore.store.scopes import Reach
 from fleetlore.store.space import Space
 
@@ -55,12 +54,13 @@ def in_order(records: Iterable[RecordEffect], order: str) -> list[RecordEffect]:
     )
 
 
-async def effects_of(space: Space, reported: Outcomes, reach: Reach) -> list[RecordEffect]:
+async def effects_of(spaces: dict[str, Space], reported: Outcomes, reach: Reach) -> list[RecordEffect]:
     """The effects of the live records in reach. Checkpoints are left out, since they are personal."""
     with_memory = [(run, outcome) for run, outcome in reported if not run.is_held_out]
     naming = await asyncio.to_thread(_by_record, with_memory)
-    present = await space.run_for_all(partial(find_successors, reach=reach), [*naming])
-    return await asyncio.to_thread(_effects, with_memory, naming, present)
+    present = await successors_of(spaces, [*naming], reach)
+    added = {suffix: space.name for suffix, space in spaces.items() if suffix}
+    return await asyncio.to_thread(_effects, with_memory, naming, present, added)
 
 
 def _by_record(reported: Outcomes) -> dict[str, list[int]]:
@@ -73,22 +73,24 @@ def _by_record(reported: Outcomes) -> dict[str, list[int]]:
 
 
 def _effects(
-    reported: Outcomes, naming: dict[str, list[int]], present: Sequence[Successor | None]
+    reported: Outcomes, naming: dict[str, list[int]], present: dict[str, Successor], added: dict[str, str]
 ) -> list[RecordEffect]:
-    merged, found = defaultdict[tuple[str, str], set[int]](set), []
-    for (id, positions), now in zip(naming.items(), present, strict=True):
-        if not now or now.scope.kind == "checkpoint":
+    merged, found = defaultdict[tuple[str, str | None, str], set[int]](set), []
+    for name, now in present.items():
+        if now.scope.kind == "checkpoint":
             continue
-        positions = [at for at in positions if reported[at][0].at >= now.reworded]
+        id, suffix = split_name(name)
+        positions = [at for at in naming[name] if reported[at][0].at >= now.reworded]
         if now.scope.kind != "learning":
-            merged[now.id, now.scope.kind].update(positions)
+            merged[now.id, added.get(suffix), now.scope.kind].update(positions)
         elif now.id == id:
             runs = [reported[at] for at in positions]
-            effect = effect_of_rule(id, [each for each in runs if "t" in each[0].marks], 0)
-            found.append(_effect(id, "learning", sum(id in run.shown for run, _ in runs), effect))
+            effect = effect_of_rule(name, [each for each in runs if "t" in each[0].marks], 0)
+            shown = sum(name in run.shown for run, _ in runs)
+            found.append(_effect(id, added.get(suffix), "learning", shown, effect))
     like = _LikeRuns(reported)
     return found + [
-        _effect(*record, len(shown), like.effect_of(sorted(shown))) for record, shown in merged.items()
+        _effect(*record, len(saw), like.effect_of(sorted(saw))) for record, saw in merged.items()
     ]
 
 
@@ -121,10 +123,10 @@ class _LikeRuns:
         return contrast(self._gains[like], np.isin(like, shown))
 
 
-def _effect(id: str, kind: str, shown: int, estimate: Estimate | None) -> RecordEffect:
+def _effect(id: str, space: str | None, kind: str, shown: int, estimate: Estimate | None) -> RecordEffect:
     known = (
         dict(zip(("effect", "low", "high"), (estimate.value, *estimate.bounds), strict=True))
         if estimate
         else {}
     )
-    return RecordEffect.model_validate({"id": id, "kind": kind, "shown": shown, **known})
+    return RecordEffect.model_validate({"id": id, "space": space, "kind": kind, "shown": shown, **known})

@@ -35,7 +35,8 @@ def run_of(call: Call, named: int | str | None) -> str | None:
 def enter(searcher: Searcher, run: str | None) -> Searcher:
     searcher.run = run
     if run and draw(run, "holdout") < searcher.policy.holdout:
-        searcher.is_held_out = True
+        # With the facts out of sight, their effects would be put down to the rules that were shown with them.
+        searcher.is_held_out, searcher.has_outcomes = True, False
         searcher.scopes = [
             s for s in searcher.scopes if s.id.kind in ("checkpoint", "partition") or s.id.team
         ]
@@ -60,7 +61,7 @@ async def note_run(
         terms = b"".join(query_fingerprint.of_words(query, searcher.analyses[0]))
         user = query_fingerprint.of_user(call.caller.user(searcher.sieve.filters.user_id))
     marks = "h" if searcher.is_held_out else "t" * (on_trial is not None)
-    known = outcomes if outcomes and not searcher.is_held_out else Outcomes()
+    known = outcomes or Outcomes()
     shown = [view.record.id + searcher.layers[view.space].suffix for view in views]
     head = searcher.run, 0, agent, user.decode(), terms.decode()
     run = Run(*head, shown, [*(on_trial or ())], marks, known.expected, known.predicted(shown), [])

@@ -60,6 +60,16 @@ local function read_report(packed)
   return { packed = packed, outcome = tonumber(outcome), at = tonumber(at), grader = grader, marks = rest:match('%a*'), rest = rest }
 end
 
+-- Whether a grader counts now. Reads decide by `Rules`, since the policy may change.
+local function trusts(who)
+  local lists, own = call('HMGET', base .. Key.lists, '=trusted_graders', '=distrusted_graders'), ' ' .. who .. ' '
+  return (#(lists[1] or '') <= 2 or lists[1]:find(own, 1, true)) and not (lists[2] or ''):find(own, 1, true)
+end
+
+local function lacks_warrant(is_good, is_warranted)
+  return meta.credit_requires_warrant == 'true' and is_good and not is_warranted
+end
+
 -- Counts a run's latest trusted report into the sums (`sign` is 1), or out of them (-1).
 local function calibrate(run, sign)
   for _, packed in ipairs(run.expected ~= '' and run.predicted ~= '0' and run.reports or {}) do
