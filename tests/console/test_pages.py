@@ -281,3 +281,18 @@ async def test_every_page_works_on_fakeredis():
         async with httpx.AsyncClient(transport=transport, base_url=ORIGIN, follow_redirects=True) as web:
             pages = await crawl(web, one_of_each=True)
     assert "5 days" in pages["/"].text and offered(pages) >= {"impact", "activity", "retract", "history"}
+
+
+async def test_impact_names_an_added_spaces_record_and_a_run_its_ignored_report(web, memory):
+    await memory.configure(trusted_graders=["billing"])
+    await memory.remember("The safe is open")
+    tip = await memory.using(space="company").remember("The safe is blue")
+    for run in range(6):
+        await memory.recall("safe", spaces=["company"] if run % 3 == 0 else [], run=run)
+        await memory.report_outcome(run, run % 3 == 0)
+    text = Page(await web.get("/console/impact")).text
+    assert tip.id in text and "in the space company" in text
+    await memory.recall("safe", run="ticket")
+    await memory.using(agent_id="eve").report_outcome("ticket", "good")
+    text = Page(await web.post("/console/open-run", data={"name": "ticket"})).text
+    assert "No report counts" in text and "1 report: the policy" in text
