@@ -113,7 +113,10 @@ async def test_an_agreeing_report_stands_when_the_first_is_taken_back(memory):
 
 async def test_a_bound_grader_reads_the_run_that_it_reported_without_what_is_private(world, memory):
     tip, *_ = await write_tips(memory)
-    rules, desk = (await memory.append_learning(learnings=RULES)).ids, world.with_token("agent", agent_id="desk")
+    rules, desk = (
+        (await memory.append_learning(learnings=RULES)).ids,
+        world.with_token("agent", agent_id="desk"),
+    )
     await memory.get_context(query="lock", run="a")
     await memory.configure(holdout=1)
     await memory.get_context(run="held")
@@ -136,7 +139,8 @@ async def test_a_token_for_one_user_gets_no_id_of_another_logbook_from_a_run(wor
 
 
 @pytest.mark.parametrize(
-    "policy", [{"trusted_graders": ["desk"]}, {"distrusted_graders": ["bot"]}, {"credit_requires_warrant": True}]
+    "policy",
+    [{"trusted_graders": ["desk"]}, {"distrusted_graders": ["bot"]}, {"credit_requires_warrant": True}],
 )
 async def test_a_report_or_verdict_that_does_not_count_says_so(memory, policy):
     await memory.configure(**policy)

@@ -185,7 +185,7 @@ def find_successors(ids: list[str], reach: Reach = EVERYWHERE) -> list[Successor
 
 async def successors_of(spaces: dict[str, Space], names: list[str], reach: Reach) -> dict[str, Successor]:
     """What runs' names for records lead to, in order, if that is in reach. `spaces` are by their suffixes."""
-    asked, found = defaultdict[str, list[str]](list), {}
+    asked, found = defaultdict[str, list[str]](list), dict[str, Successor]()
     for id, suffix in map(split_name, names):
         asked[suffix].append(id)
     for suffix in asked.keys() & spaces.keys():

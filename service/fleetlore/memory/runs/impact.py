@@ -89,9 +89,7 @@ def _effects(
             shown = sum(name in run.shown for run, _ in runs)
             found.append(_effect(id, added.get(suffix), "learning", shown, effect))
     like = _LikeRuns(reported)
-    return found + [
-        _effect(*record, len(saw), like.effect_of(sorted(saw))) for record, saw in merged.items()
-    ]
+    return found + [_effect(*record, len(saw), like.effect_of(sorted(saw))) for record, saw in merged.items()]
 
 
 class _LikeRuns:
