@@ -18,8 +18,9 @@ def test_a_rollback_shows_what_it_would_touch(cli):
     cli("remember good --key plan")
     cli("remember bad --key plan --agent-id eve")
     preview = cli("rollback eve --since 2020-01-01 --dry-run")
-    assert preview.stdout == "Would erase 1 record, restore 1 and retract 0 verdicts.\n"
-    assert [line.split()[-1] for line in preview.stderr.splitlines()] == ["good", "bad"]
+    assert preview.stdout == "Would erase 1 record, restore 1 and retract 0 verdicts or outcomes.\n"
+    shown = [line if line.endswith(":") else line.split()[-1] for line in preview.stderr.splitlines()]
+    assert shown == ["These would come back:", "good", "These would be erased:", "bad"]
     assert cli("rollback eve --since 2020-01-01").stdout.startswith("Erased 1 record, restored 1")
     assert [hit["text"] for hit in cli.json("recall")["hits"]] == ["good"]
 

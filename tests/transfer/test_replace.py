@@ -210,14 +210,32 @@ async def test_a_space_that_never_had_the_backups_records_takes_them_all(world, 
     ids = await fill(world)
     await world.drain()
     await dump(world, path)
-    other = memory.using(space="other")
-    await other.configure(tombstone_limit=1)
-    await other.forget([(await other.remember(f"zebra {n}")).id for n in range(3)])
-    result = await replaced(world, path, "other")
+    records = [await memory.get(id) for id in ids]
+    for client in world.clients:  # as on another Redis
+        for key in client.keys(world.store.keys.root("default") + "*"):
+            client.unlink(key)
+    await memory.configure(tombstone_limit=1)
+    await memory.forget([(await memory.remember(f"zebra {n}")).id for n in range(3)])
+    result = await replaced(world, path)
     assert (result.stored, result.erased) == (result.records, 0)
-    assert [await other.get(id) for id in ids] == [await memory.get(id) for id in ids]
-    await other.forget([ids[0]])
-    assert (await replaced(world, path, "other")).erased == 1
+    assert [await memory.get(id) for id in ids] == records
+    await memory.forget([ids[0]])
+    assert (await replaced(world, path)).erased == 1
+
+
+async def test_another_spaces_backup_replaces_nothing(world, memory, path):
+    await memory.using(space="acme").remember("Pays by cheque")
+    await dump(world, path, "acme")
+    globex = memory.using(space="globex")
+    await globex.remember("Pays by card")
+    for space, dry_run in (("globex", False), ("globex", True), ("default", False)):
+        with pytest.raises(errors.InvalidArgument, match=f"of 'acme', so it cannot replace '{space}'"):
+            await load(world, path, space, replace=True, dry_run=dry_run)
+    assert (await texts(globex), await texts(memory)) == (["Pays by card"], [])
+    await globex.drop_space()
+    for space in ("copy", "globex"):
+        await load(world, path, space)
+        assert await texts(memory.using(space=space)) == ["Pays by cheque"]
 
 
 async def test_a_dry_run_counts_and_changes_nothing(world, memory, path):

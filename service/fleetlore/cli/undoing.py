@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fleetlore.cli import views
-from fleetlore.cli.asking import DryRun, Yes, agree, should_ask, show_touched
+from fleetlore.cli.asking import DryRun, Yes, confirm, should_ask, show_touched
 from fleetlore.cli.common import CLIENT_FLAGS, AsJson, IdempotencyKey, Shown, command, from_stdin
 from fleetlore.cli.daily import Metadata
 from fleetlore.cli.terminal import counted, print_json, say, warn
@@ -17,6 +17,14 @@ if TYPE_CHECKING:
     from fleetlore.models import Change, RolledBack
 
 _time = partial(typer.Option, parser=str, metavar="TIME")
+_SHOWN_OF_A_FATE = 10
+_FATES = {
+    "returning": "These would come back:",
+    "uncorrected": "These would get back the words, labels or list that they had:",
+    "erased": "These would be erased:",
+    "withdrawn": "These would stay as others said them, and lose the agent's part:",
+    "unjudged": "These would stay, and lose the agent's verdicts:",
+}
 
 
 @command(CLIENT_FLAGS)
@@ -103,7 +111,8 @@ async def rollback(
     preview = None
     if should_ask(dry_run, yes, as_json):
         shown = await memory.rollback(agent, since, until, dry_run=True)
-        await agree(memory, shown.ids, f"{_summary(shown)} Go on?")
+        await _show_plan(memory, shown, _SHOWN_OF_A_FATE)
+        await confirm(f"{_summary(shown)} Go on?")
         preview = shown.preview
     result = await memory.rollback(
         agent, since, until, dry_run=dry_run, preview=preview, idempotency_key=idempotency_key
@@ -112,13 +121,23 @@ async def rollback(
         print_json(result)
         return
     if dry_run:
-        await show_touched(memory, result.ids)
+        await _show_plan(memory, result)
     say(_summary(result))
     if result.lost:
         say(f"Gone for good: {' '.join(result.lost[:20])}" + " and more" * (len(result.lost) > 20))
-    if result.status == "pending":
-        say("Workers do the rest. To see it complete:")
+    # Reading the receipt waits the moment that the private Redis takes to rewrite its files.
+    if result.status == "pending" and (await memory.get_receipt(result.receipt_id or "")).status == "pending":
+        say("Workers have yet to finish it, or to clear away what it erased. To see when they have:")
         say(f"""fleetlore call get_receipt '{{"receipt_id": "{result.receipt_id}"}}'""", indent=2)
+
+
+async def _show_plan(memory: "Memory", result: "RolledBack", most: int | None = None) -> None:
+    for fate, heading in _FATES.items():
+        if ids := getattr(result.plan, fate, None):
+            say(heading, err=True)
+            await show_touched(memory, ids[:most])
+            if most and len(ids) > most:
+                say("…and more, which --dry-run lists.", err=True)
 
 
 def _summary(result: "RolledBack") -> str:
@@ -127,7 +146,8 @@ def _summary(result: "RolledBack") -> str:
         if result.status == "dry_run"
         else "Erased {}, restored {} and retracted {}."
     )
+    retracted = f"{result.retracted:,} " + ("verdict or outcome" if result.retracted == 1 else "verdicts or outcomes")
     done = form.format(
-        counted(result.erased, "record"), result.restored, counted(result.retracted, "verdict")
+        counted(result.erased, "record"), result.restored, retracted
     )
     return done + (f" {result.not_restorable:,} cannot be restored." if result.not_restorable else "")

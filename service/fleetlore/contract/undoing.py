@@ -34,7 +34,7 @@ class RolledBack(Written):
     status: Literal["pending", "complete", "dry_run"]
     erased: int = Field(description="The agent's records and statements.")
     restored: int = Field(description="Records that it had replaced, corrected or shared.")
-    retracted: int = Field(description="Its verdicts.")
+    retracted: int = Field(description="Its verdicts and outcomes.")
     not_restorable: int = Field(
         description="What it erased or replaced for good, and verdicts not kept singly."
     )

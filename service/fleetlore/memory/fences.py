@@ -6,17 +6,19 @@ while the space has a fence that is newer than the job, until the job has been c
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 import orjson
 
 from fleetlore.contract.arguments import PARTITION_TAG
 from fleetlore.contract.caller import Caller
 from fleetlore.errors import StaleGeneration
+from fleetlore.store.keys import escape
 from fleetlore.store.records import Stored, digest
 from fleetlore.store.scopes import Scope
 from fleetlore.store.scripts import script
 from fleetlore.store.space import Space
+from fleetlore.store.windows import Window
 from fleetlore.text.phrases import runs_of_words, words
 from fleetlore.text.user_ids import ids_named
 
@@ -72,6 +74,16 @@ def of_pin(id: str) -> str:
 
 def of_verdicts(grader: str | None) -> str:
     return _fence("verdicts", grader)
+
+
+def of_undoing(kind: Literal["rollback", "retract", "retract-all"], agent: str, window: Window) -> str:
+    """No job looks for it. It is no digest, since a restore in place must read it to do the same again."""
+    return f"{kind} {window.since} {window.until} {escape(agent)}"
+
+
+def of_retracted(verdict_id: str) -> str:
+    """As `of_undoing`, for one verdict."""
+    return f"verdict {verdict_id}"
 
 
 def of_list(scope: Scope) -> str:

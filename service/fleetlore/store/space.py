@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from copy import copy
 from functools import partial
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -105,6 +106,12 @@ class Space:
         self.name = name
         self.root = store.keys.root(name)
         self.ending_epoch: int | None = None  # an epoch that a read used while a restore was replacing it
+
+    def staged_by(self, restore: str) -> "Space":
+        """The epoch that a restore in place is staging. Scripts refuse it once that restore has ended."""
+        staged = copy(self)
+        staged.root = f"{self.root}@{restore}"
+        return staged
 
     async def run(self, step: Step[T], *, durable: bool = False) -> T:
         return step.script.decode(checked(await self.send(step, durable)))

@@ -298,10 +298,14 @@ class Erased(Line):
     counts: dict[Word, Count]
 
 
+_UNDOING = r"(rollback|retract|retract-all)( -?[0-9]{1,16}){2} [A-Za-z0-9_.~%-]+|verdict [0-9a-f]{14}"
+
+
 class Fences(Line):
     type = "fences"
     digests: Annotated[
-        list[Annotated[str, StringConstraints(pattern=r"^[\w:-]{1,20}$")]], Field(max_length=MAX_ITEMS)
+        list[Annotated[str, StringConstraints(pattern=rf"^([\w:-]{{1,20}}|{_UNDOING})$")]],
+        Field(max_length=MAX_ITEMS),
     ]
     at: Time
 
@@ -361,6 +365,7 @@ class AskedFor(Line):
     outcome: Literal["good", "bad"]
     weight: Amount
     at: Time
+    query_hashes: str | None = None
 
 
 class Mention(Line):

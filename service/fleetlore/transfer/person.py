@@ -7,9 +7,11 @@ from fleetlore.memory.erasure.selection import Selection
 from fleetlore.memory.erasure.traces.finding import named_partitions, named_people, queries_of, read_person
 from fleetlore.memory.erasure.warrants import warrants_holding
 from fleetlore.memory.logbook.scripts import Person
+from fleetlore.search.rank.query_fingerprint import of_user
 from fleetlore.store.credit import OwnCredit
 from fleetlore.store.ledger import ONE, Ledger
 from fleetlore.store.records import Stored, moment
+from fleetlore.store.runs import all_runs
 from fleetlore.store.scopes import Scope
 from fleetlore.store.space import Space
 from fleetlore.store.statements import Statement
@@ -22,6 +24,16 @@ async def held_for(space: Space, user: str, selection: Selection) -> AsyncIterat
     for person in people:
         async for line in _personal(space, person):
             yield line
+    digests = {of_user(person.user).decode() for person in people} - {""}
+    async for run in all_runs(space):
+        if run.user in digests:
+            yield lines.Run(
+                name_digest=run.name,
+                at=moment(run.at),
+                agent_id=run.agent,
+                user_digest=run.user,
+                query_hashes=run.terms,
+            )
     async for line in _mentions(space, selection, {person.logbook for person in people}):
         yield line
 
@@ -35,7 +47,7 @@ async def _personal(space: Space, person: Person) -> AsyncIterator[lines.Line]:
         (verdict,) = ledger.listed()
         outcome, at = "good" if verdict.good else "bad", moment(verdict.at)
         yield lines.AskedFor(
-            id=id, grader=verdict.grader, outcome=outcome, weight=verdict.amount / ONE, at=at
+            id=id, grader=verdict.grader, outcome=outcome, weight=verdict.amount / ONE, at=at, query_hashes=verdict.terms
         )
 
 

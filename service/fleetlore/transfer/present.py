@@ -19,6 +19,7 @@ from fleetlore.text.user_ids import ids_named
 from fleetlore.transfer import lines, scripts
 from fleetlore.transfer.snapshot import Snapshot
 from fleetlore.transfer.source import Progress
+from fleetlore.transfer.undoings import Undoing
 
 Said = lines.Statement | lines.RecordLine
 # The reasons of erasures that someone asked for. What a limit or a newer value pushed out may come back.
@@ -34,6 +35,8 @@ class Present:
         self.tombstones: dict[str, str] = {}  # reasons, by id
         self.forgotten: set[str] = set()
         self.partitions: dict[str, lines.Partition] = {}
+        self.undoings: list[Undoing] = []  # since the backup, oldest first
+        self.now = exported
         self.has_gaps = False
         self._known_until = known_until
         self._fences: dict[str, datetime] = {}
@@ -50,7 +53,7 @@ class Present:
             cls(backup.exported_at, LATEST if is_own else known_until),
             await Snapshot.take(space),
         )
-        count = 0
+        count, present.now = 0, snapshot.header.exported_at
         async for line in snapshot.everything():
             present._note(line)
             if (count := count + 1) % 500 == 0:
@@ -76,6 +79,8 @@ class Present:
             case lines.Fences():
                 self._fences |= dict.fromkeys(line.digests, line.at)
                 self._phrase_lengths |= {int(each.partition(":")[0]) for each in line.digests if ":" in each}
+                if line.at >= self.exported:
+                    self.undoings += [Undoing.read(each, line.at) for each in line.digests if " " in each]
             case lines.Partition():
                 self.partitions[line.name] = line
                 if not line.closed_at:
@@ -108,6 +113,11 @@ class Present:
 
     def has_erased(self, id: str) -> bool:
         return self.tombstones.get(id) in _FINAL
+
+    def has_rolled_back_wording(self, line: lines.RecordLine) -> bool:
+        """Whether the line's text is a correction that a rollback has taken back since."""
+        at = line.updated_at
+        return at is not None and any(each.rolls_back(line.updated_by, at) for each in self.undoings)
 
     def holds(self, owner: object, part: str | None) -> bool:
         """A warrant by its time, a person's query by its verdict or run, or an old text by its record."""

@@ -28,8 +28,14 @@ LEASE_SECONDS = 20
 async def replace_space(
     space: Space, source: Source, *, dry_run: bool = False, progress: Progress = no_progress
 ) -> Restored:
-    """Puts a backup in place of all that the space holds, less what has been erased since."""
+    """Puts a backup in place of all that the space holds, less what has been erased or taken back since."""
     checked, id = backup.check(source, progress), new_id()
+    if (own := checked.header.space) != space.name:
+        raise InvalidArgument(
+            f"This is a backup of {own!r}, so it cannot replace {space.name!r}. To restore it in place, give "
+            f"--space {own}. To copy it to a new space, leave out --replace. To overwrite {space.name!r}, "
+            "drop that space first, and then import without --replace."
+        )
     await _refuse_if_dropped(space, checked)
     if dry_run:
         sifter = await _sifter(space, checked, progress)
@@ -41,6 +47,8 @@ async def replace_space(
             await _refuse_if_dropped(space, checked)
             sifter = await _sifter(space, checked, progress)
             stored = await write_lines(space, id, checked, sifter.sift(checked.after(0)), progress)
+            for undoing in sifter.present.undoings:
+                await undoing.repeat(space.staged_by(id))
             await space.run(scripts.finish_replacing(id), durable=True)
     except Refusal:
         raise Unavailable(

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterable, AsyncIterator
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any
 
 from fleetlore.memory import fences
@@ -14,6 +15,7 @@ from fleetlore.transfer import codec, lines
 from fleetlore.transfer.present import Present, Said, statements_of
 
 _LINES_A_READ = 250
+_LONGEST_RESTORE = timedelta(hours=1)
 _NO_QUERY = {"user_digest": None, "query_hashes": "----", "query_sketch": None}  # as in `ledger.lua`
 _KINDS = {"partition_record": "partition", "earlier_value": "fact", "replaced_learning": "learning"}
 
@@ -27,6 +29,7 @@ class Sifter:
     _closed: set[str] = field(default_factory=set)  # partitions
     _gone: set[str] = field(default_factory=set)  # journal entries that are left out or have other words
     _vacant: set[str] = field(default_factory=set)  # keys whose current value is left out
+    _imaged: set[str] = field(default_factory=set)  # records whose old text a rollback can still find
 
     async def sift(
         self, numbered: AsyncIterable[tuple[int, lines.Line]]
@@ -111,6 +114,9 @@ class Sifter:
         kept = kept and self._unerased(kept, live)
         if isinstance(line, lines.JournalEntry) and (not kept or kept.text != line.text):
             self._gone.add(line.id)
+        if isinstance(kept, lines.BeforeImage) and kept.aspect == "text":
+            is_live = not kept.expires_at or kept.expires_at > self.present.now + _LONGEST_RESTORE
+            self._imaged.update([kept.of] * is_live)
         if not kept:
             self.erased += 1
             self._vacant.update([line.key] if isinstance(line, lines.Fact) and line.key else [])
@@ -136,15 +142,22 @@ class Sifter:
 
     def _unerased(self, line: lines.RecordLine, live: Stored | None) -> lines.RecordLine | None:
         present = self.present
-        if present.has_erased(line.id) or present.has_erased(getattr(line, "of", "")):
+        before, is_earlier = statements_of(line), isinstance(line, lines.EarlierValue)
+        if is_earlier and before == [line] and present.has_rolled_back_wording(line):
+            return line  # the rollback follows it back to the first wording, and then erases it again
+        # A rollback gives a key's old text the id of its correction, and erases the id that the text had.
+        has_moved = is_earlier and all(map(present.holds_words, before))
+        if (present.has_erased(line.id) and not has_moved) or present.has_erased(getattr(line, "of", "")):
             return None
-        before = statements_of(line)
         kept = [each for said in before if (each := self._statement(line, said, live))]
         if not kept or kept == before:
             return line if kept else None
         left = kept[0] if isinstance(kept[0], lines.RecordLine) else _with_statements(line, kept)
-        if live and "edited" in live.times and left.text == live.text != line.text:
-            left.updated_at, left.updated_by = moment(live.worded), live.writer
+        if live and left.text == live.text != line.text:
+            if "edited" in live.times:
+                left.updated_at, left.updated_by = moment(live.worded), live.writer
+            elif present.has_rolled_back_wording(line):
+                left.updated_at = left.updated_by = None
         if isinstance(left, lines.Checkpoint) and left.agent_id != line.agent_id:
             left.token_id = None  # it was the first agent's
         return left
@@ -159,13 +172,19 @@ class Sifter:
             if not twin:
                 return None if self._has_gone(line, said, live) else said
             if live and twin.text != said.text:
-                if moment(live.worded) > (line.updated_at or said.created_at):  # a correction erased them
+                is_corrected = moment(live.worded) > (line.updated_at or said.created_at)
+                if is_corrected or self._lacks_old_text(line):
                     changes = {"text": twin.text} | ({"credit": None} if said is line else {})
                 elif self._has_gone(line, said, None):
                     return None
         if self._labels_have_gone(said):
             changes |= {"tags": twin.tags if twin else [], "metadata": twin and twin.metadata}
         return said.model_copy(update=changes)
+
+    def _lacks_old_text(self, line: lines.RecordLine) -> bool:
+        """Whether only the space has the text that a rollback put back, as the backup's copy has expired."""
+        is_keyed = isinstance(line, lines.Fact | lines.EarlierValue) and line.key
+        return not is_keyed and line.id not in self._imaged and self.present.has_rolled_back_wording(line)
 
     def _has_gone(self, line: lines.RecordLine, said: Said, live: Stored | None) -> bool:
         """Whether a statement that the space does not hold was erased, or an erasure would have taken it."""

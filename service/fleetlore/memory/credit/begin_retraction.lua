@@ -2,4 +2,6 @@
 allow_when_full()
 raise_fences({ fence }, math.min(latest, queued or now - skew))
 -- By the space's clock: Redis's may have gone back since a verdict.
-return done(int(stamp()))
+local began = stamp()
+raise_fences(undoings, began - skew)
+return done(int(began))

@@ -187,7 +187,11 @@ async def retract(
             )
         await require_same(call, preview, mark)
     fence = None if grader is None else fences.of_verdicts(str(grader))
-    began, *ended = await call.write(scripts.begin_retraction(fence, window.until))
+    undoings = [*{fences.of_retracted(each[:14]) for each in members}]
+    if grader is not None:
+        taken = window._replace(until=min(window.until, time_of(preview), caller.queued_at or window.until))
+        undoings = [fences.of_undoing("retract" if since or until else "retract-all", str(grader), taken)]
+    began, *ended = await call.write(scripts.begin_retraction(fence, undoings, window.until))
     if ended:
         return Retracted(retracted=int(ended[0]), not_retractable=int(ended[1]))
     done.submitted = None if grader is None else caller.queued_at

@@ -65,7 +65,7 @@ def read_verdicts(reach: Reach, listed: list[Logged]) -> list[Read | None]:
 
 
 @write()
-def begin_retraction(fence: str | None, latest: int) -> list[str]:
+def begin_retraction(fence: str | None, undoings: list[str], latest: int) -> list[str]:
     """Gives the time up to which it reaches and, on a replay, any counts that it ended with."""
 
 

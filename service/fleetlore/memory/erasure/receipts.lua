@@ -1,7 +1,7 @@
 -- A receipt counts what an erasure hid, and the pieces of work that it still waits for.
 -- include: scopes
 local function receipt_key(receipt)
-  return root .. Key.receipt .. receipt
+  return home .. Key.receipt .. receipt
 end
 
 local function erasures_so_far()

@@ -6,9 +6,10 @@ from datetime import date
 from typing import NamedTuple
 
 from fleetlore.contract.arguments import MAX_ITEMS
+from fleetlore.contract.caller import Caller
 from fleetlore.contract.undoing import RolledBack, Undoing
 from fleetlore.memory import fences
-from fleetlore.memory.call import Call, handles
+from fleetlore.memory.call import Call, Once, handles
 from fleetlore.memory.confirming import require_same, time_of
 from fleetlore.memory.credit.handlers import window_of
 from fleetlore.memory.erasure.receipts import Undone, read_progress, read_undone, step_until
@@ -20,7 +21,7 @@ from fleetlore.store.records import REPLACED_ID, new_id
 from fleetlore.store.scopes import EVERYWHERE
 from fleetlore.store.scripts import script, write
 from fleetlore.store.space import Space
-from fleetlore.store.windows import LATEST
+from fleetlore.store.windows import LATEST, Window
 
 _SECONDS_IN_THE_CALL = 2  # workers finish a longer one
 
@@ -36,7 +37,7 @@ class Advance(NamedTuple):
 
 
 @write()
-def _begin_rollback(receipt: str, search: bytes, fence: str, latest: int) -> str:
+def _begin_rollback(receipt: str, search: bytes, fence: str, undoing: str | None, latest: int) -> str:
     """Gives the receipt's id. The receipt holds the window's end, and how far the rollback has come."""
 
 
@@ -57,20 +58,35 @@ async def rollback(
     call.caller.require_unbound()
     first, last = await window_of(call, since, until)
     last = min(last, time_of(preview))
-    selection = Selection(None, True, str(agent_id), *EVERYWHERE, window=[first, last])
+    agent, window = str(agent_id), Window(first, last)
+    selection = selection_of(agent, window)
     if dry_run or preview:
         found = await _preview(Rollback(call.space, _until(selection, await call.space.run(present())), ""))
         if dry_run:
             return found
         await require_same(call, preview, found.preview)
-    receipt = await call.write(
-        _begin_rollback(new_id(), selection.dump(), fences.of_acts(selection.author), last)
-    )
+    receipt = await _begin(call, agent, window, fences.of_undoing("rollback", agent, window))
     await step_until(time.monotonic() + _SECONDS_IN_THE_CALL, undo_some, call.space, receipt)
     progress = await read_progress(call.space, receipt)
     undone = await call.space.run(read_undone(receipt)) or Undone(0, 0, 0, "", "")
     ids, lost = (each.split(",") if each else [] for each in (undone.ids, undone.lost))
     return RolledBack(**progress.fields(), **undone.counts(), ids=ids, lost=lost)
+
+
+def selection_of(agent: str, window: Window) -> Selection:
+    return Selection(None, True, agent, *EVERYWHERE, window=[*window])
+
+
+async def _begin(call: Call, agent: str, window: Window, undoing: str | None) -> str:
+    search = selection_of(agent, window).dump()
+    return await call.write(_begin_rollback(new_id(), search, fences.of_acts(agent), undoing, window.until))
+
+
+async def roll_back_again(space: Space, agent: str, window: Window) -> None:
+    """Runs a rollback to its end, in a space that already has its fence."""
+    receipt = await _begin(Call(space, Caller(), Once(new_id())), agent, window, None)
+    while await undo_some(space, receipt):
+        pass
 
 
 async def undo_some(space: Space, receipt: str) -> bool:

@@ -45,7 +45,7 @@ local function each_write(ends_a_restore, write)
       key_digest, arguments_digest, actor = arg_text(), arg_text(), arg_text()
       local submitted, passed = arg_text():match('(%d*) ?(%d*)')
       queued, checked = tonumber(submitted), tonumber(passed)
-      once_key = root .. Key.once .. key_digest
+      once_key = home .. Key.once .. key_digest
       replies[i] = (meta.restoring or is_being_replaced()) and not ends_a_restore and refuse('restoring') or write()
     end
     return replies

@@ -2,7 +2,9 @@
 -- `Key`, `Kind`, `Flag`, `Default` and `Const` values are filled in from Python when the script is loaded.
 -- Times are whole microseconds. Lua has no rollback, so a script refuses before its first write.
 local call, format = redis.call, string.format
-local root = KEYS[1]
+-- A restore in place runs any script in the epoch that it is staging, by adding '@' and its id to the key.
+local home, staged_by = KEYS[1]:match('^([^@]*)@?(.*)$')
+local root = home
 
 -- Concatenation would keep only 14 digits.
 local function int(number)
@@ -47,7 +49,7 @@ local base = root .. (meta.epoch or '0') .. ':'
 -- The shard's prefix, and the space's name.
 local function shard()
   local brace = root:find('}', 1, true)
-  return root:sub(1, brace), KEYS[1]:sub(brace + 2, -2)
+  return root:sub(1, brace), home:sub(brace + 2, -2)
 end
 
 -- The space's time never goes back. After Redis's clock has, the space's stays ahead of it by `skew`.
@@ -66,6 +68,23 @@ end
 -- A restore in place holds the space until the time in `replacing`, which it keeps putting off.
 local function is_being_replaced()
   return meta.replacing and tonumber(meta.replacing) > now
+end
+
+-- From here on, the script runs in the staged epoch.
+local function enter_staged()
+  root, base = root .. Key.staged, root .. int((meta.epoch or 0) + 1) .. ':'
+  meta = fields(root)
+end
+
+local function is_held_by(id)
+  return is_being_replaced() and call('HGET', root .. Key.staged, 'backup') == id
+end
+
+if staged_by ~= '' then
+  if not is_held_by(staged_by) then
+    return refuse('ended')
+  end
+  enter_staged()
 end
 
 -- Saves the time once a script, even a read, has seen something expire, so that the thing stays expired if

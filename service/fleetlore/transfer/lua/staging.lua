@@ -3,16 +3,6 @@
 -- include: work
 local ABANDON = 'drop_epochs staged'
 
--- From here on, the script runs in the staged epoch.
-local function enter_staged()
-  root, base = root .. Key.staged, root .. int((meta.epoch or 0) + 1) .. ':'
-  meta = fields(root)
-end
-
-local function is_held_by(id)
-  return is_being_replaced() and call('HGET', root .. Key.staged, 'backup') == id
-end
-
 -- When this time is up, the space takes writes again and a worker frees what was staged.
 local function hold_for(seconds)
   call('HSET', root, 'replacing', int(now + seconds * Const.SECOND))
