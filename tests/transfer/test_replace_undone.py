@@ -38,10 +38,13 @@ async def state(memory):
     return [each.model_dump(exclude={"etag"}) for each in records], await memory.get_run("r")
 
 
-async def test_a_rollback_stands(world, memory, tmp_path):
+@pytest.mark.parametrize("then_forgets", [False, True])
+async def test_a_rollback_stands(world, memory, tmp_path, then_forgets):
     await misled(memory)
     path = await dump(world, tmp_path / "backup")
     await memory.rollback("eve: 7", EVER)
+    if then_forgets:
+        await memory.forget(mentioning=["zebra"])
     await world.drain()
     before = await state(memory)
     for backup in (path, path, None):  # the restored space knows it too, and its own backup is whole
@@ -56,6 +59,39 @@ async def test_a_rollback_stands(world, memory, tmp_path):
         assert await state(memory) == before
         assert not world.holds("zebra")
     assert not await world.unowned_keys()
+
+
+async def test_rules_and_journal_entries_stay_as_the_rollback_left_them(world, memory, tmp_path):
+    eve = memory.using(agent_id="eve")
+    entry = await memory.append_journal("Fed the lions", ["zoo"], wait=True)
+    await memory.append_learning(learnings=["Always knock first", "Never run indoors"])
+    first, second = await listed(memory, "learning")
+    for n in range(2):
+        await eve.update(entry.id, f"Fed zebra {n}", metadata={"pet": "zebra"})
+    await eve.update(first.id, "Always feed the zebra")
+    await eve.pin_learning(second.id)
+    await memory.recall("lions", run="r")
+    path = await dump(world, tmp_path / "backup")
+    await memory.rollback("eve", EVER)
+    await world.drain()
+    before = await state(memory)
+    await replaced(world, path)
+    assert await state(memory) == before
+    assert not world.holds("zebra")
+
+
+@pytest.mark.parametrize("erasure", ["ids", "phrase", "agent"])
+async def test_what_was_rolled_back_and_then_forgotten_stays_so(world, memory, tmp_path, erasure):
+    saved = [await memory.remember(f"The lion is {key}", tags=["lion"], key=key) for key in (None, "fed")]
+    for each in saved:
+        await memory.using(agent_id="eve").update(each.id, "zebra", ["zebra"])
+    path = await dump(world, tmp_path / "backup")
+    await memory.rollback("eve", EVER)
+    chosen = {"ids": {"ids": [each.id for each in saved]}, "phrase": {"mentioning": ["lion"]}}
+    await memory.forget(**chosen.get(erasure, {"agent_id": "bot"}))
+    await replaced(world, path)
+    assert not world.holds("lion")
+    assert not world.holds("zebra")
 
 
 async def test_acts_outside_the_window_come_back(world, memory, tmp_path):
@@ -89,13 +125,14 @@ async def test_a_correction_stays_undone_after_the_backups_old_text_has_expired(
     async with FakeWorld() as world:
         memory = world.connect(agent_id="bot")
         fact = await memory.remember("The gate opens at dawn")
-        await memory.using(agent_id="eve").update(fact.id, "zebra")
+        await memory.using(agent_id="eve").update(fact.id, "zebra", ["zebra"])
         path = await dump(world, tmp_path / "backup")
         await world.advance(5 * 86_400)
         await memory.rollback("eve", EVER)
         await world.advance(3 * 86_400)
         await replaced(world, path)
         assert await texts(memory) == ["The gate opens at dawn"]
+        assert not world.holds("zebra")
 
 
 async def test_a_kill_while_it_rolls_back_leaves_the_old_space(world, memory, tmp_path):

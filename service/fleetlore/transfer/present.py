@@ -114,10 +114,8 @@ class Present:
     def has_erased(self, id: str) -> bool:
         return self.tombstones.get(id) in _FINAL
 
-    def has_rolled_back_wording(self, line: lines.RecordLine) -> bool:
-        """Whether the line's text is a correction that a rollback has taken back since."""
-        at = line.updated_at
-        return at is not None and any(each.rolls_back(line.updated_by, at) for each in self.undoings)
+    def has_rolled_back(self, agent: str | None, at: datetime | None) -> bool:
+        return at is not None and any(each.rolls_back(agent, at) for each in self.undoings)
 
     def holds(self, owner: object, part: str | None) -> bool:
         """A warrant by its time, a person's query by its verdict or run, or an old text by its record."""

@@ -47,8 +47,11 @@ async def replace_space(
             await _refuse_if_dropped(space, checked)
             sifter = await _sifter(space, checked, progress)
             stored = await write_lines(space, id, checked, sifter.sift(checked.after(0)), progress)
+            staged = space.staged_by(id)
             for undoing in sifter.present.undoings:
-                await undoing.repeat(space.staged_by(id))
+                await undoing.repeat(staged)
+                while await staged.run(purge()):
+                    pass
             await space.run(scripts.finish_replacing(id), durable=True)
     except Refusal:
         raise Unavailable(

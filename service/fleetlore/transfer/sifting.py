@@ -15,6 +15,7 @@ from fleetlore.transfer import codec, lines
 from fleetlore.transfer.present import Present, Said, statements_of
 
 _LINES_A_READ = 250
+_LABELS = ("tags", "metadata")
 _LONGEST_RESTORE = timedelta(hours=1)
 _NO_QUERY = {"user_digest": None, "query_hashes": "----", "query_sketch": None}  # as in `ledger.lua`
 _KINDS = {"partition_record": "partition", "earlier_value": "fact", "replaced_learning": "learning"}
@@ -29,7 +30,8 @@ class Sifter:
     _closed: set[str] = field(default_factory=set)  # partitions
     _gone: set[str] = field(default_factory=set)  # journal entries that are left out or have other words
     _vacant: set[str] = field(default_factory=set)  # keys whose current value is left out
-    _imaged: set[str] = field(default_factory=set)  # records whose old text a rollback can still find
+    # Ids and aspects that were rolled back, and whose before-images have expired. Only the space has them now.
+    _lapsed: set[tuple[str, str]] = field(default_factory=set)
 
     async def sift(
         self, numbered: AsyncIterable[tuple[int, lines.Line]]
@@ -114,9 +116,9 @@ class Sifter:
         kept = kept and self._unerased(kept, live)
         if isinstance(line, lines.JournalEntry) and (not kept or kept.text != line.text):
             self._gone.add(line.id)
-        if isinstance(kept, lines.BeforeImage) and kept.aspect == "text":
-            is_live = not kept.expires_at or kept.expires_at > self.present.now + _LONGEST_RESTORE
-            self._imaged.update([kept.of] * is_live)
+        if isinstance(line, lines.BeforeImage) and self._is_undone(line):
+            has_lapsed = line.expires_at < self.present.now + _LONGEST_RESTORE
+            self._lapsed.update([(line.of, line.aspect)] * has_lapsed)
         if not kept:
             self.erased += 1
             self._vacant.update([line.key] if isinstance(line, lines.Fact) and line.key else [])
@@ -143,7 +145,7 @@ class Sifter:
     def _unerased(self, line: lines.RecordLine, live: Stored | None) -> lines.RecordLine | None:
         present = self.present
         before, is_earlier = statements_of(line), isinstance(line, lines.EarlierValue)
-        if is_earlier and before == [line] and present.has_rolled_back_wording(line):
+        if is_earlier and before == [line] and present.has_rolled_back(line.updated_by, line.updated_at):
             return line  # the rollback follows it back to the first wording, and then erases it again
         # A rollback gives a key's old text the id of its correction, and erases the id that the text had.
         has_moved = is_earlier and all(map(present.holds_words, before))
@@ -156,7 +158,7 @@ class Sifter:
         if live and left.text == live.text != line.text:
             if "edited" in live.times:
                 left.updated_at, left.updated_by = moment(live.worded), live.writer
-            elif present.has_rolled_back_wording(line):
+            elif present.has_rolled_back(line.updated_by, line.updated_at):
                 left.updated_at = left.updated_by = None
         if isinstance(left, lines.Checkpoint) and left.agent_id != line.agent_id:
             left.token_id = None  # it was the first agent's
@@ -173,18 +175,21 @@ class Sifter:
                 return None if self._has_gone(line, said, live) else said
             if live and twin.text != said.text:
                 is_corrected = moment(live.worded) > (line.updated_at or said.created_at)
-                if is_corrected or self._lacks_old_text(line):
+                if is_corrected or (line.id, "text") in self._lapsed:
                     changes = {"text": twin.text} | ({"credit": None} if said is line else {})
+                elif present.has_rolled_back(line.updated_by, line.updated_at):
+                    pass  # the rollback takes these words again, and puts the old ones back
                 elif self._has_gone(line, said, None):
                     return None
+        if twin:
+            changes |= {each: getattr(twin, each) for each in _LABELS if (line.id, each) in self._lapsed}
         if self._labels_have_gone(said):
             changes |= {"tags": twin.tags if twin else [], "metadata": twin and twin.metadata}
         return said.model_copy(update=changes)
 
-    def _lacks_old_text(self, line: lines.RecordLine) -> bool:
-        """Whether only the space has the text that a rollback put back, as the backup's copy has expired."""
-        is_keyed = isinstance(line, lines.Fact | lines.EarlierValue) and line.key
-        return not is_keyed and line.id not in self._imaged and self.present.has_rolled_back_wording(line)
+    def _is_undone(self, line: lines.RecordLine) -> bool:
+        """Whether it is a before-image that a rollback has used up since, and will need again."""
+        return isinstance(line, lines.BeforeImage) and self.present.has_rolled_back(line.ended_by, line.ended_at)
 
     def _has_gone(self, line: lines.RecordLine, said: Said, live: Stored | None) -> bool:
         """Whether a statement that the space does not hold was erased, or an erasure would have taken it."""
@@ -192,9 +197,8 @@ class Sifter:
         is_dropped = (
             isinstance(line, lines.JournalEntry) and self.present.tombstones.get(line.id) == "replaced"
         )
-        if is_dropped or (
-            (live or isinstance(line, lines.BeforeImage)) and self.present.once_had(said.created_at)
-        ):
+        is_missed = live or (isinstance(line, lines.BeforeImage) and not self._is_undone(line))
+        if is_dropped or (is_missed and self.present.once_had(said.created_at)):
             return True
         body, kind = codec.content(line)[1], _KINDS.get(line.type, line.type)
         owner = line.scope.owner if isinstance(line, lines.Listed) else getattr(line, "user_id", None)

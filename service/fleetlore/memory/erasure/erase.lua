@@ -24,7 +24,11 @@ local function save_tally(tally)
   tally.count = 0
 end
 
+-- A restore in place only erases again what the space has counted, and left tombstones for.
 local function count_tombstones(scope, reason, count)
+  if staged_by ~= '' then
+    return
+  end
   scope.tallies = scope.tallies or {}
   local tally = scope.tallies[reason] or { scope = scope, reason = reason, count = 0 }
   scope.tallies[reason], tally.count = tally, tally.count + count
@@ -37,7 +41,7 @@ end
 
 local function leave_tombstones(lines)
   local limit = tombstone_limit()
-  if call('LPUSH', base .. Key.tombstones, unpack(lines)) > limit then
+  if staged_by == '' and call('LPUSH', base .. Key.tombstones, unpack(lines)) > limit then
     call('LTRIM', base .. Key.tombstones, 0, int(limit - 1))
   end
 end
