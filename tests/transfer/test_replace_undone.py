@@ -142,7 +142,9 @@ async def test_a_kill_while_it_rolls_back_leaves_the_old_space(world, memory, tm
     await memory.remember("Written since")
     before = await state(memory)
     for step in ("_begin_rollback", "_set_tenures", "forget_step", "finish_replacing"):
-        assert await killed_at(world, path, lambda name, ran, last=step: name == last and "restore_lines" in ran)
+        assert await killed_at(
+            world, path, lambda name, ran, last=step: name == last and "restore_lines" in ran
+        )
         assert await state(memory) == before
 
     async def stall(name):

@@ -146,8 +146,8 @@ def _summary(result: "RolledBack") -> str:
         if result.status == "dry_run"
         else "Erased {}, restored {} and retracted {}."
     )
-    retracted = f"{result.retracted:,} " + ("verdict or outcome" if result.retracted == 1 else "verdicts or outcomes")
-    done = form.format(
-        counted(result.erased, "record"), result.restored, retracted
+    retracted = f"{result.retracted:,} " + (
+        "verdict or outcome" if result.retracted == 1 else "verdicts or outcomes"
     )
+    done = form.format(counted(result.erased, "record"), result.restored, retracted)
     return done + (f" {result.not_restorable:,} cannot be restored." if result.not_restorable else "")

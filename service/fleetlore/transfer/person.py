@@ -47,7 +47,12 @@ async def _personal(space: Space, person: Person) -> AsyncIterator[lines.Line]:
         (verdict,) = ledger.listed()
         outcome, at = "good" if verdict.good else "bad", moment(verdict.at)
         yield lines.AskedFor(
-            id=id, grader=verdict.grader, outcome=outcome, weight=verdict.amount / ONE, at=at, query_hashes=verdict.terms
+            id=id,
+            grader=verdict.grader,
+            outcome=outcome,
+            weight=verdict.amount / ONE,
+            at=at,
+            query_hashes=verdict.terms,
         )
 
 

@@ -30,7 +30,7 @@ class Sifter:
     _closed: set[str] = field(default_factory=set)  # partitions
     _gone: set[str] = field(default_factory=set)  # journal entries that are left out or have other words
     _vacant: set[str] = field(default_factory=set)  # keys whose current value is left out
-    # Ids and aspects that were rolled back, and whose before-images have expired. Only the space has them now.
+    # Ids and aspects that were rolled back, and whose before-images have expired. Only the space has them.
     _lapsed: set[tuple[str, str]] = field(default_factory=set)
 
     async def sift(
@@ -189,7 +189,9 @@ class Sifter:
 
     def _is_undone(self, line: lines.RecordLine) -> bool:
         """Whether it is a before-image that a rollback has used up since, and will need again."""
-        return isinstance(line, lines.BeforeImage) and self.present.has_rolled_back(line.ended_by, line.ended_at)
+        return isinstance(line, lines.BeforeImage) and self.present.has_rolled_back(
+            line.ended_by, line.ended_at
+        )
 
     def _has_gone(self, line: lines.RecordLine, said: Said, live: Stored | None) -> bool:
         """Whether a statement that the space does not hold was erased, or an erasure would have taken it."""

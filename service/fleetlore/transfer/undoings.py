@@ -1,4 +1,4 @@
-"""The rollbacks and retractions made since a backup, which a restore in place does again before it switches."""
+"""The rollbacks and retractions since a backup, which a restore in place repeats before it switches."""
 
 from datetime import datetime
 from typing import NamedTuple, Self
