@@ -25,6 +25,12 @@ def test_a_rollback_shows_what_it_would_touch(cli):
     assert [hit["text"] for hit in cli.json("recall")["hits"]] == ["good"]
 
 
+def test_a_small_rollback_on_the_private_redis_leaves_nothing_to_wait_for(private_cli):
+    private_cli("remember bad --agent-id eve")
+    done = private_cli("rollback eve --since 2020-01-01")
+    assert done.stdout == "Erased 1 record, restored 0 and retracted 0 verdicts or outcomes.\n"
+
+
 def test_watch_prints_what_is_kept_and_then_what_happens(cli, start):
     first = cli.json("remember One --agent-id", "eve\x1b[2J")["id"]
     cli("remember Two --agent-id ann")

@@ -117,6 +117,10 @@ async def rollback(
     result = await memory.rollback(
         agent, since, until, dry_run=dry_run, preview=preview, idempotency_key=idempotency_key
     )
+    # It may be pending only until the private Redis has rewritten its files, which `get_receipt` waits for.
+    if result.status == "pending" and result.receipt_id:
+        later = await memory.get_receipt(result.receipt_id)
+        result = result.model_copy(update=later.model_dump(exclude_none=True))
     if as_json:
         print_json(result)
         return
@@ -125,8 +129,7 @@ async def rollback(
     say(_summary(result))
     if result.lost:
         say(f"Gone for good: {' '.join(result.lost[:20])}" + " and more" * (len(result.lost) > 20))
-    # Reading the receipt waits the moment that the private Redis takes to rewrite its files.
-    if result.status == "pending" and (await memory.get_receipt(result.receipt_id or "")).status == "pending":
+    if result.status == "pending":
         say("Workers have yet to finish it, or to clear away what it erased. To see when they have:")
         say(f"""fleetlore call get_receipt '{{"receipt_id": "{result.receipt_id}"}}'""", indent=2)
 
