@@ -120,7 +120,7 @@ async def rollback(
     # It may be pending only until the private Redis has rewritten its files, which `get_receipt` waits for.
     if result.status == "pending" and result.receipt_id:
         later = await memory.get_receipt(result.receipt_id)
-        result = result.model_copy(update=later.model_dump(exclude_none=True))
+        result = result.model_copy(update=later.model_dump(exclude={"replayed"}, exclude_none=True))
     if as_json:
         print_json(result)
         return
