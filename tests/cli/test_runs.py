@@ -82,3 +82,18 @@ def test_a_rule_is_pinned_and_unpinned(cli):
     assert "pinned" in cli("learnings --agent-id ann").stdout
     assert cli("learnings pin --off", rule).stdout == f"{rule} is not pinned.\n"
     assert "pinned" not in cli("learnings --agent-id ann").stdout
+
+
+def test_a_report_that_the_policy_ignores_says_so(cli):
+    cli("recall export --run one")
+    assert cli("outcome one good").stderr == ""
+    cli("""call configure '{"trusted_graders": ["helpdesk"]}'""")
+    assert "teaches nothing" in cli("outcome one bad").stderr
+
+
+def test_impact_shows_the_text_of_an_added_spaces_record(cli):
+    cli("remember --space company", TIP)
+    for n in range(4):
+        cli(f"recall export --run {n}" + " --read-space company" * (n % 2))
+        cli(f"outcome {n} {n % 2}")
+    assert "A stuck export" in cli("impact").stdout

@@ -35,6 +35,10 @@ async def outcome(
     reported = await memory.report_outcome(run, outcome, used, warrant, idempotency_key=idempotency_key)
     yield reported
     say(_REPORTED[reported.status].format(reported.outcome))
+    if not reported.counts:
+        say(
+            "It teaches nothing: the space's policy does not trust this grader, or wants a warrant.", err=True
+        )
 
 
 @command(CLIENT_FLAGS)
@@ -64,5 +68,6 @@ async def _texts(memory: "Memory", found: "Impact") -> dict[str, str]:
     texts = {}
     for record in found.records:
         with suppress(NotFound, Forbidden):  # it has gone since, or is not this caller's to read
-            texts[record.id] = (await memory.get(record.id)).text
+            home = memory.using(space=record.space) if record.space else memory
+            texts[record.id] = (await home.get(record.id)).text
     return texts
