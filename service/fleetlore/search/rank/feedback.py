@@ -25,7 +25,9 @@ from fleetlore.store.scripts import script
 from fleetlore.store.space import together
 
 _CANDIDATES = 12  # by their own text, and as many by their verdicts
-_EFFECT_WEIGHT = 14  # in units of the best relevance
+# Help adds relevance, in units of the best, and harm takes a share away. A false lift crowds out a better
+# match in every like run, so help weighs less.
+_HELP, _HARM = 10, 20
 _EXPLORATION = 0.65  # of an effect's spread
 _SETTLING = 50  # Trying costs success, so its variance is halved once there are this many like runs.
 _NORMAL = NormalDist()
@@ -113,12 +115,13 @@ class Feedback:
     def _with_outcomes(self, place: int) -> Lesson:
         """Adds a record's effect on outcomes. A named run adds noise, to try records of doubtful effect."""
         learned, factor, tried = self.known[place]
-        shift = _EFFECT_WEIGHT * self.outcomes.trust * self.outcomes.effects.get(place, 0)
+        effect = self.outcomes.trust * self.outcomes.effects.get(place, 0)
         if run := self._searcher.run:
             spread = self.outcomes.spreads.get(place, RIDGE**-0.5)
             spread /= math.sqrt(1 + self.outcomes.like_runs / _SETTLING)
             factor *= math.exp(_EXPLORATION * spread * _NORMAL.inv_cdf(draw(run, str(place))))
-        return Lesson(learned + self._best * max(shift, 0), factor * max(1 + min(shift, 0), 0.05), tried)
+        learned += self._best * _HELP * max(effect, 0)
+        return Lesson(learned, factor * max(1 + _HARM * min(effect, 0), 0.05), tried)
 
     def judged(self) -> list[int]:
         """The places that are known to have verdicts."""
