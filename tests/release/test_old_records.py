@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from fleetlore.contract.caller import Caller
-from fleetlore.memory.migrations.running import migrate_some
 from fleetlore.search.index import layout
 from fleetlore.search.index.filters import Filters
 from fleetlore.search.index.masks import with_tags
@@ -236,8 +235,8 @@ async def test_the_feed_tells_of_changes_and_not_of_the_migration(world, memory,
 
 
 @pytest.mark.parametrize("world", ["unmigrated"], indirect=True)
-async def test_the_first_step_indexes_the_topics_of_checkpoints(world, memory):
-    await migrate_some(Space(world.store, "default"))
+async def test_the_migration_indexes_the_topics_of_checkpoints(world, memory):
+    await world.drain()
     seen = await open_searcher(
         Space(world.store, "default"), Caller(), Filters(user_id="ann", kinds=["checkpoint"])
     )

@@ -232,10 +232,10 @@ async def test_another_spaces_backup_replaces_nothing(world, memory, path):
         with pytest.raises(errors.InvalidArgument, match=f"of 'acme', so it cannot replace '{space}'"):
             await load(world, path, space, replace=True, dry_run=dry_run)
     assert (await texts(globex), await texts(memory)) == (["Pays by card"], [])
-    await globex.drop_space()
-    for space in ("copy", "globex"):
-        await load(world, path, space)
-        assert await texts(memory.using(space=space)) == ["Pays by cheque"]
+    await load(world, path, "copy")
+    await (copy := memory.using(space="copy")).remember("Pays late")
+    await load(world, path, "copy", replace=True)
+    assert await texts(copy) == ["Pays by cheque"]
 
 
 async def test_a_dry_run_counts_and_changes_nothing(world, memory, path):

@@ -13,7 +13,7 @@ from fleetlore.errors import FleetloreError, InvalidArgument, OutOfMemory, Unava
 from fleetlore.memory.erasure.scripts import open_tasks, purge
 from fleetlore.memory.migrations.running import has_todays_format
 from fleetlore.memory.spaces.scripts import drop_epochs
-from fleetlore.store.records import microseconds, new_id
+from fleetlore.store.records import digest, microseconds, new_id
 from fleetlore.store.space import Refusal, Space
 from fleetlore.transfer import backup, scripts
 from fleetlore.transfer.present import Present
@@ -30,11 +30,11 @@ async def replace_space(
 ) -> Restored:
     """Puts a backup in place of all that the space holds, less what has been erased or taken back since."""
     checked, id = backup.check(source, progress), new_id()
-    if (own := checked.header.space) != space.name:
+    own, origin = checked.header.space, (await space.run(scripts.read_lineage())).origin
+    if own != space.name and origin != digest(own):
         raise InvalidArgument(
             f"This is a backup of {own!r}, so it cannot replace {space.name!r}. To restore it in place, give "
-            f"--space {own}. To copy it to a new space, leave out --replace. To overwrite {space.name!r}, "
-            "drop that space first, and then import without --replace."
+            f"--space {own}. To copy it to a new space, leave out --replace."
         )
     await _refuse_if_dropped(space, checked)
     if dry_run:

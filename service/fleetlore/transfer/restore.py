@@ -48,9 +48,8 @@ async def restore(
 ) -> Restored:
     checked = backup.check(source, progress)
     checksum, records = checked.end.sha256, checked.records
-    is_own = checked.header.space == space.name
     try:
-        reached = await space.run(scripts.begin_restore(checksum, start_of(checked.header), is_own, dry_run))
+        reached = await space.run(scripts.begin_restore(checksum, start_of(checked.header), dry_run))
         if reached is None or dry_run:
             return Restored("already_restored" if reached is None else "dry_run", records)
         stored = await write_lines(space, checksum, checked, checked.after(reached), progress)

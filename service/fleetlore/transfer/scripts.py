@@ -135,11 +135,8 @@ def export_records(scope_id: Scope, first: int, stop: int | None) -> Page:
 
 
 @script
-def begin_restore(checksum: str, start: Start, is_own: bool, dry_run: bool) -> int | None:
-    """Claims a fresh space for a backup. Gives the last line restored, or None if all are.
-
-    A dropped space is fresh only for another space's backup.
-    """
+def begin_restore(checksum: str, start: Start, dry_run: bool) -> int | None:
+    """Claims a fresh space for a backup. Gives the last line restored, or None if all are."""
 
 
 @script

@@ -3,7 +3,7 @@ if meta.backup == checksum then
   return meta.restoring
 elseif meta.clock then
   return refuse(meta.restoring and 'other' or 'used')
-elseif meta.epoch and is_own then
+elseif meta.epoch then
   return refuse('dropped')
 end
 if not dry_run then
