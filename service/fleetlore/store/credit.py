@@ -65,6 +65,10 @@ class Tallies(Decoded, bytes):
         asked = Tally(*map(int, self.partition(b"\n? ")[2].split(None, 3)[:3]))
         return Sorts(self.total.plus(asked, -1), asked)
 
+    def may_have_grader(self, agent: str | None) -> bool:
+        """A quick test, before `graders` decodes them all."""
+        return f"@{escape(agent or '')} ".encode() in self
+
     def graders(self) -> dict[str | None, Sorts]:
         found: dict[str | None, Sorts] = {}
         for line in self.decode().splitlines()[1:]:

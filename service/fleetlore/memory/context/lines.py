@@ -36,8 +36,9 @@ class Line:
 
     def __post_init__(self) -> None:
         self._labels = "; ".join(self._each_label())
-        others = self._matching_first(self.record.variants or [])[:_WORDINGS]
-        self.whole = f"- [{self._labels}] " + " or ".join(map(quoted, [self.record.text, *others]))
+        self.whole = f"- [{self._labels}] {quoted(self.record.text)}"
+        for other in self._matching_first(self.record.variants)[:_WORDINGS] if self.record.variants else ():
+            self.whole += f" or {quoted(other)}"
         self.cost = tokens(self.whole)
 
     def within(self, room: int, least: int) -> str | None:
@@ -82,7 +83,7 @@ class Line:
             yield f"by {_short(record.agent_id)}"
         if record.key:
             yield f"key {word(record.key)}"
-        if tags := [_short(tag) for tag in record.tags if tag != f"partition:{record.partition}"]:
+        if record.tags and (tags := [_short(t) for t in record.tags if t != f"partition:{record.partition}"]):
             yield f"tags {self._some(tags)}"
         if record.metadata:
             yield self._some([f"{_short(name)}: {_value(value)}" for name, value in record.metadata.items()])

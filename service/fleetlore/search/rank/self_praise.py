@@ -53,7 +53,8 @@ def _own_praise(match: Match, searcher: Searcher) -> Sorts:
 def _has_own_praise(match: Match, searcher: Searcher) -> bool:
     if not match.view.credit or searcher.rules_for(match.view).policy.credit_requires_warrant:
         return False
-    return _own_praise(match, searcher).both.good > 0
+    is_graded = any(map(match.view.credit.may_have_grader, _authors(match)))
+    return is_graded and _own_praise(match, searcher).both.good > 0
 
 
 def _is_proven(match: Match, searcher: Searcher) -> bool:
