@@ -57,7 +57,9 @@ class TermCopy:
 
     def _kept(self, copy: Copy) -> set[int]:
         section, since = self._section, copy.stamp
-        kept = set(since.blocks) - section.grown_blocks(since) - section.edited_blocks(since, [Edit.gained])
+        if not (kept := set(since.blocks) - section.grown_blocks(since)):
+            return kept
+        kept -= section.edited_blocks(since, [Edit.gained])
         if lost := section.edits(since, Edit.lost):
             places, known = places_among(since.blocks, section.block_size, lost.numbers)
             had = [among(run.places, places.astype(np.int32))[1] for run in copy.value]
@@ -67,9 +69,9 @@ class TermCopy:
     def _renewed(self, read: Run) -> _Held:
         section, copy, size = self._section, self._copy, self._section.block_size
         if copy and copy.stamp.blocks == section.blocks and self._stale in ([], [section.blocks[-1]]):
-            return _Held(copy.value.full, run_of([read]) if self._stale else copy.value.last)
+            return _Held(copy.value.full, _copied(read) if self._stale else copy.value.last)
         if len(section.blocks) == 1 and self._stale:
-            return _Held(NO_RUN, Run(read.places.copy(), read.codes.copy()))
+            return _Held(NO_RUN, _copied(read))
         if copy:
             pieces, fresh = (
                 _by_block(run_of(copy.value), copy.stamp.blocks, size),
@@ -84,6 +86,11 @@ class TermCopy:
         return _Held(
             *(Run(read.places[part].copy(), read.codes[part].copy()) for part in (np.s_[:cut], np.s_[cut:]))
         )
+
+
+def _copied(run: Run) -> Run:
+    """A view would keep all of a query's postings in the cache."""
+    return Run(run.places.copy(), run.codes.copy())
 
 
 def _by_block(run: Run, blocks: Sequence[int], size: int) -> dict[int, tuple[int, Run]]:
