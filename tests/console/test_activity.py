@@ -117,6 +117,7 @@ async def test_a_rare_graders_verdicts_are_read_a_stretch_at_a_time(web, memory,
         await memory.using(agent_id="rare" if n in (0, 3, 4) else "busy").credit([fact.id], "good")
     monkeypatch.setattr("fleetlore.console.verdicts.MOST_READ", 4)
     assert await facts_on_each_page(web, "verdicts", grader="rare") == [[], [4], [3, 0]]
+    assert await facts_on_each_page(web, "verdicts", grader="nobody") == [[], [], []]
 
 
 async def test_a_day_says_how_far_its_corrections_and_its_total_go(web, memory, monkeypatch):

@@ -104,7 +104,7 @@ class Visit:
 
     def try_trimmed(self) -> None:
         """For when nothing was found: spaces around a typed name are then a slip of the hand."""
-        trimmed = {name: text.strip() for name, text in self.query.items() if name != "space"}
+        trimmed = {name: text.strip() for name, text in self.query.items() if name not in ("space", "cursor")}
         if any(text != self.query[name] for name, text in trimmed.items()):
             raise Detour(redirect(self.here(**trimmed)))
 
