@@ -36,7 +36,7 @@ def predicted(turns_a_second: float) -> float:
     in_the_window, in_a_minute = turns_a_second * WINDOW, turns_a_second * MINUTE
     counts = {
         "a record": LASTING + 2 * KEYS + CAP + in_the_window * (PASSING + ENTRIES),
-        "a fact's second statement": in_the_window * RESTATED,
+        "a fact's second statement, or first repeat": in_the_window * RESTATED,
         "a merged contribution": in_the_window * REPEATS,
         "a run": RUNS_KEPT,
         "a tombstone": TOMBSTONES,
