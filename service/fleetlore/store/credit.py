@@ -67,7 +67,7 @@ class Tallies(Decoded, bytes):
 
     def may_have_grader(self, agent: str | None) -> bool:
         """A quick test, before `graders` decodes them all."""
-        return f"@{escape(agent or '')} ".encode() in self
+        return self.find(f"@{escape(agent or '')} ".encode()) >= 0
 
     def graders(self) -> dict[str | None, Sorts]:
         found: dict[str | None, Sorts] = {}
