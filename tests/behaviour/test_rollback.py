@@ -547,3 +547,14 @@ async def test_a_record_that_the_agent_reworded_and_worded_back_stays(memory, ev
         await eve.update(fact, text)
     assert await roll_back(memory, since) == (0, 1, 0, 0)
     assert (await memory.get(fact)).updated_by is None
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0), (1, 0, 2)])
+async def test_shared_rules_return_in_their_old_order(memory, eve, order):
+    await memory.configure(teams={"crew": ["*"]})
+    listed = (await memory.append_learning(learnings=RULES[:3])).ids
+    since = await now()
+    for n in order:
+        await eve.share_learning(listed[n], "crew")
+    await roll_back(memory, since)
+    assert ids(await rules(memory)) == listed

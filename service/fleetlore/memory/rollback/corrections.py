@@ -67,7 +67,24 @@ def _restore_list(
 
 async def plan(aspects: Sequence[Aspect], rollback: Rollback, first: str) -> Step:
     page, following = await rollback.space.run(scan(UNDO, int(first or 0), None))
-    step = Step(None if following is None else str(following))
+    return await _plan_images(rollback, Step(None if following is None else str(following)), aspects, page)
+
+
+async def plan_shares(rollback: Rollback, _: str) -> Step:
+    """The latest goes back first, since each share's position counts the rules that were shared after it."""
+    shares: list[Stored] = []
+    following: int | None = 0
+    while following is not None:
+        page, following = await rollback.space.run(scan(UNDO, following, None))
+        shares += [image for image in page if image.body["aspect"] == "list"]
+    return await _plan_images(
+        rollback, Step(), ("list",), sorted(shares, key=lambda image: -image.times["ended"])
+    )
+
+
+async def _plan_images(
+    rollback: Rollback, step: Step, aspects: Sequence[Aspect], page: Sequence[Stored]
+) -> Step:
     for id in dict.fromkeys(i.lookup for i in page if rollback.has_ended(i) and i.body["aspect"] in aspects):
         if (id, *aspects) in rollback.planned:
             continue

@@ -84,7 +84,7 @@ _STAGES: dict[str, Callable[[Rollback, str], Awaitable[Step]]] = {
     "corrections": partial(corrections.plan, ("text", "tags", "metadata", "pin")),
     "inheritance": lists.plan_inheritance,
     "lists": lists.plan,
-    "shares": partial(corrections.plan, ("list",)),
+    "shares": corrections.plan_shares,
     "lost": _lost,
     ERASING: _erasing,
     "twins": twins.pool,
