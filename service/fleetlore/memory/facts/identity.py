@@ -15,7 +15,6 @@ from fleetlore.text.terms.memo import Memo
 
 # Paths, options, variables, code in backticks, joined words, letters beside digits, and inner capitals.
 _IDENTIFIER = re.compile(r"^[-/$`_~]|\w[_./\\:@=]+\w|[^\W\d]\d|\d[^\W\d]|[a-z][A-Z]|[A-Z]{2}[a-z]")
-_NUMBER_END = re.compile(r"\d\s")
 _FOLDED = Memo[str, str](
     lambda word: word if word.islower() or _IDENTIFIER.search(word) else word.lower(), 50_000
 )
@@ -41,7 +40,7 @@ def _plain(text: str, with_units: bool = True) -> str:
     """Without its spacing, its final stop, and the case of all but identifiers and units."""
     words = text.rstrip().removesuffix(".").removesuffix("。").split()
     plain = [*map(_FOLDED.__getitem__, words)]
-    for at in compress(count(), map(ne, words, plain)) if with_units and _NUMBER_END.search(text) else ():
-        if at and words[at - 1][-1].isdecimal() and UNIT.match(words[at]):
+    for at in compress(count(), map(ne, words, plain)) if with_units else ():
+        if at and words[at - 1][-1].isdigit() and UNIT.match(words[at]):
             plain[at] = words[at]
     return " ".join(plain)
