@@ -72,14 +72,11 @@ async def plan(aspects: Sequence[Aspect], rollback: Rollback, first: str) -> Ste
 
 async def plan_shares(rollback: Rollback, _: str) -> Step:
     """The latest goes back first, since each share's position counts the rules that were shared after it."""
-    shares: list[Stored] = []
-    following: int | None = 0
-    while following is not None:
-        page, following = await rollback.space.run(scan(UNDO, following, None))
-        shares += [image for image in page if image.body["aspect"] == "list"]
-    return await _plan_images(
-        rollback, Step(), ("list",), sorted(shares, key=lambda image: -image.times["ended"])
-    )
+    shares = [
+        image async for page in rollback.space.scan(UNDO) for image in page if image.body["aspect"] == "list"
+    ]
+    shares.sort(key=lambda image: -image.times["ended"])
+    return await _plan_images(rollback, Step(), ("list",), shares)
 
 
 async def _plan_images(

@@ -83,9 +83,8 @@ class TermCopy:
             ]
             read = run_of([Run(run.places + by, run.codes) if by else run for by, run in moved])
         cut = read.places.searchsorted(np.int32(section.stop - section.start - size))
-        return _Held(
-            *(Run(read.places[part].copy(), read.codes[part].copy()) for part in (np.s_[:cut], np.s_[cut:]))
-        )
+        full, last = Run(read.places[:cut], read.codes[:cut]), Run(read.places[cut:], read.codes[cut:])
+        return _Held(_copied(full), _copied(last))
 
 
 def _copied(run: Run) -> Run:
