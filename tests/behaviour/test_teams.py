@@ -109,3 +109,21 @@ async def test_merged_from_cannot_multiply_credit(memory):
     await memory.append_learning(replace_with=[PAGE.lower(), RETRY], merged_from=[[], [page, retry]])
     assert await credits() == [0, 4]
     assert [verdict.id for verdict in (await memory.list_verdicts()).verdicts] == [retry, retry]
+
+
+@pytest.mark.parametrize("undo", ["retract", "rollback"])
+@pytest.mark.parametrize("join", ["share", "merge"])
+async def test_a_preview_counts_a_verdict_on_each_rule_that_became_one(memory, undo, join):
+    eve, (page, retry) = (
+        memory.using(agent_id="eve"),
+        (await memory.append_learning(learnings=[PAGE, RETRY])).ids,
+    )
+    await memory.configure(teams={"all": ["*"]})
+    (twin,) = (await memory.append_learning(learnings=[PAGE], team="all")).ids
+    await eve.credit([page, twin if join == "share" else retry], "bad")
+    if join == "share":
+        await memory.share_learning(page, "all")
+    else:
+        await memory.append_learning(replace_with=[PAGE], merged_from=[[page, retry]])
+    who = {"grader" if undo == "retract" else "agent_id": "eve", "since": "2020-01-01"}
+    assert [(await getattr(memory, undo)(**who, dry_run=dry)).retracted for dry in (True, False)] == [2, 2]

@@ -24,6 +24,7 @@ class Read(NamedTuple):
     id: str
     line: Ledger
     warrant: Json[str]
+    copies: int
 
 
 @write(grouped=True)

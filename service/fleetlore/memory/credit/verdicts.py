@@ -54,7 +54,7 @@ class Retraction:
         if self.dry_run:
             found = await self.space.run_for_all(partial(scripts.read_verdicts, EVERYWHERE), members)
             self._note([each.id for each in found if each])
-            self.retracted += sum(map(bool, found))
+            self.retracted += sum(each.copies for each in found if each)
         else:
             self.retracted += sum(
                 await self.space.run_for_all(partial(scripts.retract, self.receipt, self.submitted), members)
