@@ -1,5 +1,6 @@
 """Named runs: what is noted, what outcomes teach, trials, the holdout, and erasing it all."""
 
+import asyncio
 import random
 
 import pytest
@@ -307,6 +308,25 @@ async def test_a_reworded_rule_is_a_repeat(memory):
         ]
     )
     assert (again.ids[0], again.added) == (saved.ids[0], 1)
+
+
+@pytest.mark.parametrize(
+    ("rule", "rewording"),
+    [
+        ("Always check the invoice", "Always check the invoices"),
+        (
+            "Always compare the invoice total with the signed order before billing",
+            "compare the invoice total",
+        ),
+        ("发送发票之前，请务必核对发票号码和客户地址", "发送发票之前务必核对发票号码和客户地址"),
+    ],
+)
+async def test_a_rewording_is_a_repeat_though_it_is_sent_at_the_same_moment(memory, rule, rewording):
+    await memory.append_learning(learnings=RULES)
+    first, second = await asyncio.gather(
+        *(memory.append_learning(learnings=[each]) for each in (rule, rewording))
+    )
+    assert (second.ids, second.added) == (first.ids, 0)
 
 
 async def test_a_full_list_can_drop_its_least_helpful_unpinned_rule(memory):

@@ -1,4 +1,4 @@
--- include: memory/learnings/list memory/learnings/replaced memory/corrections/images fences
+-- include: memory/learnings/list memory/learnings/replaced memory/learnings/rewordings memory/corrections/images fences
 local scope = open_scope(scope_id)
 local list, version = scope.prefix .. Key.list, scope.version or 0
 if expected_version and expected_version ~= version then
@@ -7,6 +7,7 @@ elseif #rules > 0 and is_unknown_team(scope) then
   return refuse('team')
 end
 
+local is_curated = replace or curated_at == version
 local entries, by_lookup, ids, doubted, bequests, added = {}, {}, {}, {}, {}, 0
 for i, rule in ipairs(rules) do
   local new = rule.draft
@@ -15,6 +16,8 @@ for i, rule in ipairs(rules) do
     by_lookup[new.lookup], entries[#entries + 1] = new, new
     if new.old then
       new.id = new.old.id
+    elseif not is_curated and may_reword(scope, new.terms) then
+      return refuse('curate')
     else
       added = added + 1
       if rule.fails_hygiene and meta.hygiene ~= '"off"' then
@@ -51,6 +54,8 @@ for _, id in ipairs(added > 0 and evictable or {}) do
 end
 if #doubted > 0 and meta.hygiene ~= '"warn"' then
   return refuse('hygiene', doubted)
+elseif count > learnings_cap() and added > 0 and not is_curated and meta.on_cap == '"evict"' then
+  return refuse('curate')
 elseif count > learnings_cap() and (replace or added > 0) then
   return refuse('cap', { held(scope), count })
 elseif over_quota(count - scope.count) then

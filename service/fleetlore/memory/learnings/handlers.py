@@ -1,6 +1,5 @@
 """Writing and reading the learnings of agents and teams."""
 
-import asyncio
 from typing import Any
 
 from fleetlore.contract.arguments import Owner
@@ -18,7 +17,7 @@ from fleetlore.errors import (
 from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.learnings import scripts
-from fleetlore.memory.learnings.curating import as_already_worded, least_helpful_first
+from fleetlore.memory.learnings.curating import curate
 from fleetlore.memory.records import Content, draft, to_record
 from fleetlore.memory.spaces.handlers import read_rules
 from fleetlore.store.records import digest, new_id
@@ -53,25 +52,24 @@ async def append_learning(
     if team and call.caller.own_only:
         raise Forbidden("team: writing a team's list needs the admin role.")
     agent = (call.caller.agent(agent_id) or "") if team else call.caller.owner(agent_id)
-    scope, evictable = Scope.of_team(team) if team else Scope.of_learnings(agent), list[str]()
-    if learnings:
-        (_, _, listed), policy = await asyncio.gather(
-            call.space.run(scripts.get_learnings(scope)), read_rules(call.space)
-        )
-        texts = as_already_worded(texts, listed, policy)
-        if policy.policy.on_cap == "evict" and not team:
-            evictable = await least_helpful_first(call.space, agent, listed, policy)
-    findings = [checking.check(text) for text in texts]
-    rules = [
-        scripts.Rule(draft(learning_content(text), agent), bool(finding), sources)
-        for text, finding, sources in zip(texts, findings, merged_from or [[]] * len(texts), strict=True)
-    ]
+    scope = Scope.of_team(team) if team else Scope.of_learnings(agent)
     fence = None if replace_with is None else fences.of_list(scope)
-    step = scripts.append_learning(scope, fence, expected_version, rules, evictable)
-    try:
-        saved = await call.write(step)
-    except Refusal as refusal:
-        raise _explain(refusal, texts, findings) from None
+    given, curated_at, evictable = texts, None, list[str]()
+    while True:
+        findings = [checking.check(text) for text in texts]
+        rules = [
+            scripts.Rule(draft(learning_content(text), agent), bool(finding), sources)
+            for text, finding, sources in zip(texts, findings, merged_from or [[]] * len(texts), strict=True)
+        ]
+        try:
+            saved = await call.write(
+                scripts.append_learning(scope, fence, expected_version, rules, curated_at, evictable)
+            )
+            break
+        except Refusal as refusal:
+            if refusal.reason != "curate":
+                raise _explain(refusal, texts, findings) from None
+        curated_at, texts, evictable = await curate(call.space, scope, given)
     return LearningsSaved(
         agent_id=agent if agent_id is None else agent_id,
         count=saved.total,

@@ -35,11 +35,13 @@ def append_learning(
     replace: str | None,
     expected_version: int | None,
     rules: list[Rule],
+    curated_at: int | None,
     evictable: list[str],
 ) -> Appended:
     """Appends to, or replaces, one list of learnings: all of the rules or none.
 
     To replace it, give the list's fence as `replace`. To make room, it drops the first of `evictable`.
+    Where a rule may be a rewording, or room could be made, it refuses unless `curated_at` is the list's version.
     """
 
 
