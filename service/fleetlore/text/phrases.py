@@ -9,6 +9,7 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 _ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\[\\"/bfnrt])+')
+_MAY_BE_ESCAPED = re.compile(r"[\\%&]")
 _LAYERS = 3  # as in a URL, in JSON that is itself a string of JSON
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul put no space after a name, so each character is a word.
@@ -61,7 +62,7 @@ def words(text: str) -> str:
 def readings(text: str) -> Iterator[str]:
     """The text as it is, and then less each layer of JSON, URL and HTML escapes."""
     yield text
-    for _ in range(_LAYERS):
+    for _ in range(_LAYERS if _MAY_BE_ESCAPED.search(text) else 0):
         if (plainer := html.unescape(unquote(_ESCAPE.sub(_unescaped, text)))) == text:
             return
         yield (text := plainer)

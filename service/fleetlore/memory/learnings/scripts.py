@@ -41,7 +41,7 @@ def append_learning(
     """Appends to, or replaces, one list of learnings: all of the rules or none.
 
     To replace it, give the list's fence as `replace`. To make room, it drops the first of `evictable`.
-    Where a rule may be a rewording, or room could be made, it refuses unless `curated_at` is the list's version.
+    If a rule may be a rewording, or room could be made, `curated_at` must be the list's version.
     """
 
 

@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 # A merged entry is placed by its first time, and its contributions occurred on the same day.
 _LONGEST_DAY = 26 * 3600 * MILLION
+_FEW = 16
 _READS_BEFORE_TIMES = 2  # a process that reads no more than this asks Redis for a narrow range instead
 
 
@@ -49,7 +50,8 @@ async def mask_for(searcher: Searcher, reader: IndexReader) -> Mask | None:
         masks.append(await in_time(reader, wanted.since, wanted.latest))
     if (as_of := wanted.as_of) is not None:
         masks.append(await _by(reader, reader.sections, traits.TIMES, lambda t: t.within(EARLIEST, as_of)))
-    if wanted.author:
+    # A few records are fetched sooner than a large space's authors are read.
+    if wanted.author and not any(np.count_nonzero(each) <= _FEW for each in masks):
         signature = traits.signature_of(wanted.author)
         masks.append(await _by(reader, reader.sections, traits.AUTHORS, lambda a: a.including(signature)))
     if not masks:

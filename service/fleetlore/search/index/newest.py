@@ -12,17 +12,17 @@ from fleetlore.search.index.section import Section, Spot
 from fleetlore.store.records import View
 from fleetlore.store.scopes import Place, Scope
 from fleetlore.store.scripts import script
-from fleetlore.store.space import Listed, order
+from fleetlore.store.space import order
 from fleetlore.store.windows import LATEST
 
-_PAGE, _A_STEP, _FEW = 2048, 250, 16
+_PAGE, _A_STEP, _FEW = 2048, 500, 16
 
 Position = tuple[int, str]  # a record's time and scope; times are unique within a scope
 
 
 @script
-def _order_of(scope_id: Scope, numbers: list[int]) -> list[Listed]:
-    """The time and number of each listed record. A key's new value stands in for one just replaced."""
+def _order_of(scope_id: Scope, numbers: str) -> bytes:
+    """The time and number of each entry, between spaces. A key's new value stands in for one just replaced."""
 
 
 def position(view: View) -> Position:
@@ -82,9 +82,11 @@ async def _pages(
     left = section.numbers_at(
         mask[section.start : section.spare].nonzero()[0].astype(np.int32) + section.start
     )
-    steps = (_order_of(scope.id, left[i : i + _A_STEP]) for i in range(0, len(left), _A_STEP))
-    listed = {each for step in steps for each in await space.run(step)}
-    yield [number for at, number in sorted(listed, reverse=True) if at <= until]
+    steps = (" ".join(map(str, left[i : i + _A_STEP])) for i in range(0, len(left), _A_STEP))
+    listed = b" ".join([await space.run(_order_of(scope.id, step)) for step in steps])
+    times, numbers = np.array(listed.split(), np.int64).reshape(-1, 2).T
+    newest_first = np.argsort(-times)
+    yield [*dict.fromkeys(numbers[newest_first][times[newest_first] <= until].tolist())]
 
 
 async def _newest_of(searcher: Searcher, spots: list[Spot], k: int, after: Position) -> list[View]:
