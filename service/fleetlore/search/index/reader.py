@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,9 @@ class IndexReader:
         self._starts = [section.start for section in sections]
         self._by_scope = {(section.seen.space, section.seen.id): section for section in sections}
         self._wide = [section for section in sections if section.is_wide]
+        # A busy scope's only block has changed by the next read, so a copy of it would be wasted.
+        self._uncached = [each for each in self._wide if each.layer.is_busy and len(each.blocks) == 1]
+        self._cached = [each for each in self._wide if each not in self._uncached]
         self._narrow: dict[Section, ScopeCopy] | None = None
         self._whole: dict[int, bytes] = {}  # by their starts, the narrow blocks that have been read
 
@@ -49,27 +52,37 @@ class IndexReader:
     async def read(self, terms: Sequence[str]) -> Postings:
         """The postings of each term, by rising place."""
         hashes = [*map(layout.asked_hash, terms)]
-        copies = [[TermCopy(section, term) for section in self._wide] for term in hashes]
+        copies = [[TermCopy(section, term) for section in self._cached] for term in hashes]
         stale = [copy for row in copies for copy in row if copy.keys]
-        strings = await self._get([key for copy in stale for key in copy.keys])
+        blocks = [key for section in self._uncached for key in section.keys(section.blocks, b"")]
+        names = [[block + term[:2] for block in blocks] for term in hashes]
+        strings = await self._get([*chain(*names, *[copy.keys for copy in stale])])
+        loose = self._loose(hashes, [[*map(strings.__getitem__, row)] for row in names])
+        if not self._cached:
+            return loose
         renewals: dict[TermCopy, Run] = {}
         if stale:
             rows = [[*map(strings.__getitem__, copy.keys)] for copy in stale]
             read = layout.unpack([copy.term for copy in stale], rows, [copy.starts for copy in stale])
             renewals = dict(zip(stale, read.in_order().runs(), strict=True))
-        starts = [section.start for section in self._wide]
+        starts = [section.start for section in self._cached]
         return postings_of(
             [
                 _between(run, starts, [copy.pieces(renewals.get(copy, NO_RUN)) for copy in row])
-                for run, row in zip(self._narrow_runs(hashes), copies, strict=True)
+                for run, row in zip(loose.runs(), copies, strict=True)
             ]
         )
 
-    def _narrow_runs(self, hashes: list[bytes]) -> list[Run]:
-        found = self._sorted_runs(hashes)
-        if any(sifted := layout.sift([*self._whole.values()], hashes)):
-            found.append(layout.unpack(hashes, [sifted] * len(hashes), [[*self._whole]] * len(hashes)).runs())
-        return postings_of([*zip(*found, strict=True)]).in_order().runs() if found else [NO_RUN] * len(hashes)
+    def _loose(self, hashes: list[bytes], buckets: list[list[bytes]]) -> Postings:
+        """The postings that no `TermCopy` has. Each term has a bucket for each uncached scope."""
+        found, sifted = self._sorted_runs(hashes), layout.sift([*self._whole.values()], hashes)
+        if self._uncached or any(sifted):
+            starts = [*self._whole, *[section.start for section in self._uncached]]
+            read = layout.unpack(hashes, [sifted + row for row in buckets], [starts] * len(hashes))
+            if not found:
+                return read.in_order()
+            found.append(read.runs())
+        return postings_of([*zip(*found, strict=True)]).in_order() if found else Postings([0] * len(hashes), *NO_RUN)
 
     @contextmanager
     def zeros(self) -> Iterator[NDArray[np.uint16]]:

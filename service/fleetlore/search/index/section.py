@@ -90,8 +90,9 @@ class Section:
             copy = Copy(self.stamp, value, self._until, self.left)
             cache.shared().put((*self._key, name), copy, size + 8 * len(self.blocks))
 
-    def holds(self, key: bytes) -> bool:
-        return key.startswith(self._prefix)
+    def holds_any(self, names: bytes) -> bool:
+        """Whether one of these joined keys is its own."""
+        return self._prefix in names
 
     async def note_losses(self) -> None:
         """Notes the records that left since the survey. It is sent after an index read, in one trip."""
@@ -181,9 +182,10 @@ async def read_strings(
         pages += [(layer.space, page) for page in parts]
     if not pages:
         return found
+    names = b"".join([b"".join(page) for _, page in pages])
     replies = await asyncio.gather(
         *(space.store.command(space.root, b"MGET", *page) for space, page in pages),
-        *(s.note_losses() for s in sections if any(s.holds(key) for _, page in pages for key in page)),
+        *(s.note_losses() for s in sections if s.holds_any(names)),
     )
     for (_, page), reply in zip(pages, replies, strict=False):
         found.update({key: string or b"" for key, string in zip(page, reply, strict=True)})

@@ -100,6 +100,7 @@ class Layer:
         """The read also sees the rules of `member`'s teams. `buckets` hold the terms that it will look up."""
         self.space, self._own, self._member, self._buckets = space, request, member, buckets
         self.is_surveyed = self.is_presumed = False
+        self.is_busy = False  # whether the survey differs from the one before it
         self.suffix = ""  # of its records' ids in a run
         self.strings: dict[bytes, bytes] = {}  # of the index, by their keys
 
@@ -161,8 +162,8 @@ class Layer:
         self.survey = found.survey._replace(
             scopes=[each._replace(turn=self._turn) for each in found.survey.scopes]
         )
-        self.is_surveyed, self.is_presumed = True, False
+        self.is_surveyed, self.is_presumed, self.is_busy = True, False, found.survey.mark != known
         # A query must not go to an embedding endpoint by a policy that may have been turned off.
-        is_quiet = found.survey.mark == known and not found.survey.root.policy.semantic
+        is_quiet = not (self.is_busy or found.survey.root.policy.semantic)
         size = len(known) + sum([len(scope.tail) + 512 for scope in found.survey.scopes])
         cache.shared().put(self._key, _Last(self.survey, self._turn, time.monotonic(), is_quiet), size)
