@@ -190,10 +190,7 @@ class Fleet(RuleBasedStateMachine):
             known, before = self.clean.records.get(saved.id), key and self.clean.current(key)
             is_other = known and (known.text != text or not known.agrees_with(metadata))
             id = f"{saved.id} as {text}" if is_other else saved.id
-            if saved.status == "already_known" and id not in self.clean.records:
-                self.clean.make_current(self.clean.add(id, "fact", text, said, key=key, is_past=True))
-            else:
-                self.clean.remember(id, text, key, said)
+            self.clean.remember(id, text, key, said)
             if (
                 before
                 and before.id != id

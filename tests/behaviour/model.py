@@ -134,8 +134,8 @@ class Model:
             record.said.append(said)
         else:
             record = self.add(id, "fact", text, said, key=key, is_past=True)
-            if current and said.occurred and said.occurred < current.time:
-                return False
+        if current and current is not record and said.occurred and said.occurred < current.time:
+            return False
         self.make_current(record)
         return True
 

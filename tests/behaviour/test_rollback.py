@@ -2,7 +2,8 @@
 
 import asyncio
 import itertools
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -404,6 +405,61 @@ async def test_a_value_that_it_relabelled_and_reworded_is_mended_in_the_history(
     assert await roll_back(memory, since) == (1, 1, 0, 0)
     earlier = (await memory.history("plan")).records[1]
     assert (earlier.id, earlier.text, earlier.tags) == (id, "first", ["good"])
+
+
+@pytest.mark.parametrize(("days_ago", "expected"), [(30, "first"), (0, "second")])
+async def test_a_backfill_that_joined_its_value_is_late_without_it(memory, eve, days_ago, expected):
+    await memory.remember("first", "plan")
+    since = await now()
+    await eve.remember("second", "plan")
+    day = since.astimezone(ZoneInfo((await memory.get_policy()).timezone)).date() - timedelta(days_ago)
+    await memory.remember("second", "plan", occurred_at=day)
+    await roll_back(memory, since)
+    assert texts((await memory.recall()).hits) == [expected]
+    assert sorted(texts((await memory.history("plan")).records)) == ["first", "second"]
+
+
+@pytest.mark.parametrize("is_replaced_later", [False, True])
+async def test_a_dropped_rule_returns_though_it_gave_another_those_words(memory, eve, is_replaced_later):
+    await memory.configure(teams={"all": ["*"]})
+    first, _ = (await memory.append_learning(learnings=RULES[:2], team="all")).ids
+    since = await now()
+    await eve.append_learning(replace_with=RULES[:1], team="all")
+    await eve.update(first, RULES[1])
+    if is_replaced_later:
+        await eve.append_learning(replace_with=[], team="all")
+    await roll_back(memory, since)
+    assert texts((await memory.get_learnings(team="all")).learnings) == RULES[:2]
+
+
+@pytest.mark.parametrize("lists", [[[3, 0, 1, 2], [1, 2]], [[3, 0, 2], [3, 2]], [[3, 1], [1]], [[3, 2]]])
+async def test_dropped_rules_return_to_their_places_among_its_own(memory, eve, lists):
+    await memory.configure(teams={"all": ["*"]})
+    await memory.append_learning(learnings=RULES, team="all")
+    since = await now()
+    for numbers in lists:
+        await eve.append_learning(replace_with=[[*RULES, POISON][n] for n in numbers], team="all")
+    await roll_back(memory, since)
+    assert texts((await memory.get_learnings(team="all")).learnings) == RULES
+
+
+@pytest.mark.parametrize("shared", RULES[:2])
+@pytest.mark.parametrize("is_dropped_too", [False, True])
+async def test_a_teams_rule_returns_though_it_shared_another_into_its_place(
+    memory, eve, shared, is_dropped_too
+):
+    await memory.configure(teams={"all": ["*"]}, learnings_cap=1)
+    before = [
+        (await memory.append_learning(learnings=[text], team=team)).ids
+        for text, team in ((RULES[0], "all"), (shared, None))
+    ]
+    since = await now()
+    await eve.append_learning(replace_with=[], team="all")
+    await eve.share_learning(before[1][0], "all")
+    if is_dropped_too:
+        await eve.append_learning(replace_with=[], team="all")
+    assert await roll_back(memory, since) == (0, 2, 0, 0)
+    assert [ids((await memory.get_learnings(team=team)).learnings) for team in ("all", None)] == before
 
 
 async def test_pins_are_as_others_left_them(world, memory, eve, tmp_path):

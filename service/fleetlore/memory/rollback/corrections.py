@@ -11,8 +11,10 @@ from fleetlore.memory.corrections.rewriting import Rewrite, rewrite_of
 from fleetlore.memory.facts.revising import Part, by_fact, part_of
 from fleetlore.memory.journal.handlers import journal_content
 from fleetlore.memory.journal.merging import freed
+from fleetlore.memory.learnings.handlers import learning_content
 from fleetlore.memory.reading.lookup import Located, locate
 from fleetlore.memory.records import draft
+from fleetlore.memory.rollback.lists import first_drop_from_a_team
 from fleetlore.memory.rollback.steps import Rollback, Step
 from fleetlore.store.records import REPLACED_ID, AsRead, Draft, Stored
 from fleetlore.store.scopes import FACTS, UNDO, Scope
@@ -70,12 +72,17 @@ async def plan(aspects: Sequence[Aspect], rollback: Rollback, first: str) -> Ste
     return await _plan_images(rollback, Step(None if following is None else str(following)), aspects, page)
 
 
-async def plan_shares(rollback: Rollback, _: str) -> Step:
+async def plan_late_shares(rollback: Rollback, _: str) -> Step:
+    """A rule that was shared after a drop may have taken the dropped rule's place, or have its words."""
+    return await plan_shares(rollback, "", await first_drop_from_a_team(rollback))
+
+
+async def plan_shares(rollback: Rollback, _: str, after: int = 0) -> Step:
     """The latest goes back first, since each share's position counts the rules that were shared after it."""
     shares = [
         image async for page in rollback.space.scan(UNDO) for image in page if image.body["aspect"] == "list"
     ]
-    shares.sort(key=lambda image: -image.times["ended"])
+    shares = sorted((s for s in shares if s.times["ended"] > after), key=lambda image: -image.times["ended"])
     return await _plan_images(rollback, Step(), ("list",), shares)
 
 
@@ -116,6 +123,7 @@ def _plan_record(
         if not selection.takes_whole(rollback.latest(record)):
             step.restored.append(record.id.removeprefix(REPLACED_ID))
             rollback.relisted.add(record.id)
+            rollback.unshared.add(record.id)
             step.writes.append(
                 _restore_list(
                     rollback.receipt,
@@ -191,6 +199,8 @@ def _as_it_was(
         agents = {name: agent for name, agent in record.agents.items() if name != "editor"}
         agents |= {"editor": text.agents["editor"]} if "editor" in text.agents else {}
         record = replace(record, times=times, agents=agents, body=record.body | {"text": text.text})
+        if record.scope.kind == "learning":  # a dry run goes on to ask which rules its list has
+            record = replace(record, lookup=learning_content(text.text)[0].decode())
     return replace(record.showing(said), statements=said if record.statements else ()), later
 
 

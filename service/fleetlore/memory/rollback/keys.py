@@ -11,13 +11,15 @@ from fleetlore.memory.facts.pooling import Tenures
 from fleetlore.memory.records import terms_of
 from fleetlore.memory.rollback.steps import Rollback, Step
 from fleetlore.store import scripts
-from fleetlore.store.records import AsRead, Stored
+from fleetlore.store.records import MILLION, AsRead, Stored
 from fleetlore.store.scopes import EARLIER, FACTS, Scope
 from fleetlore.store.scripts import script
 from fleetlore.store.space import Space
 from fleetlore.store.tenures import ABSENCES_KEPT, Absence, pack_absences
 from fleetlore.store.values import Escaped, Lazy
 from fleetlore.store.windows import LATEST
+
+_DAY = 86_400 * MILLION
 
 Page = tuple[list[Stored], int | None]  # some facts, and the number to go on from
 
@@ -30,6 +32,11 @@ class Act(NamedTuple):
     as_of: int = 0  # the time that the value speaks for, which decides whether a later write is late
     may_be_late: bool = False  # it went straight to the history when it was written
     is_revert: bool = False
+    is_repeat: bool = False  # it joined the current value, which the agent may have put there
+
+    def is_late_for(self, as_of: int) -> bool:
+        # A date is stored as its first moment, and is late only once its last has passed.
+        return (self.may_be_late and self.as_of < as_of) or (self.is_repeat and self.as_of + _DAY <= as_of)
 
 
 class Retimed(NamedTuple):
@@ -122,9 +129,9 @@ def _beginnings(value: Stored) -> list[Act]:
             *(s for s in said if s.time > value.worded),
         ]
     first_end = value.away[0].ended if value.away else value.times.get("ended")
-    said[0] = said[0]._replace(may_be_late=first_end is not None and first_end <= value.worded)
     return [
-        *said,
+        said[0]._replace(may_be_late=first_end is not None and first_end <= value.worded),
+        *(each._replace(is_repeat=True) for each in said[1:]),
         *(Act(a.returned, True, value.id, a.returner, a.returned, is_revert=True) for a in value.away),
     ]
 
@@ -152,7 +159,7 @@ def _replay(acts: Sequence[Act], staying: Sequence[Stored]) -> dict[str, Tenures
     for act in acts:
         if act.begins and act.value == current:
             as_of = as_of if act.is_revert else max(as_of, act.as_of)  # such a revert changes nothing
-        elif not (act.may_be_late and current and act.as_of < as_of):
+        elif not (current and act.is_late_for(as_of)):
             if current:
                 ends[current] = act.time, act.agent
             current = act.value if act.begins else None

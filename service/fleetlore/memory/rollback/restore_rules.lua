@@ -3,9 +3,9 @@ local list = open_scope(scope_id)
 allow_when_full()
 stamp()
 
-local function restore(past)
+local function restore(past, position)
   local id = live_id(past.id)
-  return_to_list(past, list, past.position,
+  return_to_list(past, list, position,
     { id = id, ended = false, ender = false, round = false, position = false, heirs = false })
   count_replaced(-1)
   count_records(1)
@@ -18,8 +18,8 @@ for _, target in ipairs(going) do
     note_undone(receipt, target.id, 'not_restorable', bit_of(target.is_loss))
   end
 end
-for i, id in ipairs(returning) do
-  local past = find(id)
+for i, each in ipairs(returning) do
+  local past = find(each.id)
   local twin = past and look_up(list, past.lookup)
   if i > 1 and budget_spent() then
     return 0
@@ -27,7 +27,7 @@ for i, id in ipairs(returning) do
     pass_credit(past, twin)
     set_pin(twin, has(twin, Flag.pinned) or has(past, Flag.pinned))
   elseif past and list.count < learnings_cap() then
-    restore(past)
+    restore(past, each.position)
   end
 end
 return 1

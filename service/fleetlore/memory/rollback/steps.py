@@ -21,6 +21,8 @@ class Rollback:
     stored_ids: dict[str, str] = field(default_factory=dict)
     # The replaced rules that would be back in a list, where the erasure then finds them.
     relisted: set[str] = field(default_factory=set)
+    # The shared rules that would have left their team's list.
+    unshared: set[str] = field(default_factory=set)
     # The ids and aspects already planned. A dry run erases no images, so it would meet them again.
     planned: set[tuple[str, ...]] = field(default_factory=set)
 
