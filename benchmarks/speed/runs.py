@@ -6,7 +6,7 @@ from statistics import median
 from benchmarks.speed import spaces
 from benchmarks.speed.harness import Report, bench, latencies, write_all
 from fleetlore.memory.runs.noting import key_of, note
-from fleetlore.search.rank.query_fingerprint import of_words
+from fleetlore.search.rank.query_fingerprint import LANDMARKS, of_landmark, of_words
 from fleetlore.store.runs import Run
 from fleetlore.store.space import Space
 
@@ -29,7 +29,9 @@ async def run(report: Report) -> None:
         async def play(number: int) -> None:
             query = chance.choice(queries)
             shown = chance.sample(found[query], min(10, len(found[query])))
-            terms = b"".join(of_words(query, ("en",))).decode()
+            terms = b"".join(
+                of_words(query, ("en",)) + [*map(of_landmark, found[query][:LANDMARKS])]
+            ).decode()
             await space.run(
                 note(Run(key_of(number), 0, "bench", "", terms, shown, [], "", 0.5, 0.01, []).packed())
             )

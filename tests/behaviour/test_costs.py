@@ -110,7 +110,7 @@ WRITES = {
     "append_journal": (lambda memory, n: memory.append_journal(f"{TEXT} n{n}"), 17),
     "remember_in_partition": (lambda memory, n: memory.remember_in_partition("task", f"{TEXT} n{n}"), 13),
     "append_learning": (lambda memory, n: memory.append_learning(f"agent{n}", [f"Always check n{n}"]), 26),
-    "report_outcome": (lambda memory, n: memory.report_outcome("run", n / 100), 10),
+    "report_outcome": (lambda memory, n: memory.report_outcome("run", n / 100), 8),
 }
 
 

@@ -92,7 +92,7 @@ async def best(searcher: Searcher, query: Query, k: int, of_each_kind: int = 0) 
         candidates = Candidates(
             searcher, reader, matching, near, mask, ranked, levels, size, 0 if model else least
         )
-        await candidates.learn()
+        await candidates.learn(k)
         if not model:
             rivalry.expect_rivals(candidates)
         parts = _expect_crowded_out(candidates, k, of_each_kind)
@@ -120,7 +120,8 @@ async def best(searcher: Searcher, query: Query, k: int, of_each_kind: int = 0) 
         if named:
             await time_boost.favour(part, named)
         matches = _joined(matches, [match for match in part.best(of_each_kind) if match.relevance >= least])
-    return Found(matches, near.why_lexical, near.unembedded, reranked, candidates.outcomes)
+    outcomes = await candidates.outcomes() if searcher.run else None
+    return Found(matches, near.why_lexical, near.unembedded, reranked, outcomes)
 
 
 async def latest(searcher: Searcher, k: int, of_each_kind: int = 0) -> Found:

@@ -329,7 +329,7 @@ class Run(Line):
     at: Time
     agent_id: Name | None = None
     user_digest: Word | None = None
-    query_hashes: Annotated[str, StringConstraints(pattern=r"^([A-Za-z0-9_-]{4}){0,32}$")] = ""
+    query_hashes: Annotated[str, StringConstraints(pattern=r"^([A-Za-z0-9_~-][A-Za-z0-9_-]{3}){0,35}$")] = ""
     shown: Shown = []
     left_out: Shown = []
     marks: Literal["", "h", "t", "ht", "th"] = ""  # h: held out; t: rules were on trial

@@ -1,7 +1,6 @@
 """Works out what memory adds to runs' success."""
 
 import asyncio
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date, tzinfo
@@ -12,6 +11,7 @@ import numpy as np
 from fleetlore.contract.runs import Day, Lift, RecordEffect
 from fleetlore.memory.runs.intervals import Estimate, contrast
 from fleetlore.memory.runs.trials import effect_of_rule
+from fleetlore.search.rank.query_fingerprint import words_in
 from fleetlore.store.records import moment
 from fleetlore.store.runs import Run, Successor, split_name, successors_of
 from fleetlore.store.scopes import Reach
@@ -96,7 +96,7 @@ class _LikeRuns:
     """Compares the runs that saw a record with similar runs of the same period that did not."""
 
     def __init__(self, reported: Outcomes) -> None:
-        self._terms = [re.findall("....", run.terms) for run, _ in reported]
+        self._terms = [words_in(run.terms) for run, _ in reported]
         having = defaultdict[str, list[int]](list)
         for position, terms in enumerate(self._terms):
             for term in terms:

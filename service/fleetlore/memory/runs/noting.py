@@ -56,12 +56,11 @@ async def note_run(
     """Records what a run was shown. `on_trial` lists the rules left out, or is None without a trial."""
     if not searcher.run:
         return
-    terms, user = b"", b""
+    terms, user, known = b"", b"", outcomes or Outcomes()
     if query.strip() and memory_use != "read_only":
-        terms = b"".join(query_fingerprint.of_words(query, searcher.analyses[0]))
+        terms = b"".join(query_fingerprint.of_words(query, searcher.analyses[0]) + known.landmarks)
         user = query_fingerprint.of_user(call.caller.user(searcher.sieve.filters.user_id))
     marks = "h" if searcher.is_held_out else "t" * (on_trial is not None)
-    known = outcomes or Outcomes()
     shown = [view.record.id + searcher.layers[view.space].suffix for view in views]
     head = searcher.run, 0, agent, user.decode(), terms.decode()
     run = Run(*head, shown, [*(on_trial or ())], marks, known.expected, known.predicted(shown), [])

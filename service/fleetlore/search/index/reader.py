@@ -82,7 +82,11 @@ class IndexReader:
             if not found:
                 return read.in_order()
             found.append(read.runs())
-        return postings_of([*zip(*found, strict=True)]).in_order() if found else Postings([0] * len(hashes), *NO_RUN)
+        return (
+            postings_of([*zip(*found, strict=True)]).in_order()
+            if found
+            else Postings([0] * len(hashes), *NO_RUN)
+        )
 
     @contextmanager
     def zeros(self) -> Iterator[NDArray[np.uint16]]:

@@ -43,9 +43,9 @@ class Candidates:
         self._feedback = Feedback(searcher, reader, near)
         self._lifted = NOWHERE  # by their verdicts
 
-    async def learn(self) -> None:
-        """Reads the verdicts and outcomes that may change which are the best."""
-        self._lifted = await self._feedback.widen(self._ranked, self._mask)
+    async def learn(self, k: int) -> None:
+        """Reads the verdicts and outcomes that may change which are the best `k`."""
+        self._lifted = await self._feedback.widen(self._ranked, self._mask, k)
 
     def likely(self, count: int) -> Places:
         """The places that a draw of that many will probably take."""
@@ -98,9 +98,8 @@ class Candidates:
         if len(lead(count).places):
             await self._draw(self.searcher, lead, count)
 
-    @property
-    def outcomes(self) -> Outcomes:
-        return self._feedback.outcomes
+    async def outcomes(self) -> Outcomes:
+        return await self._feedback.outcomes()
 
     def lesson_without(self, match: Match, authors: set[str | None]) -> Lesson:
         place = self.reader.place_of(match.view.space, match.view.record.scope, match.view.record.number)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -10,27 +9,21 @@ import numpy as np
 from fleetlore.search.index.postings import NOWHERE, Mask, Places, among, numbered
 from fleetlore.search.index.reader import IndexReader
 from fleetlore.search.index.searcher import Searcher
-from fleetlore.search.index.section import Section
+from fleetlore.search.index.section import Section, Spot
 from fleetlore.search.lexical import bm25
 from fleetlore.search.lexical.bm25 import Scores
 from fleetlore.search.lexical.relevance import Relevance
 from fleetlore.search.rank import query_fingerprint, verdict_weights
-from fleetlore.search.rank.outcomes import RIDGE, Outcomes, read_outcomes
+from fleetlore.search.rank.effects import Effects
+from fleetlore.search.rank.outcomes import Outcomes, read_outcomes
 from fleetlore.search.rank.verdict_weights import Lesson, Meaning, Table
 from fleetlore.search.semantic.nearest import Nearness
 from fleetlore.store.ledger import Ledger, read_asked
-from fleetlore.store.runs import draw
 from fleetlore.store.scopes import Place, Scope
 from fleetlore.store.scripts import script
 from fleetlore.store.space import together
 
 _CANDIDATES = 12  # by their own text, and as many by their verdicts
-# Help adds relevance, in units of the best, and harm takes a share away. A false lift crowds out a better
-# match in every like run, so help weighs less.
-_HELP, _HARM = 10, 20
-_EXPLORATION = 0.65  # of an effect's spread
-_SETTLING = 50  # Trying costs success, so its variance is halved once there are this many like runs.
-_NORMAL = NormalDist()
 _MORE_IF_SELECTIVE = 8  # since the index also holds verdicts that do not count
 
 
@@ -57,30 +50,38 @@ class Feedback:
         self._judged = [section for section in reader.sections if section.seen.has_queries]
         self._tables: dict[int, Table] = {}
         self._ledgers: dict[int, Ledger] = {}
-        self._direct, self._best = 0.0, 1.0
-        self.outcomes = Outcomes()
+        self._direct = 0.0
+        self._effects: Effects | None = None
+        self._outcomes, self._landmarks = Outcomes(), list[Spot]()
         self._most_suggested = _CANDIDATES * (_MORE_IF_SELECTIVE if searcher.is_selective else 1)
-        self._is_active = bool(self._judged) or searcher.has_outcomes
+        self._is_active = bool(self._judged or searcher.run) or searcher.has_outcomes
         if self._is_active:
             each = (query_fingerprint.of_words(searcher.query, languages) for languages in searcher.analyses)
             self._terms = list(dict.fromkeys(term for terms in each for term in terms))
             self._meaning = near.asked and Meaning(query_fingerprint.of_meaning(near.asked[0]), near.asked[1])
 
-    async def widen(self, ranked: Relevance, mask: Mask | None) -> Places:
+    async def widen(self, ranked: Relevance, mask: Mask | None, k: int) -> Places:
         """Reads the verdicts of the best matches and of suggested records. Gives the places lifted."""
         if not self._is_active:
             return NOWHERE
         places, scores = ranked.leaders(3 * _CANDIDATES, mask)  # enough for the draw that follows, too
         if len(best := bm25.best_of(scores, _CANDIDATES)):
             self._direct = min(1, float(scores[best[0]]) / (1 + bm25.MEANING_WEIGHT * bool(self._meaning)))
-            self._best = float(scores[best[0]])
+        if self._searcher.run or self._searcher.has_outcomes:
+            self._landmarks = self._reader.records_at(places[best[: query_fingerprint.LANDMARKS]])
+            self._searcher.expect(self._landmarks)
         reads = [self._suggested(section, mask) for section in self._judged]
         if self._searcher.has_outcomes:
             reads.append(self._seen_by_like_runs(mask))
             best = bm25.best_of(scores, 2 * _CANDIDATES) if self._searcher.run else best
         gains = sorted((gain for some in await together(reads) for gain in some), reverse=True)
         most = sum(gain == math.inf for gain, _ in gains) + self._most_suggested
+        if self._searcher.has_outcomes:
+            self._effects = Effects(self._outcomes, self._searcher.run, float(scores.max(initial=0)) or 1.0)
         await self.read([*places[best].tolist(), *(place for _, place in gains[:most])])
+        if self._effects:
+            relevance = dict(zip(places[best].tolist(), scores[best].tolist(), strict=True))
+            self._outcomes.luck = self._effects.luck(relevance, k)
         return np.array(sorted(place for place, each in self.known.items() if each.learned), np.int32)
 
     async def read(self, places: Iterable[int]) -> None:
@@ -91,16 +92,16 @@ class Feedback:
             return
         self.known |= dict.fromkeys(new, Lesson())
         await together([self._read_ledgers(section, new) for section in self._judged])
-        for place in self.outcomes.cited.keys() & new:
-            self._tables[place] = verdict_weights.joined(self._tables.get(place), self.outcomes.cited[place])
+        for place in self._outcomes.cited.keys() & new:
+            self._tables[place] = verdict_weights.joined(self._tables.get(place), self._outcomes.cited[place])
         if not self._tables.keys().isdisjoint(new):
             feedback = verdict_weights.weigh(
                 [*self._tables.values()], self._terms, self._meaning, self._direct
             )
             weighed = dict(zip(self._tables, feedback, strict=True))
             self.known.update({place: weighed[place] for place in new if place in weighed})
-        if self._searcher.has_outcomes:
-            self.known.update({place: self._with_outcomes(place) for place in new})
+        if self._effects:
+            self.known.update({place: self._effects.added_to(self.known[place], place) for place in new})
 
     async def _read_ledgers(self, section: Section, places: list[int]) -> None:
         own = [place for place in places if section.start <= place < section.stop]
@@ -112,16 +113,10 @@ class Feedback:
                 self._ledgers[place] = ledger
                 self._tables[place] = verdict_weights.table_of(ledger, section.layer.rules)
 
-    def _with_outcomes(self, place: int) -> Lesson:
-        """Adds a record's effect on outcomes. A named run adds noise, to try records of doubtful effect."""
-        learned, factor, tried = self.known[place]
-        effect = self.outcomes.trust * self.outcomes.effects.get(place, 0)
-        if run := self._searcher.run:
-            spread = self.outcomes.spreads.get(place, RIDGE**-0.5)
-            spread /= math.sqrt(1 + self.outcomes.like_runs / _SETTLING)
-            factor *= math.exp(_EXPLORATION * spread * _NORMAL.inv_cdf(draw(run, str(place))))
-        learned += self._best * _HELP * max(effect, 0)
-        return Lesson(learned, factor * max(1 + _HARM * min(effect, 0), 0.05), tried)
+    async def outcomes(self) -> Outcomes:
+        views = await self._searcher.fetch(self._landmarks)
+        self._outcomes.landmarks = [query_fingerprint.of_landmark(view.record.id) for view in views if view]
+        return self._outcomes
 
     def judged(self) -> list[int]:
         """The places that are known to have verdicts."""
@@ -139,7 +134,8 @@ class Feedback:
         return verdict_weights.weigh([own, *others], self._terms, self._meaning, self._direct)[0]
 
     async def _seen_by_like_runs(self, mask: Mask | None) -> list[tuple[float, int]]:
-        self.outcomes = outcomes = await read_outcomes(self._searcher, self._reader, self._terms)
+        terms = list(dict.fromkeys(self._terms + (await self.outcomes()).landmarks))
+        self._outcomes = outcomes = await read_outcomes(self._searcher, self._reader, terms)
         return [(math.inf, at) for at in (*outcomes.effects, *outcomes.cited) if mask is None or mask[at]]
 
     async def _suggested(self, section: Section, mask: Mask | None) -> list[tuple[float, int]]:

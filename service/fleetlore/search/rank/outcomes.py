@@ -14,14 +14,16 @@ from fleetlore.search.index.postings import numbered
 from fleetlore.search.index.reader import IndexReader
 from fleetlore.search.index.searcher import Searcher
 from fleetlore.search.index.survey import Layer
+from fleetlore.search.rank.query_fingerprint import words_in
 from fleetlore.search.rank.verdict_weights import Floats, Table
 from fleetlore.store.ledger import ONE
 from fleetlore.store.runs import Ended, Postings, find_successors, read_ended, read_run_postings
 from fleetlore.store.space import together
 
-RIDGE = 4.0
+RIDGE = 2.0
 _NEAREST, _RECORDS, _CITED = 300, 64, 16
 _CITATIONS = 128  # of one record, as a ledger keeps
+_FEW_LIKE_RUNS, _FEW_RUNS = 20, 2000
 _FULL_SLOPE = 0.3  # predictions that hold this well are trusted whole
 
 
@@ -30,16 +32,25 @@ class Outcomes:
     """What the outcomes of similar runs say for one query. Records are identified by their places."""
 
     trust: float = 0.0
+    runs: int = 0  # of the whole space
+    landmarks: list[bytes] = field(default_factory=list)  # what a run keeps of the query's best matches
     like_runs: float = 0.0  # their number, weighted by likeness
     expected: float | None = None  # the success of like runs
     usual: float = 0.0  # the sum of effects that they were shown
+    luck: float = 0.0  # what the run's own noise added to its sum
     effects: dict[int, float] = field(default_factory=dict)
     spreads: dict[int, float] = field(default_factory=dict)
     places: dict[str, int] = field(default_factory=dict)  # by the names that runs have for records
     cited: dict[int, Table] = field(default_factory=dict)  # what runs said that they used, as verdicts
 
     def predicted(self, shown: Sequence[str]) -> float:
-        return sum(self.effects.get(self.places.get(name, -1), 0) for name in shown) - self.usual
+        """What the records should add to the run's success. Trust rests on how well this has held.
+
+        The gain over like runs tells soonest. But it also follows which records come with hard tasks, and
+        enough runs would take that for an effect, so the run's luck takes its place as they add up.
+        """
+        gain = sum(self.effects.get(self.places.get(name, -1), 0) for name in shown) - self.usual
+        return self.luck + (gain - self.luck) / (1 + self.runs / _FEW_RUNS)
 
 
 class _Present(NamedTuple):
@@ -53,7 +64,7 @@ async def read_outcomes(searcher: Searcher, reader: IndexReader, terms: list[byt
     space, epoch = searcher.space, searcher.layers[searcher.space.name].survey.root.epoch
     postings = await space.run(read_run_postings(terms))
     numbers, shared, rarities = _overlaps(postings)
-    found = Outcomes(_trust(postings))
+    found = Outcomes(_trust(postings), postings.stop - postings.first)
     if not len(numbers) or not (
         runs := await read_ended(space, epoch, numbers.tolist(), postings.oldest, searcher.rules)
     ):
@@ -62,10 +73,11 @@ async def read_outcomes(searcher: Searcher, reader: IndexReader, terms: list[byt
     # The terms of a run that the query lacks count as much as the query's do on average.
     sizes = np.maximum(np.array([len(run.terms) // 4 for run in runs]) * rarities.mean(), shared)
     likeness = shared / np.sqrt(sizes * rarities.sum())
-    weights = likeness * likeness / likeness.max()
+    weights = likeness * (likeness / likeness.max()) ** 1.5
     outcomes = np.array([run.outcome for run in runs])
     found.like_runs = float(weights.sum())
-    found.expected = float(outcomes @ weights) / found.like_runs
+    # The chance results of the nearest few also shape the effects, which would then seem to predict.
+    found.expected = float(np.average(outcomes, weights=weights + _FEW_LIKE_RUNS / len(runs)))
 
     # A row for each run, and a column for each record that it says it used, or else was shown.
     lists = [run.used or run.shown for run in runs]
@@ -144,7 +156,7 @@ def _cite(found: Outcomes, runs: Sequence[Ended], places: dict[str, _Present]) -
             if run.at >= reworded and (amount := round((2 * run.outcome - 1) * ONE)):
                 table = found.cited.setdefault(place, Table([], [], None))
                 table.amounts.append(amount)
-                table.terms.append(run.terms.encode())
+                table.terms.append("".join(words_in(run.terms)).encode())
     found.cited = {
         at: Table(t.amounts[-_CITATIONS:], t.terms[-_CITATIONS:], None) for at, t in found.cited.items()
     }

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from fleetlore.store.records import digest
 from fleetlore.text.terms import analyzer
 
-BAND_MARK = "~"  # it begins each term that stands for meaning, and those come last
+BAND_MARK = "~"  # it begins each term that stands for no word. In a verdict those come last.
+LANDMARKS = 3
 _MOST_TERMS, _MOST_CHARACTERS = 32, 4096
 _BITS, _BANDS = 528, 24
 
@@ -33,6 +34,16 @@ def of_words(query: str, languages: tuple[str, ...]) -> list[bytes]:
     if len(terms) > _MOST_TERMS:
         terms = terms[: _MOST_TERMS // 2] + terms[-_MOST_TERMS // 2 :]
     return list(dict.fromkeys(map(_term, terms))) or [digest(query.strip())[:4]]
+
+
+def of_landmark(id: str) -> bytes:
+    """A term for one of a query's best matches. Queries with the same matches are alike in any words."""
+    return BAND_MARK.encode() + digest(id)[:3]
+
+
+def words_in(terms: str) -> list[str]:
+    """A run's terms without its landmarks."""
+    return [terms[i : i + 4] for i in range(0, len(terms), 4) if terms[i] != BAND_MARK]
 
 
 @lru_cache(maxsize=1024)

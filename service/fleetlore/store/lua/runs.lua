@@ -92,13 +92,16 @@ local function terms_of_run(run)
 end
 
 local function post_run(run)
-  local own = format(' %d ', run.number)
-  for _, term in ipairs(terms_of_run(run)) do
-    local numbers = call('HGET', base .. Key.run_terms, term) or ' '
-    if not numbers:find(own, 1, true) then
-      local most = (term:sub(1, 1) == '@' and FOR_AN_AGENT or FOR_A_TERM) * (#own - 1)
-      call('HSET', base .. Key.run_terms, term, (numbers .. own:sub(2)):sub(-most - 1):match(' .*'))
+  local own, terms, longer = format(' %d ', run.number), terms_of_run(run), {}
+  for i, numbers in ipairs(#terms > 0 and call('HMGET', base .. Key.run_terms, unpack(terms)) or {}) do
+    if not (numbers and numbers:find(own, 1, true)) then
+      local most = (terms[i]:sub(1, 1) == '@' and FOR_AN_AGENT or FOR_A_TERM) * (#own - 1)
+      longer[#longer + 1] = terms[i]
+      longer[#longer + 1] = ((numbers or ' ') .. own:sub(2)):sub(-most - 1):match(' .*')
     end
+  end
+  if #longer > 0 then
+    call('HSET', base .. Key.run_terms, unpack(longer))
   end
   if not meta.outcomes then
     meta.outcomes = call('HSET', root, 'outcomes', 1)
