@@ -78,9 +78,30 @@ async def lookalikes(fleet, data, semantic=False):
         return fmean([odds(task, await fleet.shown(each, 5)) for task in test for each in test[task][:10]])
 
     before, lessons = await exam(), [(task, each) for task in train for each in train[task][2:62]]
-    for task, wording in fleet.chance.sample(lessons, len(lessons)):
-        await fleet.play(wording, partial(odds, task), 5)
-    return f"success on unseen wordings: {before:.3f}, and {await exam():.3f} after {len(lessons):,} runs"
+    lessons = fleet.chance.sample(lessons, len(lessons))
+    chances = [await fleet.play(wording, partial(odds, task), 5) for task, wording in lessons]
+    after = f"{await exam():.3f} after {len(lessons):,} runs"
+    return f"success on unseen wordings: {before:.3f}, and {after}; {meanwhile(chances)}"
+
+
+async def difficulty(fleet, data):
+    """Some Banking77 tasks are hard and some easy, whatever is shown. No tip has any effect."""
+    train, test = wordings(data.train), wordings(data.test)
+    tips = {task: await fleet.tip(f"{task.replace('_', ' ')}: {each[0]}") for task, each in train.items()}
+    odds = {task: fleet.chance.uniform(0.2, 0.9) for task in train}
+
+    async def exam():
+        return fmean([await fleet.shown(each, 1) == [tips[task]] for task in test for each in test[task][:10]])
+
+    before, lessons = await exam(), [(task, each) for task in train for each in train[task][1:]]
+    for task, wording in fleet.chance.choices(lessons, k=20_000):
+        await fleet.play(wording, lambda shown, t=task: odds[t], 5)
+    return f"a task's own tip first: {before:.3f}, and {await exam():.3f} after 20,000 runs"
+
+
+def meanwhile(chances):
+    """An exam's reads have no name and try nothing, so they do not show what learning costs."""
+    return f"the runs' own success was {fmean(chances):.3f}, and {fmean(chances[-500:]):.3f} in the last 500"
 
 
 async def tools(fleet, data, is_noise=False, cites=False):
@@ -103,9 +124,11 @@ async def tools(fleet, data, is_noise=False, cites=False):
         )
 
     before = await exam()
-    for query, right in tasks[500:3500]:
+    chances = [
         await fleet.play(query, partial(odds, right), 5, partial(cite, right) if cites else None)
-    return f"a right tool first; among five: {before}, and {await exam()} after 3,000 runs"
+        for query, right in tasks[500:3500]
+    ]
+    return f"a right tool first; among five: {before}, and {await exam()} after 3,000 runs; {meanwhile(chances)}"
 
 
 async def equals(fleet, data, delay=0):
@@ -180,6 +203,7 @@ WORLDS = {
     "tools": tools,
     "cited": partial(tools, cites=True),
     "noise": partial(tools, is_noise=True),
+    "difficulty": difficulty,
     "hard_task": hard_task,
     "bad_rules": bad_rules,
     "lift": lift,

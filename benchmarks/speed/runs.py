@@ -30,7 +30,7 @@ async def run(report: Report) -> None:
             query = chance.choice(queries)
             shown = chance.sample(found[query], min(10, len(found[query])))
             terms = b"".join(
-                of_words(query, ("en",)) + [*map(of_landmark, found[query][:LANDMARKS])]
+                [*of_words(query, ("en",)), *map(of_landmark, found[query][:LANDMARKS])]
             ).decode()
             await space.run(
                 note(Run(key_of(number), 0, "bench", "", terms, shown, [], "", 0.5, 0.01, []).packed())

@@ -22,7 +22,7 @@ Position = tuple[int, str]  # a record's time and scope; times are unique within
 
 @script
 def _order_of(scope_id: Scope, numbers: str) -> bytes:
-    """The time and number of each entry, between spaces. A key's new value stands in for one just replaced."""
+    """The time and number of each entry, between spaces. A key's new value stands in for its old one."""
 
 
 def position(view: View) -> Position:
