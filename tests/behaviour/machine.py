@@ -241,6 +241,8 @@ class Fleet(RuleBasedStateMachine):
         record = merged[n % len(merged)]
         assert self.write("unmerge", record.id).entry_id == record.entry
         self.loose.add(record.text)
+        if self.clean and record.id in self.clean.records:
+            self.clean.records[record.id].entry = None
 
     @rule(n=picks, **corrections)
     def update(self, n, agent, word, changes, keep_credit):
