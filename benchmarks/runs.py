@@ -91,7 +91,9 @@ async def difficulty(fleet, data):
     odds = {task: fleet.chance.uniform(0.2, 0.9) for task in train}
 
     async def exam():
-        return fmean([await fleet.shown(each, 1) == [tips[task]] for task in test for each in test[task][:10]])
+        return fmean(
+            [await fleet.shown(each, 1) == [tips[task]] for task in test for each in test[task][:10]]
+        )
 
     before, lessons = await exam(), [(task, each) for task in train for each in train[task][1:]]
     for task, wording in fleet.chance.choices(lessons, k=20_000):
@@ -128,7 +130,9 @@ async def tools(fleet, data, is_noise=False, cites=False):
         await fleet.play(query, partial(odds, right), 5, partial(cite, right) if cites else None)
         for query, right in tasks[500:3500]
     ]
-    return f"a right tool first; among five: {before}, and {await exam()} after 3,000 runs; {meanwhile(chances)}"
+    return (
+        f"a right tool first; among five: {before}, and {await exam()} after 3,000 runs; {meanwhile(chances)}"
+    )
 
 
 async def equals(fleet, data, delay=0):

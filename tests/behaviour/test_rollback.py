@@ -462,6 +462,15 @@ async def test_a_teams_rule_returns_though_it_shared_another_into_its_place(
     assert [ids((await memory.get_learnings(team=team)).learnings) for team in ("all", None)] == before
 
 
+async def test_a_backfill_that_was_late_only_for_its_value_becomes_the_current_one(memory, eve):
+    since = await now()
+    await eve.remember("bad", "plan")
+    until = await now()
+    await memory.remember("good", "plan", occurred_at="2024-03-10")
+    assert await roll_back(memory, since, until) == (1, 1, 0, 0)
+    assert await values(memory) == [("good", None)]
+
+
 async def test_pins_are_as_others_left_them(world, memory, eve, tmp_path):
     pinned, free, seconded = (await memory.append_learning(learnings=RULES)).ids
     await memory.pin_learning(pinned)

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 CHANGED = "Nothing was done, because this changed after you were asked. Here it is as it is now."
 _UNKNOWN = "This server no longer knows how that ended. Here is what is left to do."
-_WAIT_SECONDS = 0.2
+_WAIT_SECONDS = 0.15
 _ABANDONED_SECONDS = 20
 _AT_ONCE = 8
 
