@@ -2,12 +2,17 @@
 
 import asyncio
 import random
+from statistics import fmean, pstdev
 
 import pytest
 
 from fleetlore.errors import CapReached, Forbidden, InvalidArgument, NotFound
 from fleetlore.memory.runs.intervals import contrast
+from fleetlore.search.rank.effects import Effects
+from fleetlore.search.rank.outcomes import Outcomes
 from fleetlore.search.rank.query_fingerprint import of_words
+from fleetlore.search.rank.verdict_weights import Lesson
+from fleetlore.store.runs import all_runs
 from fleetlore.store.space import Space
 from fleetlore.upkeep.audit import audit
 from tests.behaviour.support import DAY, checkpoint, ids, make_it_midday
@@ -358,3 +363,30 @@ async def test_the_words_of_a_template_do_not_bury_the_only_direct_answer(memory
             await memory.credit([tip.id], "good", query=f"caller reports trouble with {topic}")
     new = await memory.remember("With a voucher case, read its runbook", agent_id="new")
     assert (await memory.recall("caller reports trouble with voucher")).hits[0].id == new.id
+
+
+async def test_queries_with_the_same_best_matches_teach_each_other_in_any_words(world, memory):
+    tips = [f"A stuck export, or jammed upload, needs the {fix}" for fix in ("lock", "queue", "disk")]
+    for number, tip in enumerate(tips):
+        await memory.remember(tip, agent_id=f"author{number}")
+    await memory.recall("stuck export", run="first")
+    await memory.report_outcome("first", 0.25)
+    await memory.recall("jammed upload", run="second")
+    _, second = [run async for run in all_runs(Space(world.store, "default"))]
+    assert second.expected == 0.25
+
+
+def test_a_prediction_rests_on_the_runs_own_luck_once_a_space_has_many_runs():
+    chance, effects = random.Random(0), {place: 0.3 - 0.1 * place for place in range(6)}
+    places, predictions = {str(place): place for place in effects}, {10: [], 20_000: []}
+    for runs, made in predictions.items():
+        for _ in range(400):
+            outcomes = Outcomes(runs=runs, effects=effects, places=places)
+            tried = Effects(outcomes, str(chance.random()), best=1)
+            relevance = {place: 1 - place / 10 for place in effects}
+            scores = {at: own * tried.added_to(Lesson(), at).factor for at, own in relevance.items()}
+            outcomes.luck = tried.luck(relevance, 2)
+            made.append(outcomes.predicted([*map(str, sorted(scores, key=scores.get)[-2:])]))
+    # Here the best matches also seem the most helpful, as they would if they came with easy tasks.
+    assert fmean(predictions[10]) > 0.15
+    assert abs(fmean(predictions[20_000])) < 0.03 < pstdev(predictions[20_000])

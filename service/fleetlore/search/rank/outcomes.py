@@ -50,7 +50,7 @@ class Outcomes:
         enough runs would take that for an effect, so the run's luck takes its place as they add up.
         """
         gain = sum(self.effects.get(self.places.get(name, -1), 0) for name in shown) - self.usual
-        return self.luck + (gain - self.luck) / (1 + self.runs / _FEW_RUNS)
+        return self.luck + (gain - self.luck) / (1 + (self.runs / _FEW_RUNS) ** 4)
 
 
 class _Present(NamedTuple):
