@@ -35,7 +35,7 @@ class Ranked(NamedTuple):
 
 
 @script
-def _last_written(latest: int, scope_ids: list[Scope]) -> list[int | None]: ...
+def _last_written(latest: int, since: int, through: int, scope_ids: list[Scope]) -> list[int | None]: ...
 
 
 async def best(
@@ -101,7 +101,8 @@ async def _newest(visit: Visit, scopes: Sequence[Scope], limit: int, **given: An
             return await newest.newest(seen, limit, after)
 
         views: list[View] = []
-        waiting, size = await _newest_first(visit, scopes, after[0]), _SCOPES_AT_FIRST
+        window = Window.of(arguments["since"], arguments["until"], visit.zone)
+        waiting, size = await _newest_first(visit, scopes, after[0], window), _SCOPES_AT_FIRST
         while waiting and (len(views) < limit or waiting[0][0] >= newest.position(views[-1])[0]):
             some, waiting, size = [scope for _, scope in waiting[:size]], waiting[size:], 2 * size
             # A read takes its scopes in turn, and each of its round trips may wait behind a preview's.
@@ -112,9 +113,11 @@ async def _newest(visit: Visit, scopes: Sequence[Scope], limit: int, **given: An
     return views
 
 
-async def _newest_first(visit: Visit, scopes: Sequence[Scope], until: int) -> list[tuple[int, Scope]]:
-    """Each scope that has a record up to a time, with that of its last."""
-    lasts = await visit.space.run_for_all(partial(_last_written, until), [*scopes])
+async def _newest_first(
+    visit: Visit, scopes: Sequence[Scope], until: int, window: Window
+) -> list[tuple[int, Scope]]:
+    """Each scope that may have a record of the window written up to a time, with that of its last."""
+    lasts = await visit.space.run_for_all(partial(_last_written, until, *window), [*scopes])
     found = [(last, scope) for last, scope in zip(lasts, scopes, strict=True) if last is not None]
     return sorted(found, reverse=True)
 

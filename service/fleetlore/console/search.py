@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from typing import Any
 
 from starlette.responses import Response
@@ -20,7 +20,7 @@ from fleetlore.contract.arguments import PARTITION_TAG
 from fleetlore.errors import InvalidArgument, NotFound, TooLarge
 from fleetlore.models import Record
 from fleetlore.store.scopes import EARLIER, FACTS, JOURNAL, UNDO, Scope
-from fleetlore.store.space import OpenScope
+from fleetlore.store.space import OpenScope, together
 
 KINDS = {
     "fact": "Facts",
@@ -91,10 +91,13 @@ async def _results(visit: Visit, asked: Mapping[str, str], narrow: list[OpenScop
             "run": await find_run(visit, query),
         }
     if (author := asked.get("author")) and "since" in asked and "cursor" not in visit.query:
-        listed, total = await reading.latest_and_total(visit, scopes, **filters)
-        found |= {"page": listed, "total": total, "most": reading.MOST_COUNTED}
+        reads: list[Awaitable[Any]] = [reading.latest_and_total(visit, scopes, **filters)]
         if asked.keys() <= {"author", "since", "until"}:
-            found["corrections"] = await corrections_by(visit, author, reading.window_of(visit, filters))
+            reads.append(corrections_by(visit, author, reading.window_of(visit, filters)))
+        (listed, total), *corrections = await together(reads)
+        found |= {"page": listed, "total": total, "most": reading.MOST_COUNTED}
+        if corrections:
+            found["corrections"] = corrections[0]
     else:
         found["page"] = await reading.latest(visit, scopes, **filters)
     if not found["page"].records:

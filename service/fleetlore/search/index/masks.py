@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -46,14 +47,17 @@ async def mask_for(searcher: Searcher, reader: IndexReader) -> Mask | None:
         masks.append(~await _with_any(reader, filters.not_tags) | await _shared(reader))
     if filters.where:
         masks += await _satisfying(reader, filters.where)
+    costly = []
     if (wanted.since, wanted.latest) != (EARLIEST, LATEST):
-        masks.append(await in_time(reader, wanted.since, wanted.latest))
+        costly.append(partial(in_time, reader, wanted.since, wanted.latest))
+    if wanted.author:
+        costly.append(partial(_by_author, reader, wanted.author))
+    # Redis can list a large scope's records of a short time. Among small scopes, an author leaves fewer.
+    for read in costly if any(section.is_wide for section in reader.sections) else reversed(costly):
+        if all(np.count_nonzero(each) > _FEW for each in masks):  # a few are fetched sooner than sifted
+            masks.append(await read())
     if (as_of := wanted.as_of) is not None:
         masks.append(await _by(reader, reader.sections, traits.TIMES, lambda t: t.within(EARLIEST, as_of)))
-    # A few records are fetched sooner than a large space's authors are read.
-    if wanted.author and not any(np.count_nonzero(each) <= _FEW for each in masks):
-        signature = traits.signature_of(wanted.author)
-        masks.append(await _by(reader, reader.sections, traits.AUTHORS, lambda a: a.including(signature)))
     if not masks:
         return None
     for other in masks[1:]:
@@ -101,6 +105,11 @@ async def _satisfying(reader: IndexReader, where: Mapping[str, Any]) -> list[Mas
         if "ne" in tests or None in tests.get("in", ()):
             mask |= await _shared(reader)
     return masks
+
+
+async def _by_author(reader: IndexReader, author: str) -> Mask:
+    signature = traits.signature_of(author)
+    return await _by(reader, reader.sections, traits.AUTHORS, lambda a: a.including(signature))
 
 
 async def _shared(reader: IndexReader) -> Mask:

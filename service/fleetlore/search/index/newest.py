@@ -61,14 +61,15 @@ async def _pages(
     searcher: Searcher, section: Section, mask: Mask | None, until: int, k: int
 ) -> AsyncIterator[list[int]]:
     """The numbers that a mask leaves, newest first. Pages by time until direct look-ups are cheaper."""
-    scope, since, count, kept = section.seen, 0, k, 0
+    scope, since, count, kept, passed = section.seen, 0, k, 0, 0
     space, skew = section.layer.space, section.layer.survey.root.skew
     if not scope.is_dated:
         since, until = searcher.sieve.wanted.since, min(until, searcher.sieve.wanted.latest + skew)
     if mask is not None:
-        kept = int(np.count_nonzero(mask[section.start : section.spare]))
+        kept = int(np.count_nonzero(own := mask[section.start : section.spare]))
         count = min(2 * k * scope.records // max(kept, 1), _PAGE) + 1
-    passed = 0
+        if kept and until >= LATEST - 1:  # paging would first have to pass the records after the last of them
+            passed = int(own[::-1].argmax())
     while mask is None or passed + count < kept:
         page = await space.run(order(scope.id, since, until, count))
         numbers = np.array([number for _, number in page], np.int64)
@@ -79,9 +80,7 @@ async def _pages(
         if len(page) < count:
             return
         until, passed, count = page[-1].at - 1, passed + count, min(2 * count, _PAGE)
-    left = section.numbers_at(
-        mask[section.start : section.spare].nonzero()[0].astype(np.int32) + section.start
-    )
+    left = section.numbers_at(own.nonzero()[0].astype(np.int32) + section.start)
     steps = (" ".join(map(str, left[i : i + _A_STEP])) for i in range(0, len(left), _A_STEP))
     listed = b" ".join([await space.run(_order_of(scope.id, step)) for step in steps])
     times, numbers = np.array(listed.split(), np.int64).reshape(-1, 2).T
