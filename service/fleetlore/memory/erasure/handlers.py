@@ -1,5 +1,6 @@
 """Forgetting records, and reading the evidence that is left."""
 
+import asyncio
 import time
 from collections import Counter
 from collections.abc import AsyncIterator
@@ -132,11 +133,13 @@ async def _forget_as_read(call: Call, ids: list[str], dry_run: bool, preview: st
     selection = Selection(
         None, own_only, agent, *call.reach, [*{each.id for each in records} | {*copies}], own_only
     )
-    raised = {
-        fence for each in records for fence in fences.of_record(each, agent if own_only else fences.ANYONE)
-    }
+    raised, shown = set[str](), []
+    for record in records:
+        raised.update(fences.of_record(record, agent if own_only else fences.ANYONE))
+        shown.append((record.id, digest(record.text).decode()))
+        await asyncio.sleep(0)  # a thousand long texts would hold up the process's other calls for a second
     counts = [each.view.merged.contributions for each in located if each and each.view.merged]
-    mark = preview_of(0, [(each.id, each.text) for each in records], counts, sorted(copies))
+    mark = preview_of(0, shown, counts, sorted(copies))
     await require_same(call, None if dry_run else preview, mark)
     receipt = None if dry_run else new_id()
     progress, positions = await call.write(
