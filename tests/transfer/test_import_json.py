@@ -171,6 +171,11 @@ async def test_strings_may_be_learnings(real_world, tmp_path, name, lessons):
     assert summary.added == {"learning": 1}
 
 
+async def test_a_string_loses_the_spaces_around_it(real_world, tmp_path):
+    await load(real_world, saved(tmp_path, json.dumps([" The gate is red. \n"])))
+    assert [fact.text for fact in await listed(real_world.connect())] == ["The gate is red."]
+
+
 async def test_a_mem0_memory_lasts_through_the_day_of_its_expiry(real_world, tmp_path):
     ends = [f"{datetime.now(UTC):%Y-%m-%d}", "2150-01-01", "2150-01-01T00:00:00", "9999-12-31"]
     memories = [{"memory": f"Pass {n}", "expiration_date": end} for n, end in enumerate(ends)]

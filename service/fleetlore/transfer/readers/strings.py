@@ -17,6 +17,6 @@ def read(reading: Reading) -> Iterator[Found]:
 def _passages(reading: Reading) -> Iterator[Passage | Skipped]:
     for found in json_objects(reading):
         if not isinstance(found, Skipped) and isinstance(found[1], Text):
-            yield Passage(found[0], [Part(found[0], "prose", found[1]["memory"])], [])
+            yield Passage(found[0], [Part(found[0], "prose", found[1]["memory"].strip())], [])
         else:
             yield Skipped(found[0], "it is not a string")
