@@ -44,7 +44,7 @@ async def test_the_orchestrator():
 async def test_an_outcome_changes_the_next_runs_ranking(framework, real_world, monkeypatch, capsys):
     monkeypatch.setenv("FLEETLORE_URL", real_world.url)
     monkeypatch.setenv("FLEETLORE_KEY_PREFIX", real_world.prefix)
-    await asyncio.to_thread(runpy.run_path, EXAMPLES / f"with_{framework}.py")
+    await asyncio.to_thread(runpy.run_path, str(EXAMPLES / f"with_{framework}.py"))
     assert capsys.readouterr().out.splitlines() == [
         "Best hit: A stuck export needs a restart",
         "Best hit: A stuck export is fixed by clearing its lock file",
