@@ -23,7 +23,8 @@ class Effects:
 
     def __init__(self, outcomes: Outcomes, run: str | None, best: float) -> None:
         self._outcomes, self._run, self._best = outcomes, run, best
-        self._exploration = _EXPLORATION / math.sqrt(1 + outcomes.like_runs / _SETTLING)
+        # Runs that say what they used teach without any swaps.
+        self._exploration = _EXPLORATION * outcomes.uncited / math.sqrt(1 + outcomes.like_runs / _SETTLING)
         self._tried: dict[int, tuple[float, float, float, float]] = {}  # gain, factor, spread and noise
 
     def added_to(self, lesson: Lesson, place: int) -> Lesson:

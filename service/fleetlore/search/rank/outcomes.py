@@ -35,6 +35,7 @@ class Outcomes:
     runs: int = 0  # of the whole space
     landmarks: list[bytes] = field(default_factory=list)  # what a run keeps of the query's best matches
     like_runs: float = 0.0  # their number, weighted by likeness
+    uncited: float = 1.0  # the share of that weight which did not say what it used
     expected: float | None = None  # the success of like runs
     usual: float = 0.0  # the sum of effects that they were shown
     luck: float = 0.0  # what the run's own noise added to its sum
@@ -86,6 +87,7 @@ async def read_outcomes(searcher: Searcher, reader: IndexReader, terms: list[byt
     columns, names = np.fromiter(map(numbering.__getitem__, every), np.intp, len(every)), [*numbering]
     rows = np.arange(len(lists)).repeat([each.count(",") + 1 for each in lists])
     cites = np.array([bool(run.used) for run in runs])
+    found.uncited = float(weights[~cites].sum()) / found.like_runs
     chosen = set[int]()
     for sort, most in ((~cites, _RECORDS), (cites, _CITED)):
         sums = np.bincount(columns, (weights * sort)[rows], len(names))
