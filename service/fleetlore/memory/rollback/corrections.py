@@ -74,15 +74,19 @@ async def plan(aspects: Sequence[Aspect], rollback: Rollback, first: str) -> Ste
 
 async def plan_late_shares(rollback: Rollback, _: str) -> Step:
     """A rule that was shared after a drop may have taken the dropped rule's place, or have its words."""
-    return await plan_shares(rollback, "", await first_drop_from_a_team(rollback))
+    dropped = await first_drop_from_a_team(rollback)
+    return Step() if dropped is None else await plan_shares(rollback, "", dropped)
 
 
 async def plan_shares(rollback: Rollback, _: str, after: int = 0) -> Step:
     """The latest goes back first, since each share's position counts the rules that were shared after it."""
     shares = [
-        image async for page in rollback.space.scan(UNDO) for image in page if image.body["aspect"] == "list"
+        image
+        async for page in rollback.space.scan(UNDO)
+        for image in page
+        if image.body["aspect"] == "list" and image.times["ended"] > after
     ]
-    shares = sorted((s for s in shares if s.times["ended"] > after), key=lambda image: -image.times["ended"])
+    shares.sort(key=lambda image: -image.times["ended"])
     return await _plan_images(rollback, Step(), ("list",), shares)
 
 

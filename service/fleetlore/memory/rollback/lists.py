@@ -11,7 +11,6 @@ from fleetlore.memory.rollback.steps import Rollback, Step
 from fleetlore.store.records import REPLACED_ID, Stored
 from fleetlore.store.scopes import ABOVE_REPLACED, UNDO, Scope
 from fleetlore.store.scripts import script
-from fleetlore.store.windows import LATEST
 
 
 class Returning(NamedTuple):
@@ -52,11 +51,11 @@ async def plan_inheritance(rollback: Rollback, _: str) -> Step:
     return Step(writes=[_disinherit(id) for _, id in sorted(moves, reverse=True)])
 
 
-async def first_drop_from_a_team(rollback: Rollback) -> int:
+async def first_drop_from_a_team(rollback: Rollback) -> int | None:
     """When the agent first dropped one of a team's rules."""
     scopes = [scope async for scope in _replaced_scopes(rollback) if scope.team]
     rules = [rule for scope in scopes async for page in rollback.space.scan(scope) for rule in page]
-    return min((rule.times["ended"] for rule in rules if rollback.has_ended(rule)), default=LATEST)
+    return min((rule.times["ended"] for rule in rules if rollback.has_ended(rule)), default=None)
 
 
 async def plan(of_teams: bool, rollback: Rollback, after: str) -> Step:

@@ -74,7 +74,8 @@ async def _erasing(rollback: Rollback, _: str) -> Step:
 
 
 # Erasing comes late, since it would hide who replaced what. A rule needs its old words before it can return
-# to a list, and a shared rule must be back in the team's list before it can go on to its author's.
+# to a list. A rule that was shared after a team's drop leaves before the dropped ones return, and one that
+# was shared earlier goes back to its author's list only after them.
 _STAGES: dict[str, Callable[[Rollback, str], Awaitable[Step]]] = {
     "migration": _migration,
     "folded": _folded_verdicts,

@@ -34,7 +34,7 @@ class Outcomes:
     trust: float = 0.0
     runs: int = 0  # of the whole space
     landmarks: list[bytes] = field(default_factory=list)  # what a run keeps of the query's best matches
-    like_runs: float = 0.0  # their number, weighted by likeness
+    like_runs: float = 0.0  # the number of similar runs, weighted by likeness
     uncited: float = 1.0  # the share of that weight which did not say what it used
     expected: float | None = None  # the success of like runs
     usual: float = 0.0  # the sum of effects that they were shown
