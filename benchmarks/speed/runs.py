@@ -5,7 +5,7 @@ from statistics import median
 
 from benchmarks.speed import spaces
 from benchmarks.speed.harness import Report, bench, latencies, write_all
-from fleetlore.memory.runs.noting import key_of, note, stored_name
+from fleetlore.memory.runs.noting import key_of, note
 from fleetlore.search.rank.query_fingerprint import LANDMARKS, of_landmark, of_words
 from fleetlore.store.runs import Run
 from fleetlore.store.space import Space
@@ -33,11 +33,7 @@ async def run(report: Report) -> None:
                 [*of_words(query, ("en",)), *map(of_landmark, found[query][:LANDMARKS])]
             ).decode()
             await space.run(
-                note(
-                    Run(
-                        stored_name(key_of(number)), 0, "bench", "", terms, shown, [], "", 0.5, 0.01, []
-                    ).packed()
-                )
+                note(Run(key_of(number), 0, "bench", "", terms, shown, [], "", 0.5, 0.01, []).packed())
             )
             await memory.report_outcome(number, chance.random() < 0.6)
 

@@ -79,6 +79,19 @@ async def test_outcomes_teach_only_if_they_depend_on_what_was_shown(real_world, 
     assert await top(memory, 4) == before
 
 
+async def test_what_helped_like_runs_crowds_out_no_new_record_or_answer(real_world):
+    memory = real_world.connect(agent_id="bot")
+    await write_tips(memory)
+    *_, helpful = await top(memory, 4)
+    for n in range(200):
+        await memory.report_outcome(n, helpful in await top(memory, 1, run=n))
+    assert await top(memory) == [helpful]
+    answer = await memory.remember("A stuck payroll export needs its calendar", agent_id="clerk")
+    assert (await memory.recall(f"{QUERY} on payroll", 1)).hits[0].id == answer.id
+    new = await memory.remember(QUERY, agent_id="newcomer")
+    assert await top(memory) == [new.id]
+
+
 async def test_what_a_run_used_counts_at_once_until_it_is_reworded_or_taken_back(memory):
     await write_tips(memory)
     *_, last = before = await top(memory, 4, run="a")
@@ -382,10 +395,10 @@ def test_a_prediction_rests_on_the_runs_own_luck_once_a_space_has_many_runs():
     for runs, made in predictions.items():
         for _ in range(400):
             outcomes = Outcomes(runs=runs, effects=effects, places=places)
-            tried = Effects(outcomes, str(chance.random()), best=1)
             relevance = {place: 1 - place / 10 for place in effects}
+            tried = Effects(outcomes, str(chance.random()), relevance)
             scores = {at: own * tried.added_to(Lesson(), at).factor for at, own in relevance.items()}
-            outcomes.luck = tried.luck(relevance, 2)
+            outcomes.luck = tried.luck(2)
             made.append(outcomes.predicted([*map(str, sorted(scores, key=scores.get)[-2:])]))
     # Here the best matches also seem the most helpful, as they would if they came with easy tasks.
     assert fmean(predictions[10]) > 0.15

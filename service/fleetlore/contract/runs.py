@@ -11,6 +11,7 @@ from fleetlore.contract.credit import OUTCOME_WORDS, Warrant
 from fleetlore.contract.operation import Screened, Written, operation
 
 MAX_SHOWN = 128
+MAX_RUN_TERMS = 35  # hashes of its queries' words and best matches
 
 
 def _share(value: Any) -> float:

@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 
 from fleetlore.contract import arguments
 from fleetlore.contract.policy import Policy
-from fleetlore.contract.runs import MAX_SHOWN
+from fleetlore.contract.runs import MAX_RUN_TERMS, MAX_SHOWN
 from fleetlore.store import formats, keys, loader, records, scopes, tenures
 from fleetlore.store.conventions import USUAL
 from fleetlore.store.values import Flat, codec
@@ -40,6 +40,7 @@ _CONSTANTS: dict[str, dict[str, object]] = {
         "NARROW_BLOCK": scopes.NARROW_BLOCK,
         "REPLACED_ID": records.REPLACED_ID,
         "ABSENCES_KEPT": tenures.ABSENCES_KEPT,
+        "MAX_RUN_TERMS": MAX_RUN_TERMS,
         "MAX_SHOWN": MAX_SHOWN,
         "UNDO": str(scopes.UNDO),
         "EDITS_KEPT": scopes.EDITS_KEPT,

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, StringCons
 from fleetlore.contract.arguments import MAX_ITEMS, Id, Metadata, Name, Value
 from fleetlore.contract.checkpoints import Consent, Topic
 from fleetlore.contract.policy import Lifetime, MaxRecords
-from fleetlore.contract.runs import MAX_SHOWN
+from fleetlore.contract.runs import MAX_RUN_TERMS, MAX_SHOWN
 from fleetlore.memory.corrections.images import Aspect
 from fleetlore.store.records import microseconds
 from fleetlore.store.scopes import Scope
@@ -329,7 +329,9 @@ class Run(Line):
     at: Time
     agent_id: Name | None = None
     user_digest: Word | None = None
-    query_hashes: Annotated[str, StringConstraints(pattern=r"^([A-Za-z0-9_~-][A-Za-z0-9_-]{3}){0,35}$")] = ""
+    query_hashes: Annotated[
+        str, StringConstraints(pattern=r"^([A-Za-z0-9_~-][A-Za-z0-9_-]{3})*$", max_length=4 * MAX_RUN_TERMS)
+    ] = ""
     shown: Shown = []
     left_out: Shown = []
     marks: Literal["", "h", "t", "ht", "th"] = ""  # h: held out; t: rules were on trial

@@ -18,7 +18,7 @@ from fleetlore.memory.call import Call, handles
 from fleetlore.memory.confirming import preview_of, read_time, require_same, time_of
 from fleetlore.memory.credit import scripts
 from fleetlore.memory.credit.verdicts import Retraction, log_bounds, read_log
-from fleetlore.memory.runs.noting import run_of, stored_name
+from fleetlore.memory.runs.noting import run_of
 from fleetlore.memory.spaces.handlers import read_policy
 from fleetlore.search.rank import query_fingerprint
 from fleetlore.search.semantic.embedding.embedder import embedder_of
@@ -58,7 +58,7 @@ async def credit(
         _warrant(warrant) if warrant else None,
         query_fingerprint.of_user(call.caller.user(user_id)) if query else b"",
         partial(_terms, query) if query else b"",
-        stored_name(run) if (run := run_of(call, None)) else None,
+        run_of(call, None),
     )
     replies = await call.write(step)
     updated, taken, missing = [], [], []

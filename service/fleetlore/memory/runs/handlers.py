@@ -11,7 +11,7 @@ from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
 from fleetlore.memory.runs.counts import COUNTS
 from fleetlore.memory.runs.impact import by_day, effects_of, in_order, lift_of
-from fleetlore.memory.runs.noting import key_of, stored_name
+from fleetlore.memory.runs.noting import key_of
 from fleetlore.memory.runs.trials import judge_rules
 from fleetlore.memory.spaces.handlers import read_rules, space_names
 from fleetlore.store.records import moment
@@ -49,9 +49,7 @@ async def report_outcome(
     ids = list(dict.fromkeys(used or ()))
     try:
         state, stands, agent = await call.write(
-            _report_outcome(
-                stored_name(key_of(run)), round(outcome * WHOLE), ids, call.reach, bool(warrant.strip())
-            )
+            _report_outcome(key_of(run), round(outcome * WHOLE), ids, call.reach, bool(warrant.strip()))
         )
     except Refusal:
         raise NotFound(_UNKNOWN) from None
@@ -65,7 +63,7 @@ async def report_outcome(
 
 @handles(Runs.get_run)
 async def get_run(call: Call, run: int | str) -> contract.Run:
-    found, agent = await call.space.run(_get_run(stored_name(key_of(run)))), call.caller.agent()
+    found, agent = await call.space.run(_get_run(key_of(run))), call.caller.agent()
     if not found or (call.reach.agent and agent not in (found.agent, *found.graders)):
         raise NotFound(_UNSEEN if call.reach.agent else _UNKNOWN)
     rules, spaces = await read_rules(call.space), await _spaces_of(call, [found])

@@ -27,7 +27,7 @@ if shown ~= run.shown then
 end
 -- A run names one person, so terms asked for a second are left out: erasing that person would miss them.
 if run.terms == '' or run.user == read.user then
-  run.terms, run.user = united(run.terms, read.terms, 35, '....', ''), read.user
+  run.terms, run.user = united(run.terms, read.terms, Const.MAX_RUN_TERMS, '....', ''), read.user
 end
 run.shown, run.left_out, run.marks = shown, left_out, united(run.marks, read.marks, 2, '.', '')
 save_run(run)

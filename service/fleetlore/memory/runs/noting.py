@@ -21,12 +21,8 @@ def note(line: str) -> int | None:
 
 
 def key_of(name: int | str) -> str:
-    return digest(f"run {name}").decode()
-
-
-def stored_name(key: str) -> str:
     """A run holds this twice, so it is short. Its 60 bits still tell millions of runs apart."""
-    return key[:10]
+    return digest(f"run {name}")[:10].decode()
 
 
 def run_of(call: Call, named: int | str | None) -> str | None:
@@ -67,7 +63,7 @@ async def note_run(
         user = query_fingerprint.of_user(call.caller.user(searcher.sieve.filters.user_id))
     marks = "h" if searcher.is_held_out else "t" * (on_trial is not None)
     shown = [view.record.id + searcher.layers[view.space].suffix for view in views]
-    head = stored_name(searcher.run), 0, agent, user.decode(), terms.decode()
+    head = searcher.run, 0, agent, user.decode(), terms.decode()
     run = Run(*head, shown, [*(on_trial or ())], marks, known.expected, known.predicted(shown), [])
     with suppress(OutOfMemory):  # a full Redis must still answer reads
         if await call.space.run(note(run.packed()), durable=True):

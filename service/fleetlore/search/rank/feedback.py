@@ -24,6 +24,7 @@ from fleetlore.store.scripts import script
 from fleetlore.store.space import together
 
 _CANDIDATES = 12  # by their own text, and as many by their verdicts
+_PRESUMED = 3  # best matches that outcomes must not crowd out before they are tried
 _MORE_IF_SELECTIVE = 8  # since the index also holds verdicts that do not count
 
 
@@ -72,16 +73,19 @@ class Feedback:
             self._searcher.expect(self._landmarks)
         reads = [self._suggested(section, mask) for section in self._judged]
         if self._searcher.has_outcomes:
-            reads.append(self._seen_by_like_runs(mask))
+            reads.append(self._seen_by_like_runs(places[best[:_PRESUMED]].tolist(), mask))
             best = bm25.best_of(scores, 2 * _CANDIDATES) if self._searcher.run else best
         gains = sorted((gain for some in await together(reads) for gain in some), reverse=True)
         most = sum(gain == math.inf for gain, _ in gains) + self._most_suggested
+        chosen = [*places[best].tolist(), *(place for _, place in gains[:most])]
         if self._searcher.has_outcomes:
-            self._effects = Effects(self._outcomes, self._searcher.run, float(scores.max(initial=0)) or 1.0)
-        await self.read([*places[best].tolist(), *(place for _, place in gains[:most])])
-        if self._effects:
             relevance = dict(zip(places[best].tolist(), scores[best].tolist(), strict=True))
-            self._outcomes.luck = self._effects.luck(relevance, k)
+            if self._searcher.run:
+                relevance = _relevance_at(ranked, chosen, mask)
+            self._effects = Effects(self._outcomes, self._searcher.run, relevance)
+        await self.read(chosen)
+        if self._effects:
+            self._outcomes.luck = self._effects.luck(k)
         return np.array(sorted(place for place, each in self.known.items() if each.learned), np.int32)
 
     async def read(self, places: Iterable[int]) -> None:
@@ -114,8 +118,9 @@ class Feedback:
                 self._tables[place] = verdict_weights.table_of(ledger, section.layer.rules)
 
     async def outcomes(self) -> Outcomes:
-        views = await self._searcher.fetch(self._landmarks)
-        self._outcomes.landmarks = [query_fingerprint.of_landmark(view.record.id) for view in views if view]
+        if not self._outcomes.landmarks:
+            views = filter(None, await self._searcher.fetch(self._landmarks))
+            self._outcomes.landmarks = [query_fingerprint.of_landmark(view.record.id) for view in views]
         return self._outcomes
 
     def judged(self) -> list[int]:
@@ -133,9 +138,10 @@ class Feedback:
         own = verdict_weights.table_of(Ledger.of(kept), self._reader.section_at(place).layer.rules)
         return verdict_weights.weigh([own, *others], self._terms, self._meaning, self._direct)[0]
 
-    async def _seen_by_like_runs(self, mask: Mask | None) -> list[tuple[float, int]]:
-        terms = list(dict.fromkeys(self._terms + (await self.outcomes()).landmarks))
-        self._outcomes = outcomes = await read_outcomes(self._searcher, self._reader, terms)
+    async def _seen_by_like_runs(self, best: list[int], mask: Mask | None) -> list[tuple[float, int]]:
+        landmarks = (await self.outcomes()).landmarks
+        outcomes = await read_outcomes(self._searcher, self._reader, self._terms + landmarks, best)
+        self._outcomes, outcomes.landmarks = outcomes, landmarks
         return [(math.inf, at) for at in (*outcomes.effects, *outcomes.cited) if mask is None or mask[at]]
 
     async def _suggested(self, section: Section, mask: Mask | None) -> list[tuple[float, int]]:
@@ -157,6 +163,14 @@ class Feedback:
             places, gains = places[mask[places]], gains[mask[places]]
         best = bm25.best_of(gains, self._most_suggested + len(found.numbers))
         return [*zip(gains[best].tolist(), places[best].tolist(), strict=True)]
+
+
+def _relevance_at(ranked: Relevance, wanted: list[int], mask: Mask | None) -> dict[int, float]:
+    rising = np.array(sorted(set(wanted)), np.int32)
+    places, scores = ranked.leaders(3 * _CANDIDATES, mask, also=rising)
+    positions, found = among(places, rising)
+    matched = zip(rising[found].tolist(), scores[positions[found]].tolist(), strict=True)
+    return dict.fromkeys(wanted, 0.0) | dict(matched)
 
 
 def applied(known: dict[int, Lesson], places: Places, scores: Scores) -> tuple[Scores, Scores | float]:

@@ -14,7 +14,7 @@ from fleetlore.search.index.postings import numbered
 from fleetlore.search.index.reader import IndexReader
 from fleetlore.search.index.searcher import Searcher
 from fleetlore.search.index.survey import Layer
-from fleetlore.search.rank.query_fingerprint import words_in
+from fleetlore.search.rank.query_fingerprint import BAND_MARK, words_in
 from fleetlore.search.rank.verdict_weights import Floats, Table
 from fleetlore.store.ledger import ONE
 from fleetlore.store.runs import Ended, Postings, find_successors, read_ended, read_run_postings
@@ -24,6 +24,7 @@ RIDGE = 2.0
 _NEAREST, _RECORDS, _CITED = 300, 64, 16
 _CITATIONS = 128  # of one record, as a ledger keeps
 _FEW_LIKE_RUNS, _FEW_RUNS = 20, 2000
+_LANDMARK_WEIGHT = 0.75  # of a word as rare, since the words have led to it
 _FULL_SLOPE = 0.3  # predictions that hold this well are trusted whole
 
 
@@ -61,10 +62,13 @@ class _Present(NamedTuple):
     reworded: int
 
 
-async def read_outcomes(searcher: Searcher, reader: IndexReader, terms: list[bytes]) -> Outcomes:
+async def read_outcomes(
+    searcher: Searcher, reader: IndexReader, terms: list[bytes], best: list[int]
+) -> Outcomes:
+    """`best` has the places of the query's few best matches."""
     space, epoch = searcher.space, searcher.layers[searcher.space.name].survey.root.epoch
     postings = await space.run(read_run_postings(terms))
-    numbers, shared, rarities = _overlaps(postings)
+    numbers, shared, rarities = _overlaps(postings, terms)
     found = Outcomes(_trust(postings), postings.stop - postings.first)
     if not len(numbers) or not (
         runs := await read_ended(space, epoch, numbers.tolist(), postings.oldest, searcher.rules)
@@ -91,8 +95,8 @@ async def read_outcomes(searcher: Searcher, reader: IndexReader, terms: list[byt
     chosen = set[int]()
     for sort, most in ((~cites, _RECORDS), (cites, _CITED)):
         sums = np.bincount(columns, (weights * sort)[rows], len(names))
-        best = np.argsort(-sums, kind="stable")[:most]
-        chosen.update(best[sums[best] > 0].tolist())
+        commonest = np.argsort(-sums, kind="stable")[:most]
+        chosen.update(commonest[sums[commonest] > 0].tolist())
     chosen.discard(numbering.get("", -1))  # of the runs that were shown nothing
     present = await _present(searcher, reader, [names[column] for column in sorted(chosen)], found)
     _cite(found, [run for run in runs if run.used], present)
@@ -105,6 +109,7 @@ async def read_outcomes(searcher: Searcher, reader: IndexReader, terms: list[byt
         shown = np.zeros((len(runs), len(known)))
         shown[rows[counts], known.searchsorted(places[counts])] = 1
         _regress(found, known.tolist(), shown[~cites], outcomes[~cites], weights[~cites])
+        _presume(found, best, shown[~cites], weights[~cites])
     return found
 
 
@@ -128,7 +133,7 @@ async def _present(
     return present
 
 
-def _overlaps(postings: Postings) -> tuple[NDArray[np.int64], Floats, Floats]:
+def _overlaps(postings: Postings, terms: list[bytes]) -> tuple[NDArray[np.int64], Floats, Floats]:
     """The nearest runs, oldest first; the rarity of the terms that each shares; and each term's rarity."""
     lists = [np.fromstring((each or b"").strip(), np.int64, sep=" ") for each in postings.numbers]
     total = postings.stop - postings.first
@@ -138,6 +143,7 @@ def _overlaps(postings: Postings) -> tuple[NDArray[np.int64], Floats, Floats]:
         for each in lists
     ]
     rarities = np.log1p(1 / np.array(shares))
+    rarities[[term.startswith(BAND_MARK.encode()) for term in terms]] *= _LANDMARK_WEIGHT
     numbers, positions = numbered(np.concatenate(lists))
     shared = np.bincount(positions, rarities.repeat([*map(len, lists)]))
     nearest = np.sort(np.argsort(shared, kind="stable")[-_NEAREST:])
@@ -165,8 +171,12 @@ def _cite(found: Outcomes, runs: Sequence[Ended], places: dict[str, _Present]) -
 
 
 def _regress(found: Outcomes, places: list[int], shown: Floats, outcomes: Floats, weights: Floats) -> None:
-    """Weighted ridge regression of the outcomes on which of the records at these places were shown."""
-    usual = np.einsum("r,rc->c", weights, shown) / weights.sum()
+    """Weighted ridge regression of the outcomes on which of the records at these places were shown.
+
+    It adds one made-up run that was shown nothing and failed. Records that like runs always saw then share
+    some of their success, and so come to a wording that does not match them.
+    """
+    usual = np.einsum("r,rc->c", weights, shown) / (weights.sum() + 1)
     weighted = (shown - usual) * weights[:, None]
     # A run sees few of the records, so this adds rows up. A product of matrices would wake BLAS's threads,
     # which costs many times the work on a machine that runs other agents too.
@@ -179,3 +189,15 @@ def _regress(found: Outcomes, places: list[int], shown: Floats, outcomes: Floats
     found.effects = dict(zip(places, effects.tolist(), strict=True))
     found.spreads = dict(zip(places, np.sqrt(inverse.diagonal()).tolist(), strict=True))
     found.usual = float(usual @ effects)
+
+
+def _presume(found: Outcomes, best: list[int], shown: Floats, weights: Floats) -> None:
+    """Takes a best match to be as good as the average record, for the like runs from before any saw it.
+
+    Otherwise what those runs saw would crowd out a new record, or the answer to a new question.
+    """
+    average = max(found.usual, 0) / max(float(weights @ shown.sum(axis=1)) / weights.sum(), 1)
+    columns = dict(zip(found.effects, shown.T, strict=True))
+    for place in best:
+        unseen = weights[columns[place].cumsum() == 0].sum() / weights.sum() if place in columns else 1
+        found.effects[place] = found.effects.get(place, 0) + float(average * unseen)

@@ -15,7 +15,7 @@ from fleetlore.store.records import digest
 from fleetlore.text.terms import analyzer
 
 BAND_MARK = "~"  # it begins each term that stands for no word. In a verdict those come last.
-LANDMARKS = 3
+LANDMARKS = 2
 _MOST_TERMS, _MOST_CHARACTERS = 32, 4096
 _BITS, _BANDS = 528, 24
 
