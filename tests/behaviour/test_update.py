@@ -315,3 +315,16 @@ async def test_a_value_that_is_replaced_during_its_update_stays_as_it_was(memory
     with pytest.raises(InvalidArgument, match="earlier value"):
         await memory.update(id, NEW)
     assert texts(await history(memory)) == ["Keeps a cat", OLD]
+
+
+@pytest.mark.parametrize("affirmed_by", ["a revert", "a repeat"])
+async def test_a_correction_does_not_let_a_backfill_replace_the_value(memory, affirmed_by):
+    value = await memory.remember("The plan is glod", key="plan", occurred_at="2024-03-10")
+    if affirmed_by == "a revert":
+        await memory.remember("The plan is tin", key="plan")
+        await memory.revert("plan")
+    else:
+        await memory.remember("The plan is glod", key="plan")
+    await memory.update(value.id, "The plan is gold")
+    assert not (await memory.remember("The plan is lead", key="plan", occurred_at="2024-03-20")).current
+    assert (await memory.history("plan")).records[0].text == "The plan is gold"

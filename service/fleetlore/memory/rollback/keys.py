@@ -124,8 +124,9 @@ def _acts(selection: Selection, values: Sequence[Stored], going: dict[str, Store
 def _beginnings(value: Stored) -> list[Act]:
     said = [Act(s.created, True, value.id, s.author, min(s.occurred, s.asserted)) for s in value.said]
     if "edited" in value.times:
+        inherited = at if (at := value.times.get("returned", 0)) < value.worded else 0
         said = [
-            said[0]._replace(time=value.worded, agent=value.writer),
+            said[0]._replace(time=value.worded, agent=value.writer, as_of=max(said[0].as_of, inherited)),
             *(s for s in said if s.time > value.worded),
         ]
     first_end = value.away[0].ended if value.away else value.times.get("ended")
