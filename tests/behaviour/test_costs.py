@@ -97,6 +97,17 @@ async def test_a_record_that_was_erased_earlier_makes_no_read_begin_again(real_w
         assert found["trips"] == 1
 
 
+async def test_an_unknown_word_is_guessed_at_again_only_after_a_write(memory, cost):
+    for _ in range(4):
+        assert not (await memory.recall("wharehouse")).hits
+    async with cost() as found:
+        await memory.recall("wharehouse")
+    assert found["trips"] == 1
+    written = await memory.remember(TEXT)
+    for _ in range(3):
+        assert ids((await memory.recall("wharehouse")).hits) == [written.id]
+
+
 async def test_a_named_read_takes_one_more_for_its_note(memory, cost):
     for run in range(3):
         await memory.recall(QUERY, run=run)

@@ -1,9 +1,10 @@
 """Reads the index for one query, into arrays over the places of all the records that it may see."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,11 +36,11 @@ class IndexReader:
         """How many terms can be looked up by reading that many keys."""
         return keys // max(sum(len(section.blocks) for section in self._wide), 1)
 
-    async def count(self, terms: Sequence[str]) -> list[int]:
-        """About how many records have each term. For thousands of terms it is far cheaper than `read`."""
+    async def count(self, terms: Mapping[str, bytes]) -> list[int]:
+        """About how many records have each term, given its hash. For thousands it is cheaper than `read`."""
         if len(terms) <= _MOST_KEPT and any(len(section.blocks) > 1 for section in self._wide):
-            return (await self.read(terms)).counts
-        hashes = [*map(layout.term_hash, terms)]
+            return (await self.read([*terms])).counts
+        hashes = [*terms.values()]
         buckets = {term[:2] for term in hashes}
         blocks = [key for section in self._wide for key in section.keys(section.blocks, b"")]
         names = [block + bucket for block in blocks for bucket in buckets]
@@ -87,6 +88,21 @@ class IndexReader:
             if found
             else Postings([0] * len(hashes), *NO_RUN)
         )
+
+    def keep(self, name: Hashable, value: object, size: int) -> None:
+        """Caches what was worked out from all the sections, unless it is unlikely to last."""
+        if not any(section.layer.is_busy for section in self.sections):
+            for section in self.sections:
+                section.keep((name, *self._by_scope), value, size)
+
+    def recall(self, name: Hashable) -> Any:
+        """What `keep` was given, if no section has changed since."""
+        value = None
+        for section in self.sections:
+            if not (copy := section.recall((name, *self._by_scope))) or copy.stamp != section.stamp:
+                return None
+            value = copy.value
+        return value
 
     @contextmanager
     def zeros(self) -> Iterator[NDArray[np.uint16]]:

@@ -100,8 +100,9 @@ class Matching:
         """Cuts a long query to its ends, where people put the question, and its rarest known terms."""
         half = max(self._reader.affords(_LONG_QUERY_KEYS), _MAX_TERMS) // 2
         terms = terms[:half] + terms[half:][-half:]
-        counts = iter(await self._reader.count([form for term in terms for form in term.forms]))
-        known = [(count, term) for term in terms if (count := max([next(counts) for _ in term.forms]))]
+        hashes = {form: layout.term_hash(form) for term in terms for form in term.forms}
+        counts = dict(zip(hashes, await self._reader.count(hashes), strict=True))
+        known = [(count, term) for term in terms if (count := max([counts[form] for form in term.forms]))]
         ends = {*terms[:_AT_EACH_END], *terms[-_AT_EACH_END:]}
         between = [term for _, term in sorted(known) if term not in ends]
         kept = ends.union(between[: _MAX_TERMS - len(ends)])

@@ -1,11 +1,13 @@
 """Chooses the guesses at a query's spellings that are worth looking up."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+from fleetlore.search.index.layout import term_hash
 from fleetlore.search.index.reader import IndexReader
+from fleetlore.store.space import together
 from fleetlore.text.terms import spelling, words
 from fleetlore.text.terms.analyzer import analyzer_for
 from fleetlore.text.terms.query import Analyses, Term, stems
@@ -13,12 +15,22 @@ from fleetlore.text.terms.query import Analyses, Term, stems
 _SHORT_QUERY = 3
 _MOST_CHEAP, _MOST_UNKNOWN = 64, 4
 _KEYS, _FEWEST_FORMS = 8192, 128  # to read for one query's unknown words
+_SPELLING_BYTES = 400
 
 
 class Guess(NamedTuple):
     term: int  # the number of the term that it stands in for
     form: str
     check: Callable[[str], bool] | None = None  # of a record's words, where the index cannot tell
+
+
+_Spelling = tuple[str, Callable[[str], bool] | None]  # a guess's form and check
+
+
+class _Candidates(NamedTuple):
+    pairs: dict[tuple[str, str], list[str]]  # the forms of each pair of words that a word may be
+    meant: list[str]  # and those of its corrections
+    hashes: dict[str, bytes]
 
 
 def cheap(terms: list[Term], analyses: Analyses) -> list[Guess]:
@@ -48,24 +60,27 @@ async def for_unknown(reader: IndexReader, unknown: dict[int, Term], analyses: A
     if not plain:
         return []
     most = max(reader.affords(_KEYS), _FEWEST_FORMS) // len(plain)
-    tries = [(number, *_candidates(word, analyses, most)) for number, word in plain]
-    forms = list({form for _, pairs, meant in tries for form in chain(meant, *pairs.values())})
-    counts = dict(zip(forms, await reader.count(forms), strict=True))
-    guesses = []
-    for number, pairs, meant in tries:
+    found = await together([_indexed(reader, word, analyses, most) for _, word in plain])
+    return [Guess(number, *each) for (number, _), some in zip(plain, found, strict=True) for each in some]
+
+
+async def _indexed(reader: IndexReader, word: str, analyses: Analyses, most: int) -> list[_Spelling]:
+    """The candidates that some record has. A fleet asks for the same unknown words again and again."""
+    name = "spellings", word, analyses, most
+    found: list[_Spelling] | None = reader.recall(name)
+    if found is None:
+        pairs, meant, hashes = _candidates(word, analyses, most)
+        counts, found = dict(zip(hashes, await reader.count(hashes), strict=True)), []
         for (first, second), both in pairs.items():
             if counts[rarest := min(both, key=counts.__getitem__)]:
-                guesses.append(
-                    Guess(number, rarest, partial(spelling.has_halves, first=first, second=second))
-                )
-        guesses += [Guess(number, form) for form in dict.fromkeys(filter(counts.__getitem__, meant))]
-    return guesses
+                found.append((rarest, partial(spelling.has_halves, first=first, second=second)))
+        found += [(form, None) for form in dict.fromkeys(filter(counts.__getitem__, meant))]
+        reader.keep(name, found, _SPELLING_BYTES * len(found))
+    return found
 
 
-def _candidates(
-    word: str, analyses: Analyses, most: int
-) -> tuple[dict[tuple[str, str], list[str]], list[str]]:
-    """The forms of each pair of words that it may be, and those of its corrections."""
+@lru_cache(maxsize=64)  # of about 50 KB each
+def _candidates(word: str, analyses: Analyses, most: int) -> _Candidates:
     stemming = analyzer_for(analyses[0]).stemming
     stop_words, function_words = stemming.stop_words, stemming.function_words
     pairs = {
@@ -78,4 +93,5 @@ def _candidates(
     ]
     room = most - len(pairs)
     found = [analyzer_for(languages).stemming.stems_of_all(meant[:room]) for languages in analyses]
-    return pairs, [*chain.from_iterable(each[: room // len(analyses)] for each in found)]
+    meant = [*chain.from_iterable(each[: room // len(analyses)] for each in found)]
+    return _Candidates(pairs, meant, {form: term_hash(form) for form in chain(meant, *pairs.values())})
