@@ -1,12 +1,16 @@
 """Runs: what each was shown, and its reports. `lua/runs.lua` has the layout."""
 
+import re
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import sha256
 from typing import NamedTuple, Self
 from urllib.parse import unquote
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fleetlore.store.keys import PARTS, escape
 from fleetlore.store.lists import Rules
@@ -17,6 +21,12 @@ from fleetlore.store.space import Space
 from fleetlore.store.values import Decoded
 
 WHOLE = 1000  # shares are stored in thousandths
+# A run's number and line: its time, terms and shown ids, and its first report's outcome and used ids.
+_REPORTED = re.compile(
+    r"^([0-9]+) [^ ]+ ([0-9]+) [^ ]* [^ ]* ([^ ]*) ([^ ]*) [^ ]* [^ ]* [^ ]* [^ \n]*"
+    r" ([0-9]+):[^:]*:[^:]*:[^:]*:([^ \n]*)",
+    re.MULTILINE,
+)
 
 
 class Report(NamedTuple):
@@ -129,31 +139,34 @@ class Postings(NamedTuple):
 
 
 class Ended(NamedTuple):
-    """What ranking needs of a run with a report that counts. Ids are between commas, as they are stored."""
+    """What ranking needs of some runs with a report that counts, by column. Ids are between commas."""
 
-    number: int
-    at: int
-    terms: str
-    shown: str
-    used: str
-    outcome: float
+    numbers: NDArray[np.int64]
+    times: NDArray[np.int64]
+    terms: Sequence[str]
+    shown: Sequence[str]
+    outcomes: NDArray[np.float64]
+    used: Sequence[str]
 
 
-async def read_ended(space: Space, epoch: int, numbers: list[int], oldest: int, rules: Rules) -> list[Ended]:
+async def read_ended(space: Space, epoch: int, numbers: list[int], oldest: int, rules: Rules) -> Ended | None:
     """A recall reads hundreds, so this skips Lua, and decodes a `Run` only to choose among its reports."""
-    key, ended = f"{space.root}{epoch}:{PARTS['runs']}", []
-    for number, line in zip(
-        numbers, await space.store.command(space.root, "HMGET", key, *numbers), strict=True
-    ):
-        if not line:
-            continue
-        _, at, _, _, terms, shown, _, _, _, _, *reports = line.decode().split(" ")
-        if rules.is_selective:
-            reports = [report.packed()] if (report := Run.from_reply(line).counted(rules)) else []
-        if reports and int(at) > oldest:
-            outcome, _, _, _, used = reports[0].split(":")
-            ended.append(Ended(number, int(at), terms, shown, used, int(outcome) / WHOLE))
-    return ended
+    lines = await space.store.command(space.root, "HMGET", f"{space.root}{epoch}:{PARTS['runs']}", *numbers)
+    if rules.is_selective:
+        lines = [line and _with_counted_report(Run.from_reply(line), rules) for line in lines]
+    text = b"\n".join([b"%d %b" % each for each in zip(numbers, lines, strict=True) if each[1]]).decode()
+    if not (rows := [row for row in _REPORTED.findall(text) if int(row[1]) > oldest]):
+        return None
+    found, times, terms, shown, outcomes, used = zip(*rows, strict=True)
+    return Ended(_integers(found), _integers(times), terms, shown, _integers(outcomes) / WHOLE, used)
+
+
+def _with_counted_report(run: Run, rules: Rules) -> bytes:
+    return replace(run, reports=[report] if (report := run.counted(rules)) else []).packed().encode()
+
+
+def _integers(digits: Sequence[str]) -> NDArray[np.int64]:
+    return np.fromstring(" ".join(digits), np.int64, sep=" ")
 
 
 class Successor(NamedTuple):

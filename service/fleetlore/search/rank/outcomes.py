@@ -74,23 +74,22 @@ async def read_outcomes(
         runs := await read_ended(space, epoch, numbers.tolist(), postings.oldest, searcher.rules)
     ):
         return found
-    shared = shared[numbers.searchsorted([run.number for run in runs])]
+    shared = shared[numbers.searchsorted(runs.numbers)]
     # The terms of a run that the query lacks count as much as the query's do on average.
-    sizes = np.maximum(np.array([len(run.terms) // 4 for run in runs]) * rarities.mean(), shared)
+    sizes = np.maximum(np.array([*map(len, runs.terms)]) // 4 * rarities.mean(), shared)
     likeness = shared / np.sqrt(sizes * rarities.sum())
     weights = likeness * (likeness / likeness.max()) ** 1.5
-    outcomes = np.array([run.outcome for run in runs])
     found.like_runs = float(weights.sum())
     # The chance results of the nearest few also shape the effects, which would then seem to predict.
-    found.expected = float(np.average(outcomes, weights=weights + _FEW_LIKE_RUNS / len(runs)))
+    found.expected = float(np.average(runs.outcomes, weights=weights + _FEW_LIKE_RUNS / len(weights)))
 
     # A row for each run, and a column for each record that it says it used, or else was shown.
-    lists = [run.used or run.shown for run in runs]
+    lists = [used or shown for used, shown in zip(runs.used, runs.shown, strict=True)]
     numbering = defaultdict[str, int](count().__next__)
     every = ",".join(lists).split(",")
     columns, names = np.fromiter(map(numbering.__getitem__, every), np.intp, len(every)), [*numbering]
     rows = np.arange(len(lists)).repeat([each.count(",") + 1 for each in lists])
-    cites = np.array([bool(run.used) for run in runs])
+    cites = np.array([*map(bool, runs.used)])
     found.uncited = float(weights[~cites].sum()) / found.like_runs
     chosen = set[int]()
     for sort, most in ((~cites, _RECORDS), (cites, _CITED)):
@@ -99,17 +98,19 @@ async def read_outcomes(
         chosen.update(commonest[sums[commonest] > 0].tolist())
     chosen.discard(numbering.get("", -1))  # of the runs that were shown nothing
     present = await _present(searcher, reader, [names[column] for column in sorted(chosen)], found)
-    _cite(found, [run for run in runs if run.used], present)
+    if cites.any():
+        _cite(found, runs, present)
     if present and not cites.all():
         leads = np.full((len(names), 2), -1)
         leads[[*map(numbering.__getitem__, present)]] = [*present.values()]
         places, reworded = leads[columns].T
-        counts = (places >= 0) & (np.array([run.at for run in runs])[rows] >= reworded)
+        counts = (places >= 0) & (runs.times[rows] >= reworded)
         known = np.array(sorted({each.place for each in present.values()}))
-        shown = np.zeros((len(runs), len(known)))
+        shown = np.zeros((len(lists), len(known)))
         shown[rows[counts], known.searchsorted(places[counts])] = 1
-        _regress(found, known.tolist(), shown[~cites], outcomes[~cites], weights[~cites])
-        _presume(found, best, shown[~cites], weights[~cites])
+        shown, weights = shown[~cites], weights[~cites]
+        _regress(found, known.tolist(), shown, runs.outcomes[~cites], weights)
+        _presume(found, best, shown, weights)
     return found
 
 
@@ -158,13 +159,15 @@ def _trust(postings: Postings) -> float:
     return min(max(slope / _FULL_SLOPE, 0.0), 1.0)
 
 
-def _cite(found: Outcomes, runs: Sequence[Ended], places: dict[str, _Present]) -> None:
-    for run in runs:
-        for place, reworded in {places[id] for id in run.used.split(",") if id in places}:
-            if run.at >= reworded and (amount := round((2 * run.outcome - 1) * ONE)):
+def _cite(found: Outcomes, runs: Ended, places: dict[str, _Present]) -> None:
+    for at, terms, outcome, used in zip(
+        runs.times.tolist(), runs.terms, runs.outcomes.tolist(), runs.used, strict=True
+    ):
+        for place, reworded in {places[id] for id in used.split(",") if id in places}:
+            if at >= reworded and (amount := round((2 * outcome - 1) * ONE)):
                 table = found.cited.setdefault(place, Table([], [], None))
                 table.amounts.append(amount)
-                table.terms.append("".join(words_in(run.terms)).encode())
+                table.terms.append("".join(words_in(terms)).encode())
     found.cited = {
         at: Table(t.amounts[-_CITATIONS:], t.terms[-_CITATIONS:], None) for at, t in found.cited.items()
     }
@@ -177,15 +180,11 @@ def _regress(found: Outcomes, places: list[int], shown: Floats, outcomes: Floats
     some of their success, and so come to a wording that does not match them.
     """
     usual = np.einsum("r,rc->c", weights, shown) / (weights.sum() + 1)
-    weighted = (shown - usual) * weights[:, None]
-    # A run sees few of the records, so this adds rows up. A product of matrices would wake BLAS's threads,
-    # which costs many times the work on a machine that runs other agents too.
-    columns, rows = shown.T.nonzero()
-    seen, starts = np.unique(columns, return_index=True)
-    products = RIDGE * np.eye(len(places))
-    products[seen] += np.add.reduceat(weighted[rows], starts)
-    inverse = np.linalg.inv(products)
-    effects = inverse @ np.einsum("r,rc->c", outcomes, weighted)
+    columns = shown.T.copy()
+    weighted = (columns - usual[:, None]) * weights
+    # A product of matrices would wake BLAS's threads, which costs many times the work on a busy machine.
+    inverse = np.linalg.inv(np.vecdot(columns[:, None], weighted) + RIDGE * np.eye(len(places)))
+    effects = np.vecdot(inverse, np.vecdot(weighted, outcomes))
     found.effects = dict(zip(places, effects.tolist(), strict=True))
     found.spreads = dict(zip(places, np.sqrt(inverse.diagonal()).tolist(), strict=True))
     found.usual = float(usual @ effects)
@@ -197,7 +196,8 @@ def _presume(found: Outcomes, best: list[int], shown: Floats, weights: Floats) -
     Otherwise what those runs saw would crowd out a new record, or the answer to a new question.
     """
     average = max(found.usual, 0) / max(float(weights @ shown.sum(axis=1)) / weights.sum(), 1)
-    columns = dict(zip(found.effects, shown.T, strict=True))
+    columns = dict(zip(found.effects, count()))
     for place in best:
-        unseen = weights[columns[place].cumsum() == 0].sum() / weights.sum() if place in columns else 1
+        first = shown[:, columns[place]].nonzero()[0].min(initial=len(shown)) if place in columns else None
+        unseen = weights[:first].sum() / weights.sum()
         found.effects[place] = found.effects.get(place, 0) + float(average * unseen)
