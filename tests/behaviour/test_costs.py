@@ -116,6 +116,18 @@ async def test_a_named_read_takes_one_more_for_its_note(memory, cost):
     assert found["trips"] == 2
 
 
+async def test_like_runs_take_three_more_and_their_records_are_not_looked_up_again(memory, cost):
+    for run in range(3):
+        await memory.recall(QUERY, run=run)
+        await memory.report_outcome(run, run % 2)
+    for _ in range(3):
+        await memory.recall(QUERY)
+    async with cost() as found:
+        await memory.recall(QUERY)
+    assert found["trips"] == 4
+    assert found["commands"] <= 60
+
+
 WRITES = {
     "remember": (lambda memory, n: memory.remember(f"{TEXT} n{n}"), 18),
     "append_journal": (lambda memory, n: memory.append_journal(f"{TEXT} n{n}"), 17),

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +12,11 @@ from numpy.typing import NDArray
 from fleetlore.search.index.postings import numbered
 from fleetlore.search.index.reader import IndexReader
 from fleetlore.search.index.searcher import Searcher
-from fleetlore.search.index.survey import Layer
 from fleetlore.search.rank.query_fingerprint import BAND_MARK, words_in
+from fleetlore.search.rank.run_records import Present, find_present
 from fleetlore.search.rank.verdict_weights import Floats, Table
 from fleetlore.store.ledger import ONE
-from fleetlore.store.runs import Ended, Postings, find_successors, read_ended, read_run_postings
-from fleetlore.store.space import together
+from fleetlore.store.runs import Ended, Postings, read_ended, read_run_postings
 
 RIDGE = 2.0
 _NEAREST, _RECORDS, _CITED = 300, 64, 16
@@ -53,13 +51,6 @@ class Outcomes:
         """
         gain = sum(self.effects.get(self.places.get(name, -1), 0) for name in shown) - self.usual
         return self.luck + (gain - self.luck) / (1 + (self.runs / _FEW_RUNS) ** 4)
-
-
-class _Present(NamedTuple):
-    """Where a record that a run named is now, and when it last got new text."""
-
-    place: int
-    reworded: int
 
 
 async def read_outcomes(
@@ -97,12 +88,13 @@ async def read_outcomes(
         commonest = np.argsort(-sums, kind="stable")[:most]
         chosen.update(commonest[sums[commonest] > 0].tolist())
     chosen.discard(numbering.get("", -1))  # of the runs that were shown nothing
-    present = await _present(searcher, reader, [names[column] for column in sorted(chosen)], found)
+    present = await find_present(reader, [names[column] for column in sorted(chosen)])
+    found.places = {each.name: each.place for each in present.values()}
     if cites.any():
         _cite(found, runs, present)
     if present and not cites.all():
         leads = np.full((len(names), 2), -1)
-        leads[[*map(numbering.__getitem__, present)]] = [*present.values()]
+        leads[[*map(numbering.__getitem__, present)]] = [each[:2] for each in present.values()]
         places, reworded = leads[columns].T
         counts = (places >= 0) & (runs.times[rows] >= reworded)
         known = np.array(sorted({each.place for each in present.values()}))
@@ -112,26 +104,6 @@ async def read_outcomes(
         _regress(found, known.tolist(), shown, runs.outcomes[~cites], weights)
         _presume(found, best, shown, weights)
     return found
-
-
-async def _present(
-    searcher: Searcher, reader: IndexReader, names: list[str], found: Outcomes
-) -> dict[str, _Present]:
-    """Finds the records that runs named, and skips those that this read does not see."""
-    layers, asked = (
-        {layer.suffix: layer for layer in searcher.layers.values()},
-        defaultdict[Layer, list[str]](list),
-    )
-    for id, at, digest in (name.partition("@") for name in names):
-        if layer := layers.get(at + digest):
-            asked[layer].append(id)
-    present, reads = {}, [layer.space.run(find_successors(ids)) for layer, ids in asked.items()]
-    for (layer, ids), successors in zip(asked.items(), await together(reads), strict=True):
-        for id, now in zip(ids, successors, strict=True):
-            if now and (place := reader.place_of(layer.space.name, now.scope, now.number)) is not None:
-                present[id + layer.suffix] = _Present(place, now.reworded)
-                found.places[now.id + layer.suffix] = place
-    return present
 
 
 def _overlaps(postings: Postings, terms: list[bytes]) -> tuple[NDArray[np.int64], Floats, Floats]:
@@ -159,11 +131,11 @@ def _trust(postings: Postings) -> float:
     return min(max(slope / _FULL_SLOPE, 0.0), 1.0)
 
 
-def _cite(found: Outcomes, runs: Ended, places: dict[str, _Present]) -> None:
+def _cite(found: Outcomes, runs: Ended, places: dict[str, Present]) -> None:
     for at, terms, outcome, used in zip(
         runs.times.tolist(), runs.terms, runs.outcomes.tolist(), runs.used, strict=True
     ):
-        for place, reworded in {places[id] for id in used.split(",") if id in places}:
+        for place, reworded in {places[id][:2] for id in used.split(",") if id in places}:
             if at >= reworded and (amount := round((2 * outcome - 1) * ONE)):
                 table = found.cited.setdefault(place, Table([], [], None))
                 table.amounts.append(amount)
