@@ -59,6 +59,7 @@ rules = {
     "team": st.booleans(),
     "merge": st.one_of(st.none(), picks),
 }
+retagging = st.fixed_dictionaries({"tags": tag_sets})
 pins = {"n": picks, "agent": st.sampled_from(["ann", "eve", "eve", None]), "pinned": st.booleans()}
 ON_ANY = {
     "update": st.builds(dict, n=latest, **corrections),
@@ -71,6 +72,10 @@ CONTESTS = {
         "revert": st.builds(dict, n=picks, agent=agents),
     },
     "a fact": ON_ANY | {"remember": st.builds(dict, statements=statements, text=words, key=st.none())},
+    "its labels": {
+        "remember": st.builds(dict, statements=statements, text=st.just("apple"), key=st.none()),
+        "update": st.builds(dict, n=st.just(0), **corrections | {"word": st.none(), "changes": retagging}),
+    },
     "an entry": ON_ANY | {"append_journal": st.builds(dict, lines=lines, text=words, wait=st.booleans())},
     "a list": ON_ANY
     | {
@@ -190,6 +195,8 @@ class Fleet(RuleBasedStateMachine):
             known, before = self.clean.records.get(saved.id), key and self.clean.current(key)
             is_other = known and (known.text != text or not known.agrees_with(metadata))
             id = f"{saved.id} as {text}" if is_other else saved.id
+            if before and before.said[0].serial == self.model.records[saved.id].said[0].serial:
+                id = before.id  # her correction took that value's id, and a rollback gives it back
             self.clean.remember(id, text, key, said)
             if (
                 before

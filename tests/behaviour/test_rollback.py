@@ -471,6 +471,37 @@ async def test_a_backfill_that_was_late_only_for_its_value_becomes_the_current_o
     assert await values(memory) == [("good", None)]
 
 
+@pytest.mark.parametrize("labels", [{"tags": ["billing"]}, {"metadata": {"plan": "gold"}}])
+async def test_labels_that_another_set_again_stay_until_it_is_rolled_back_too(memory, eve, labels):
+    ((name, value),) = labels.items()
+    id = (await memory.remember("Invoices go out on Monday", agent_id="author")).id
+    for agent in (eve, memory.using(agent_id="ann")):
+        await agent.update(id, **labels)
+    await memory.rollback("eve", "2020-01-01")
+    assert getattr(await memory.get(id), name) == value
+    await memory.rollback("ann", "2020-01-01")
+    assert not getattr(await memory.get(id), name)
+
+
+@pytest.mark.parametrize("order", [*itertools.permutations(["eve", "ann", "max"])], ids=" ".join)
+@pytest.mark.parametrize("staters", [("ann", "bo"), ("ann", "bo", "eve")], ids=" ".join)
+@pytest.mark.parametrize("first", ["eve", "ann"])
+async def test_each_statement_gets_the_tags_that_the_remaining_agents_gave_it(memory, staters, order, first):
+    for agent in staters:
+        id = (await memory.remember("Invoices go out on Monday", tags=[f"by {agent}"], agent_id=agent)).id
+    since, order = await now(), [*order]
+    for agent in order:
+        await memory.using(agent_id=agent).update(id, tags=[agent])
+    for agent in (first, "max", *{"eve", "ann"} - {first}):
+        order.remove(agent)
+        preview, receipt = [await memory.rollback(agent, since, dry_run=dry) for dry in (True, False)]
+        tags = {stater: f"by {stater}" for stater in staters}
+        for each in order:
+            tags |= dict.fromkeys([each] if each in staters else staters, each)
+        assert {*(await memory.get(id)).tags} == {*tags.values()}
+        assert preview.restored == receipt.restored
+
+
 async def test_pins_are_as_others_left_them(world, memory, eve, tmp_path):
     pinned, free, seconded = (await memory.append_learning(learnings=RULES)).ids
     await memory.pin_learning(pinned)

@@ -17,7 +17,7 @@ from fleetlore.errors import (
 )
 from fleetlore.memory import fences
 from fleetlore.memory.call import Call, handles
-from fleetlore.memory.corrections.images import Aspect, Image, image_of, image_of_contribution
+from fleetlore.memory.corrections.images import Aspect, Image, image_of, image_of_contribution, images_of
 from fleetlore.memory.corrections.rewriting import Rewrite, rewrite_of
 from fleetlore.memory.erasure.copies import images_without
 from fleetlore.memory.erasure.scripts import Target
@@ -157,7 +157,11 @@ async def _change(
         ],
         [] if text or tags is None else _untagged(own, tags, is_undoable=agent is not None),
         await images_without(call.space, record, said) if is_leaving else [],
-        [image_of(record, aspect, said) for aspect in undoable if _differs(aspect, said, corrected)],
+        [
+            image_of(record, aspect, said)
+            for aspect in undoable
+            if _differs(aspect, said, corrected) or await _seconds_another(call, record, aspect)
+        ],
         [*erased, *["contribution"] * ("text" in erased)],
         bool(text and record.scope.kind == "learning" and checking.check(text)),
         fences.of_correction(id, call.asked[1])
@@ -214,6 +218,12 @@ def _corrected(said: Statement, text: str | None, tags: list[str] | None, metada
 
 def _differs(aspect: Aspect, before: Sequence[Statement], after: Sequence[Statement]) -> bool:
     return repr([getattr(each, aspect) for each in before]) != repr([getattr(each, aspect) for each in after])
+
+
+async def _seconds_another(call: Call, record: Stored, aspect: Aspect) -> bool:
+    """Labels that an agent sets again must stay if the agent that set them first is rolled back."""
+    earlier = [image for image in await images_of(call.space, record.id) if image.body["aspect"] == aspect]
+    return bool(earlier) and earlier[-1].agents.get("ender") != call.caller.agent()
 
 
 def _too_many() -> TooLarge:

@@ -14,6 +14,7 @@ from fleetlore.memory.journal.merging import freed
 from fleetlore.memory.learnings.handlers import learning_content
 from fleetlore.memory.reading.lookup import Located, locate
 from fleetlore.memory.records import draft
+from fleetlore.memory.rollback.labels import plan_labels
 from fleetlore.memory.rollback.lists import first_drop_from_a_team
 from fleetlore.memory.rollback.steps import Rollback, Step
 from fleetlore.store.records import REPLACED_ID, AsRead, Draft, Stored
@@ -27,7 +28,7 @@ _FOLDS_A_STEP = 16
 
 
 class Fold(NamedTuple):
-    """Erases an image of what the agent wrote, and passes its credit to the earlier image `into`.
+    """Erases an image of what the agent wrote, and passes its credit to the earlier image `into`, if any.
 
     If another agent has changed the record since, rolling that back later must bring `into` back, so it
     `takes_end` too. The plan is the same after any of a record's folds, so they need not share a script.
@@ -110,6 +111,13 @@ def _plan_record(
     folds, used, restoring = list[Fold](), list[Stored](), dict[Aspect, Stored]()
     for aspect in aspects:
         chain = [image for image in images if image.body["aspect"] == aspect]
+        if aspect in ("tags", "metadata"):
+            labels = plan_labels(rollback, _latest(rollback, found), aspect, chain)
+            step.writes += labels.mended
+            folds += [Fold(image.as_read, "", False) for image in labels.spare]
+            used += labels.used
+            restoring |= {aspect: labels.image} if labels.image else {}
+            continue
         last_run = [*takewhile(rollback.has_ended, reversed(chain))]
         # If the text is another's by now, that correction's image has been erased, and its text must stay.
         if last_run and (aspect != "text" or selection.covers(record.writer, record.worded)):
@@ -150,12 +158,15 @@ def _plan_record(
     step.writes.append(_restore_correction(rollback.receipt, reads, restoration, pin.id if pin else None))
 
 
+def _latest(rollback: Rollback, found: Located) -> Stored:
+    return rollback.rewritten.get(rollback.stored_ids.get(found.named.id, found.named.id), found.named)
+
+
 def _restoration(
     rollback: Rollback, found: Located, restoring: dict[Aspect, Stored], images: list[Stored]
 ) -> Restoration | None:
     """Gives nothing if the record is about to be erased anyway."""
-    stored_id = rollback.stored_ids.get(found.named.id, found.named.id)
-    record, text = rollback.rewritten.get(stored_id, found.named), restoring.get("text")
+    record, text = _latest(rollback, found), restoring.get("text")
     before, later = _as_it_was(rollback, record, restoring)
     count = found.view.merged.contributions if found.view.merged and not record.entry else 0
     # Contributions that joined the agent's words keep those words. If there are too many to free in one step,
@@ -163,7 +174,7 @@ def _restoration(
     joined = [part for part, _ in found.parts[1:]] if text and count else []
     if rollback.selection.takes_whole(before) or (text and count > len(joined)):
         return None
-    rollback.rewritten[stored_id] = before
+    rollback.rewritten[rollback.stored_ids.get(found.named.id, found.named.id)] = before
     return Restoration(
         rewrite_of(record, before.said, count, [*map(freed, joined)]),
         text.id if text else None,

@@ -233,6 +233,9 @@ local function revise(record, revision)
   record.occurred = revision.occurred ~= created(record) and revision.occurred or nil
   repost(record, left.terms)
   set_statements(record, revision.statements)
+  if not first then
+    list_times(record)
+  end
   for _, part in ipairs(revision.parts) do
     split_off(part)
   end
