@@ -48,7 +48,7 @@ class Record:
     day: int = 0
     verdicts: list = field(default_factory=list)  # of each, the grader and the weight, below zero if bad
     is_past: bool = False
-    affirmed: int = 0  # the day that a revert, or the value that it corrects, makes it as of
+    was_reverted_to: bool = False
     lineage: int = 0  # the wordings of one value of a key share it
     worded: int = 0
     entry: str | None = None  # the journal entry that it was merged into
@@ -75,7 +75,7 @@ class Record:
     @property
     def time(self):
         """The day that a key's value is as of."""
-        return max(self.affirmed, *(said.occurred or TODAY for said in self.said))
+        return TODAY if self.was_reverted_to else max(said.occurred or TODAY for said in self.said)
 
 
 def labels(said):
@@ -134,10 +134,15 @@ class Model:
             record.said.append(said)
         else:
             record = self.add(id, "fact", text, said, key=key, is_past=True)
-        if current and current is not record and said.occurred and said.occurred < current.time:
+        if current and current is not record and said.occurred and said.occurred < self.time_of(current):
             return False
         self.make_current(record)
         return True
+
+    def time_of(self, value):
+        """A correction is as recent as the wordings that it corrects."""
+        wordings = self.where(key=value.key, kind="fact", lineage=value.lineage) if value.worded else [value]
+        return max(each.time for each in wordings)
 
     def pool(self, twin, first):
         assert (twin.kind, twin.key, twin.text) == (first.kind, first.key, first.text)
@@ -147,7 +152,7 @@ class Model:
         first.said = [replace(s, alias=s.alias or twin.id) if s.row in rows else s for s in together]
         first.verdicts, first.lineage = first.verdicts + twin.verdicts, min(first.lineage, twin.lineage)
         first.is_past &= twin.is_past
-        first.affirmed = max(first.affirmed, twin.affirmed)
+        first.was_reverted_to |= twin.was_reverted_to
         self.erase([twin])
 
     def rules_of(self, owner):
@@ -155,7 +160,7 @@ class Model:
 
     def revert(self, id):
         if self.records[id].is_past:
-            self.records[id].affirmed = TODAY
+            self.records[id].was_reverted_to = True
             self.make_current(self.records[id])
 
     def update(self, id, agent, serial, result, text=None, keep_credit=False, **changes):
@@ -199,7 +204,7 @@ class Model:
         tags, metadata = labels(said)
         one = replace(said[0], tags=tags, metadata=tuple(sorted(metadata)), corrector=agent)
         record.said = [replace(one, occurred=old.said[0].occurred, ends=self.end_of(said))]
-        record.text, record.worded, record.affirmed = text, serial, old.time
+        record.text, record.worded, record.was_reverted_to = text, serial, False
         record.verdicts, old.verdicts = (old.verdicts, []) if keep_credit else ([], old.verdicts)
 
     def end_of(self, statements):

@@ -502,6 +502,54 @@ async def test_each_statement_gets_the_tags_that_the_remaining_agents_gave_it(me
         assert preview.restored == receipt.restored
 
 
+async def test_a_correction_of_the_text_alone_seconds_no_tags(memory, eve):
+    for agent in ("bo", "cy"):
+        entry = await memory.append_journal("The export failed at night", wait=True, agent_id=agent)
+    await eve.update(entry.id, tags=["poison"])
+    await memory.using(agent_id="ann").update(entry.id, "The export failed at noon")
+    await memory.rollback("eve", "2020-01-01")
+    assert not (await memory.get(entry.id)).tags
+
+
+async def test_a_statement_that_a_rollback_split_off_can_be_rolled_back_in_turn(memory, eve):
+    for agent in ("bo", "ann"):
+        fact = await memory.remember("It pays monthly", metadata={"plan": "silver"}, agent_id=agent)
+    since = await now()
+    for agent in (eve, memory.using(agent_id="ann")):
+        await agent.update(fact.id, metadata={"plan": "gold"})
+    for agent, plans in (("eve", {"gold", "silver"}), ("ann", {"silver"})):
+        await memory.rollback(agent, since)
+        assert {each.metadata["plan"] for each in (await memory.list_records()).records} == plans
+
+
+async def test_labels_that_are_set_again_during_a_rollback_stay(memory, eve, monkeypatch):
+    id, read_step = (await memory.remember("It pays monthly", agent_id="author")).id, handlers.read_step
+    await eve.update(id, tags=["billing"])
+    waiting = [memory.using(agent_id="ann")]
+
+    async def overtaken(rollback, cursor):
+        step = await read_step(rollback, cursor)
+        if step.restored and waiting:
+            await waiting.pop().update(id, tags=["billing"])
+        return step
+
+    monkeypatch.setattr(handlers, "read_step", overtaken)
+    for agent, tags in (("eve", ["billing"]), ("ann", [])):
+        await memory.rollback(agent, "2020-01-01")
+        assert (await memory.get(id)).tags == tags
+
+
+@pytest.mark.parametrize(("repeater", "is_current"), [("eve", True), ("author", False)])
+async def test_a_corrected_value_is_as_recent_as_others_had_made_it(memory, eve, repeater, is_current):
+    value = await memory.remember("glod", key="plan", occurred_at="2024-03-10", agent_id="author")
+    await memory.remember("glod", key="plan", agent_id=repeater)
+    await memory.using(agent_id="ann").update(value.id, "gold")
+    await eve.remember("tin", key="plan")
+    await eve.revert("plan")
+    await memory.rollback("eve", "2020-01-01")
+    assert (await memory.remember("lead", key="plan", occurred_at="2024-03-20")).current == is_current
+
+
 async def test_pins_are_as_others_left_them(world, memory, eve, tmp_path):
     pinned, free, seconded = (await memory.append_learning(learnings=RULES)).ids
     await memory.pin_learning(pinned)

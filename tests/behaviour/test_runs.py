@@ -185,6 +185,16 @@ async def test_an_outcome_follows_a_rule_to_its_heir(memory):
     assert await top(memory) == [heir]
 
 
+async def test_a_process_drops_the_outcomes_of_an_entry_whose_number_passed_to_another(memory):
+    first = await memory.append_journal(TIPS[0], wait=True, agent_id="first")
+    await memory.append_journal(TIPS[0], wait=True, agent_id="second")
+    await memory.recall(QUERY, run="a")
+    await memory.report_outcome("a", "good", [first.id])
+    assert (await memory.recall(QUERY)).hits[0].learned > 0
+    await memory.forget(agent_id="first")
+    assert (await memory.recall(QUERY)).hits[0].learned == 0
+
+
 async def test_a_held_out_run_gets_only_the_persons_notes_and_pinned_rules(memory):
     await write_tips(memory)
     rules, note = (

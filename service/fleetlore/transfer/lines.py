@@ -133,7 +133,7 @@ class Stated(RecordLine):
     metadata: dict[Id, Value] | None = None
     expires_at: Time | None = None
     restated_at: AnyTime | None = None
-    returned_at: Time | None = None  # when it, or the value that it corrects, was last affirmed
+    returned_at: Time | None = None  # when an earlier value became current again
     returned_by: Name | None = None  # format 2 has this in place of the names in `away`
     # Each time that it was not current: from when, until when, who replaced it and who brought it back.
     away: Annotated[

@@ -33,6 +33,7 @@ from fleetlore.store.statements import Statement, without_repeats
 from fleetlore.text.hygiene import checking
 
 MOST_CONTRIBUTIONS = 100
+_MOST_IMAGES_TO_SECOND = 64  # so that updates which change nothing push out no other's image
 
 
 class Dropped(NamedTuple):
@@ -128,6 +129,7 @@ async def _change(
     own = [each for each in contributions if each.author == agent or not is_stater]
     going = own if text else []
     staying = [each for each in contributions if text and each not in going]
+    asked = {aspect for aspect, labels in (("tags", tags), ("metadata", metadata)) if labels is not None}
     if tags is None and going:  # the entry keeps the tags of the contributions that are erased
         tags = list(dict.fromkeys(tag for each in (record, *going) for tag in each.tags))[:MAX_TAGS]
     corrected = [_corrected(each, text, tags, metadata) for each in said]
@@ -160,7 +162,8 @@ async def _change(
         [
             image_of(record, aspect, said)
             for aspect in undoable
-            if _differs(aspect, said, corrected) or await _seconds_another(call, record, aspect)
+            if _differs(aspect, said, corrected)
+            or (aspect in asked and await _seconds_another(call, record, aspect))
         ],
         [*erased, *["contribution"] * ("text" in erased)],
         bool(text and record.scope.kind == "learning" and checking.check(text)),
@@ -222,8 +225,9 @@ def _differs(aspect: Aspect, before: Sequence[Statement], after: Sequence[Statem
 
 async def _seconds_another(call: Call, record: Stored, aspect: Aspect) -> bool:
     """Labels that an agent sets again must stay if the agent that set them first is rolled back."""
-    earlier = [image for image in await images_of(call.space, record.id) if image.body["aspect"] == aspect]
-    return bool(earlier) and earlier[-1].agents.get("ender") != call.caller.agent()
+    images = await images_of(call.space, record.id)
+    enders = [image.agents.get("ender") for image in images if image.body["aspect"] == aspect]
+    return bool(enders) and enders[-1] != call.caller.agent() and len(images) < _MOST_IMAGES_TO_SECOND
 
 
 def _too_many() -> TooLarge:

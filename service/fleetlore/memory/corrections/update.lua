@@ -71,8 +71,6 @@ end
 local function rewrite_keyed()
   new.id, new.at, new.skew, new.flags = record.id, record.at, record.skew, ''
   new.occurred, new.expires, new.asserted, new.edited, new.editor = record.occurred, change.expires, record.asserted, time, actor
-  -- A correction leaves the value as recent as a repeat or a revert had made it.
-  new.returned = value_time(record) > value_time(new) and value_time(record) or nil
   local earlier = supersede(record, time, actor, to_history)
   note_move(earlier) -- a search that has read it knows it by its old id
   place(scope, new)

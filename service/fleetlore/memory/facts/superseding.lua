@@ -8,9 +8,19 @@ local function history_limit()
   return tonumber(meta.history_limit or Default.history_limit)
 end
 
--- The time that a value is as of: when it last occurred, or was reverted to. It is never in the future.
-local function value_time(value)
+local function wording_time(value)
   return math.max(math.min(value.restated or occurred(value), asserted(value)), value.returned or 0)
+end
+
+-- The time that a value is as of: when it last occurred, or was reverted to. It is never in the future. The
+-- wordings that it corrects count too. They share its `at`, and are among the history's newest.
+local function value_time(value)
+  local time = wording_time(value)
+  for _, id in ipairs(value.edited and call('LRANGE', history_key(value), 0, 63) or {}) do
+    local earlier = find(id)
+    time = earlier and earlier.at == value.at and math.max(time, wording_time(earlier)) or time
+  end
+  return time
 end
 
 -- What orders a key's history. A value that came too late to be the current one goes by the time that it is as of.

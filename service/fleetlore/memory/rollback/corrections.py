@@ -44,11 +44,19 @@ class Returning(NamedTuple):
     draft: Draft
 
 
+class Following(NamedTuple):
+    """Another agent's image of statements that become a fact of their own, which it goes with."""
+
+    image: str
+    fact: str
+
+
 class Restoration(NamedTuple):
     rewrite: Rewrite
     text_image: str | None
     parts: list[Part]  # statements that others have made of the agent's words
     contributions: list[Returning]
+    following: list[Following]
 
 
 @script
@@ -57,9 +65,12 @@ def _fold_images(folds: list[Fold]) -> bool: ...
 
 @script
 def _restore_correction(
-    receipt: str, used: list[AsRead], restoration: Restoration | None, pin: str | None
+    receipt: str, used: list[AsRead], latest: int, restoration: Restoration | None, pin: str | None
 ) -> bool:
-    """Applies a restoration and erases the `used` images. `pin` is the image to take the pin from."""
+    """Applies a restoration and erases the `used` images. `pin` is the image to take the pin from.
+
+    `latest` is the time of the last image, since an agent that sets labels again changes nothing else.
+    """
 
 
 @script
@@ -155,7 +166,10 @@ def _plan_record(
         pin = None
     step.restored += [record.id.removeprefix(REPLACED_ID)] * bool(pin)
     reads = [image.as_read for image in used]
-    step.writes.append(_restore_correction(rollback.receipt, reads, restoration, pin.id if pin else None))
+    latest = max((image.times["ended"] for image in images), default=0)
+    step.writes.append(
+        _restore_correction(rollback.receipt, reads, latest, restoration, pin.id if pin else None)
+    )
 
 
 def _latest(rollback: Rollback, found: Located) -> Stored:
@@ -175,15 +189,23 @@ def _restoration(
     if rollback.selection.takes_whole(before) or (text and count > len(joined)):
         return None
     rollback.rewritten[rollback.stored_ids.get(found.named.id, found.named.id)] = before
+    parts = [(part_of(group), group) for group in by_fact(later)]
     return Restoration(
         rewrite_of(record, before.said, count, [*map(freed, joined)]),
         text.id if text else None,
-        [*map(part_of, by_fact(later))],
+        [part for part, _ in parts],
         [
             Returning(each.id, _contribution(each))
             for each in images
             if text and each.body["aspect"] == "contribution" and each.times["ended"] >= text.times["ended"]
             if not rollback.selection.takes_whole(each)
+        ],
+        [
+            Following(image.id, part.draft.id)
+            for part, group in parts
+            for image in images
+            if image.statements and not rollback.has_ended(image) and image.body["aspect"] != "text"
+            if any(originals(image, group)) and not any(originals(image, before.said))
         ],
     )
 

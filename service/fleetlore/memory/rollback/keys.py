@@ -32,6 +32,7 @@ class Act(NamedTuple):
     as_of: int = 0  # the time that the value speaks for, which decides whether a later write is late
     may_be_late: bool = False  # it went straight to the history when it was written
     is_revert: bool = False
+    is_correction: bool = False  # so it is as recent as the value that it corrects
     is_repeat: bool = False  # it joined the current value, which the agent may have put there
 
     def is_late_for(self, as_of: int) -> bool:
@@ -124,9 +125,8 @@ def _acts(selection: Selection, values: Sequence[Stored], going: dict[str, Store
 def _beginnings(value: Stored) -> list[Act]:
     said = [Act(s.created, True, value.id, s.author, min(s.occurred, s.asserted)) for s in value.said]
     if "edited" in value.times:
-        inherited = at if (at := value.times.get("returned", 0)) < value.worded else 0
         said = [
-            said[0]._replace(time=value.worded, agent=value.writer, as_of=max(said[0].as_of, inherited)),
+            said[0]._replace(time=value.worded, agent=value.writer, is_correction=True),
             *(s for s in said if s.time > value.worded),
         ]
     first_end = value.away[0].ended if value.away else value.times.get("ended")
@@ -167,7 +167,7 @@ def _replay(acts: Sequence[Act], staying: Sequence[Stored]) -> dict[str, Tenures
             if current and (end := ends[current]):
                 # Otherwise the value was current up to this revert.
                 if not (act.is_revert and end[0] == act.time):
-                    as_of = act.as_of
+                    as_of = max(as_of, act.as_of) if act.is_correction else act.as_of
                 away[current] += [Absence(end[0], act.time, end[1], act.agent)] * (end[0] < act.time)
                 ends[current] = None
     return {

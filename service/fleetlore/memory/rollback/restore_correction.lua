@@ -8,6 +8,10 @@ for _, read in ipairs(used) do
     return 0
   end
 end
+local last = used[1] and call('LINDEX', history_key(find(used[1].id)), -1)
+if last and find(last).ended > latest then
+  return 0
+end
 allow_when_full()
 stamp()
 
@@ -39,6 +43,14 @@ if record then
   note_restored(record)
   for _, part in ipairs(restoration.parts) do
     split_off(part)
+  end
+  for _, each in ipairs(restoration.following) do
+    local image = find(each.image)
+    if image and call('LREM', history_key(image), 1, image.id) == 1 then
+      image.lookup = each.fact
+      save(image)
+      call('RPUSH', history_key(image), image.id)
+    end
   end
   for _, each in ipairs(restoration.contributions) do
     local image = visible(find(each.image))

@@ -48,7 +48,7 @@ async def find_present(reader: IndexReader, names: list[str]) -> dict[str, Prese
 
 
 def _known_in(section: Section) -> _Known:
-    """A record keeps its id and its text for as long as it keeps its number."""
+    """The log of edits notes a loss whenever a number stops standing for one id and text."""
     if not (copy := section.recall(("run records", section.layer.suffix))) or len(copy.value) > _MOST_KEPT:
         return {}
     known: _Known = copy.value

@@ -209,6 +209,7 @@ local function pass_on(entry, heir, terms)
   find_free_time(entry)
   enlist(entry)
   repost(entry, terms)
+  log_edit(entry.scope, entry.number, Edit.lost) -- a process may have cached the number under its old id
   call('HSET', base .. Key.ids, entry.id, place_of(entry))
   put_credit(entry, unpack(own))
   if pooled then
