@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from fleetlore.search.lexical import typos
 from fleetlore.store.lane import Lane
 from tests.behaviour.support import ids, write_many
 from tests.behaviour.test_bounded_work import counting
@@ -106,6 +107,21 @@ async def test_an_unknown_word_is_guessed_at_again_only_after_a_write(memory, co
     written = await memory.remember(TEXT)
     for _ in range(3):
         assert ids((await memory.recall("wharehouse")).hits) == [written.id]
+
+
+async def test_a_merge_during_a_guess_at_spellings_makes_no_read_begin_again(real_world, memory, monkeypatch):
+    for _ in range(2):
+        await memory.append_journal(TEXT)
+    reads, for_unknown = Counter(), typos.for_unknown
+
+    async def overtaken(*arguments):
+        reads["all"] += 1
+        await real_world.drain()
+        return await for_unknown(*arguments)
+
+    monkeypatch.setattr(typos, "for_unknown", overtaken)
+    assert [hit.count for hit in (await memory.recall("warehouse zanzibar")).hits] == [2]
+    assert reads["all"] == 1
 
 
 async def test_a_named_read_takes_one_more_for_its_note(memory, cost):

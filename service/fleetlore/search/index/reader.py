@@ -44,7 +44,7 @@ class IndexReader:
         buckets = {term[:2] for term in hashes}
         blocks = [key for section in self._wide for key in section.keys(section.blocks, b"")]
         names = [block + bucket for block in blocks for bucket in buckets]
-        strings = await self._get(names)
+        strings = await self._get(names, exact=False)
         counts = layout.count(hashes, [*map(strings.__getitem__, names), *self._whole.values()])
         for runs in self._sorted_runs(hashes):
             counts = [count + len(run.places) for count, run in zip(counts, runs, strict=True)]
@@ -156,10 +156,10 @@ class IndexReader:
     def _sorted_runs(self, hashes: Sequence[bytes]) -> list[list[Run]]:
         return [runs for copy in (self._narrow or {}).values() if (runs := copy.runs(hashes))]
 
-    async def _get(self, names: list[bytes]) -> dict[bytes, bytes]:
+    async def _get(self, names: list[bytes], *, exact: bool = True) -> dict[bytes, bytes]:
         """These keys' strings. The first time, it reads the narrow blocks too."""
         if self._narrow is not None:
-            return await read_strings(self.sections, names)
+            return await read_strings(self.sections, names, exact=exact)
         narrow = {section: ScopeCopy(section) for section in self.sections if not section.is_wide}
         strings = await read_strings(self.sections, names, [key for c in narrow.values() for key in c.keys])
         for section, copy in narrow.items():

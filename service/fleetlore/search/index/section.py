@@ -9,7 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fleetlore.search.index import cache
-from fleetlore.search.index.edit_log import TAIL_BYTES, Edited, History, Stamp, Turn, losses_after, read_edits
+from fleetlore.search.index.edit_log import (
+    TAIL_BYTES,
+    UNKNOWN,
+    Edited,
+    History,
+    Stamp,
+    Turn,
+    losses_after,
+    read_edits,
+)
 from fleetlore.search.index.postings import Mask, Places
 from fleetlore.search.index.survey import Layer, Seen
 from fleetlore.store import keys
@@ -94,11 +103,17 @@ class Section:
         """Whether one of these joined keys is its own."""
         return self._prefix in names
 
-    async def note_losses(self) -> None:
-        """Notes the records that left since the survey. It is sent after an index read, in one trip."""
+    async def note_losses(self, names: bytes | None = None) -> None:
+        """Notes the records that left since the survey. It is sent after an index read, in one trip.
+
+        Given the joined keys of that read, it skips other blocks. Most that leave are in the last, which the
+        survey has brought.
+        """
         space = self.layer.space
         tail = await space.store.command(space.root, b"GETRANGE", self._prefix + _EDITS, -TAIL_BYTES, -1)
         count, lost = losses_after(self.seen.tail, tail)
+        if names:
+            lost = {n for n in lost if n == UNKNOWN or self.keys([n // self.block_size], b"")[0] in names}
         self._note(self.seen.position + count, lost)
 
     def _note(self, until: int, left: Iterable[int]) -> None:
@@ -166,9 +181,12 @@ async def _caught_up(space: Space, key: cache.Key, seen: Seen, turn: Turn) -> Hi
 
 
 async def read_strings(
-    sections: Sequence[Section], short: Sequence[bytes], long: Sequence[bytes] = ()
+    sections: Sequence[Section], short: Sequence[bytes], long: Sequence[bytes] = (), *, exact: bool = True
 ) -> dict[bytes, bytes]:
-    """Index strings by key. Those that no survey brought are read in pages, so Redis is not held up."""
+    """Index strings by key. Those that no survey brought are read in pages, so Redis is not held up.
+
+    Unless it is to be `exact`, a record that moves meanwhile is no reason to begin the query again.
+    """
     found: dict[bytes, bytes] = {}
     pages: list[tuple[Space, list[bytes]]] = []
     for layer in {section.layer for section in sections} if short or long else ():
@@ -185,7 +203,7 @@ async def read_strings(
     names = b"".join([b"".join(page) for _, page in pages])
     replies = await asyncio.gather(
         *(space.store.command(space.root, b"MGET", *page) for space, page in pages),
-        *(s.note_losses() for s in sections if s.holds_any(names)),
+        *(s.note_losses(names) for s in sections if exact and s.holds_any(names)),
     )
     for (_, page), reply in zip(pages, replies, strict=False):
         found.update({key: string or b"" for key, string in zip(page, reply, strict=True)})
