@@ -550,6 +550,23 @@ async def test_a_corrected_value_is_as_recent_as_others_had_made_it(memory, eve,
     assert (await memory.remember("lead", key="plan", occurred_at="2024-03-20")).current == is_current
 
 
+@pytest.mark.parametrize(("shared", "dropped"), [*itertools.permutations(range(3), 2)])
+@pytest.mark.parametrize("shares_first", [True, False])
+async def test_a_list_that_it_shared_from_and_replaced_gets_its_order_back(
+    memory, eve, shared, dropped, shares_first
+):
+    await memory.configure(teams={"all": ["*"]})
+    before, since = (await eve.append_learning(learnings=RULES)).ids, await now()
+    if shares_first:
+        await eve.share_learning(before[shared], "all")
+    gone = {dropped, shared} if shares_first else {dropped}
+    await eve.append_learning(replace_with=[POISON, *(rule for n, rule in enumerate(RULES) if n not in gone)])
+    if not shares_first:
+        await eve.share_learning(before[shared], "all")
+    await memory.rollback("eve", since)
+    assert ids((await eve.get_learnings()).learnings) == before
+
+
 async def test_pins_are_as_others_left_them(world, memory, eve, tmp_path):
     pinned, free, seconded = (await memory.append_learning(learnings=RULES)).ids
     await memory.pin_learning(pinned)

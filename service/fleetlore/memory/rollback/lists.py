@@ -1,6 +1,7 @@
 """Returns the learnings that an agent's replacements dropped, and the credit that they moved."""
 
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -19,10 +20,13 @@ class Returning(NamedTuple):
 
 
 @script
-def _restore_rules(receipt: str, scope_id: Scope, going: list[Target], returning: list[Returning]) -> bool:
+def _restore_rules(
+    receipt: str, scope_id: Scope, going: list[Target], returning: list[Returning], shares: list[Returning]
+) -> bool:
     """Erases some learnings and puts replaced ones back. Says whether it got through them all.
 
-    One that is listed again already only passes on its credit and its pin.
+    One that is listed again already only passes on its credit and its pin. The images of `shares` get
+    positions that count the returning ones.
     """
 
 
@@ -100,17 +104,32 @@ async def _plan_list(rollback: Rollback, past: Scope) -> Step:
             step.lost.append(id)
     if returning or twins:
         staying = {rule.id for rule in listed} - {target.id for target in going}
-        order = [id for id in _order_before(listed, replaced) if id in staying or id in returning]
+        shares = [] if past.team else await _shares_from(rollback, scope)
+        left = [*replaced, *(replace(image, id=image.lookup) for image in shares)]
+        whole, present = _order_before(listed, left), staying.union(returning)
+        order = [id for id in whole if id in present]
         placed = [Returning(id, position) for position, id in enumerate(order, 1) if id in returning]
         placed += [Returning(id, len(order) + 1) for id in twins]
-        step.writes.append(_restore_rules(rollback.receipt, scope, going, placed))
+        moved = []
+        for image in filter(rollback.has_ended, shares):  # a later stage puts these back, the latest first
+            present.add(image.lookup)
+            moved.append(Returning(image.id, [id for id in whole if id in present].index(image.lookup) + 1))
+        step.writes.append(_restore_rules(rollback.receipt, scope, going, placed, moved))
     return step
 
 
-def _order_before(listed: list[Stored], latest_first: list[Stored]) -> list[str]:
-    """Puts back every dropped rule, since a position also counts the rules that will not return."""
+async def _shares_from(rollback: Rollback, scope: Scope) -> list[Stored]:
+    """The images that sharing a list's rules has left, the latest first."""
+    pages = rollback.space.scan(UNDO)
+    images = [image async for page in pages for image in page if image.body.get("list") == scope]
+    return sorted(images, key=lambda image: -image.times["ended"])
+
+
+def _order_before(listed: list[Stored], left: list[Stored]) -> list[str]:
+    """Puts back every rule that left, since a position also counts the rules that will not return."""
     order = [rule.id for rule in listed]
-    for _, dropped in groupby(latest_first, lambda rule: rule.times["round"]):
+    latest_first = sorted(left, key=lambda rule: (-rule.times["ended"], rule.times["position"]))
+    for _, dropped in groupby(latest_first, lambda rule: rule.times["ended"]):
         rules = [*dropped]
         # What a replacement added, a microsecond apart, was not in the list from which it dropped these.
         began = rules[0].times["ended"] - len(order)

@@ -30,4 +30,11 @@ for i, each in ipairs(returning) do
     restore(past, each.position)
   end
 end
+for _, each in ipairs(shares) do
+  local image = find(each.id)
+  if image then
+    image.position = each.position
+    save(image)
+  end
+end
 return 1
