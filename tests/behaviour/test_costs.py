@@ -109,9 +109,20 @@ async def test_an_unknown_word_is_guessed_at_again_only_after_a_write(memory, co
         assert ids((await memory.recall("wharehouse")).hits) == [written.id]
 
 
-async def test_a_merge_during_a_guess_at_spellings_makes_no_read_begin_again(real_world, memory, monkeypatch):
-    for _ in range(2):
-        await memory.append_journal(TEXT)
+@pytest.mark.parametrize(
+    ("added", "unknown", "filters", "tries"),
+    [
+        (" today", "zanzibar", {}, 1),  # it is like no word, so no postings are read for it
+        ("", "wharehouse", {}, 1),
+        (" today", "wharehouse", {}, 2),
+        ("", "wharehouse", {"not_tags": ["old"]}, 2),
+    ],
+)
+async def test_a_merge_begins_a_read_again_only_if_it_could_hide_a_record(
+    real_world, memory, monkeypatch, added, unknown, filters, tries
+):
+    for text in (TEXT, TEXT + added):
+        await memory.append_journal(text)
     reads, for_unknown = Counter(), typos.for_unknown
 
     async def overtaken(*arguments):
@@ -120,8 +131,8 @@ async def test_a_merge_during_a_guess_at_spellings_makes_no_read_begin_again(rea
         return await for_unknown(*arguments)
 
     monkeypatch.setattr(typos, "for_unknown", overtaken)
-    assert [hit.count for hit in (await memory.recall("warehouse zanzibar")).hits] == [2]
-    assert reads["all"] == 1
+    assert [hit.count for hit in (await memory.recall(f"orders {unknown}", **filters)).hits] == [2]
+    assert reads["all"] == tries
 
 
 async def test_a_named_read_takes_one_more_for_its_note(memory, cost):

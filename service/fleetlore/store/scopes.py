@@ -40,7 +40,7 @@ class Edit(IntEnum):
 
     opened = 0  # it is the first of a block
     gained = 1  # postings
-    lost = 2
+    lost = 2  # its level is 1 if the record only repeated the entry that it merged into
     level = 3
     traits = 4
     vector = 5

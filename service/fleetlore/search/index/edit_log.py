@@ -22,6 +22,7 @@ _LEVEL_BITS = 8
 _numbers = count()
 TAIL_BYTES = 128 * _ENTRY
 UNKNOWN = -1  # among the numbers of records that left, when the log does not say which did
+MOVED = -2  # and where one of them was more than a repeat
 
 
 @script
@@ -29,13 +30,13 @@ def read_edits(scope_id: Scope, first: int, stop: int) -> bytes:
     """The entries at these positions, or nothing if some have been cut off."""
 
 
-def losses_after(known: bytes, tail: bytes) -> tuple[int, set[int]]:
-    """How many entries a log's tail has after an earlier tail, and which records lost postings in them."""
+def losses_after(known: bytes, tail: bytes) -> tuple[int, dict[int, int]]:
+    """How many entries a log's tail has after an earlier tail, and the levels of its losses by record."""
     last = known[-_ENTRY:]
     if (start := tail.rfind(last) if last else 0) < 0:
-        return TAIL_BYTES // _ENTRY, {UNKNOWN}
+        return TAIL_BYTES // _ENTRY, {UNKNOWN: 0}
     entries = [int(tail[i + 10 : i + _ENTRY], 16) for i in range(start + len(last), len(tail), _ENTRY)]
-    return len(entries), {entry >> 16 for entry in entries if entry >> 8 & 255 == Edit.lost}
+    return len(entries), {entry >> 16: entry & 255 for entry in entries if entry >> 8 & 255 == Edit.lost}
 
 
 class Stamp(NamedTuple):

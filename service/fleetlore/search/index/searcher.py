@@ -10,6 +10,7 @@ from fleetlore.contract.arguments import PARTITION_TAG, Kind
 from fleetlore.contract.caller import Caller
 from fleetlore.contract.policy import Policy
 from fleetlore.errors import Forbidden, InvalidArgument
+from fleetlore.search.index.edit_log import MOVED
 from fleetlore.search.index.filters import NO_FILTERS, Contribution, Filters, Sieve, Wanted
 from fleetlore.search.index.reader import IndexReader
 from fleetlore.search.index.section import Section, Spot, sections_of
@@ -71,7 +72,9 @@ class Searcher:
 
     @property
     def raced(self) -> bool:
-        return self._fetches.raced or any(section.left for section in self._fetches.sections)
+        """Whether a record may have been missed. A repeat's entry has its words, but may fail a filter."""
+        left = [each.left for each in self._fetches.sections if each.left]
+        return self._fetches.raced or any(self.sieve.wanted.is_filtered or MOVED in each for each in left)
 
     @property
     def is_selective(self) -> bool:

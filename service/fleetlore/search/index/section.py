@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fleetlore.search.index import cache
 from fleetlore.search.index.edit_log import (
+    MOVED,
     TAIL_BYTES,
     UNKNOWN,
     Edited,
@@ -91,7 +92,8 @@ class Section:
             return None
         if copy.until > self.stamp.position:
             lost = self.history.between(self.stamp.position, copy.stamp.position, Edit.lost)
-            self._note(copy.until, copy.left.union(lost.numbers.tolist() if lost else ()))
+            levels = dict(zip(lost.numbers.tolist(), lost.levels.tolist(), strict=True)) if lost else {}
+            self._note(copy.until, dict.fromkeys(copy.left, 1) | levels)
         return copy
 
     def keep(self, name: Hashable, value: object, size: int) -> None:
@@ -113,11 +115,15 @@ class Section:
         tail = await space.store.command(space.root, b"GETRANGE", self._prefix + _EDITS, -TAIL_BYTES, -1)
         count, lost = losses_after(self.seen.tail, tail)
         if names:
-            lost = {n for n in lost if n == UNKNOWN or self.keys([n // self.block_size], b"")[0] in names}
+            lost = {n: level for n, level in lost.items() if n == UNKNOWN or self._block_key(n) in names}
         self._note(self.seen.position + count, lost)
 
-    def _note(self, until: int, left: Iterable[int]) -> None:
-        self._until, self.left = max(self._until, until), self.left.union(left)
+    def _block_key(self, number: int) -> bytes:
+        return self.keys([number // self.block_size], b"")[0]
+
+    def _note(self, until: int, levels: Mapping[int, int]) -> None:
+        self._until = max(self._until, until)
+        self.left = self.left.union(levels, () if all(levels.values()) else [MOVED])
 
     def edits(self, since: Stamp, sort: Edit) -> Edited | None:
         return self.history.between(since.position, self.stamp.position, sort)

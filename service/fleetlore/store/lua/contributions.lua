@@ -96,14 +96,17 @@ local function count_pooling(credit, own)
   ledger_work = ledger_work + #credit * (1 + #own / 20) / 1000
 end
 
+-- Says whether the entry gained a term.
 local function lend_facets(record, entry, lent)
-  local merged, order = base .. Key.merged .. group_of(entry), base .. Key.facets .. group_of(entry)
+  local merged, order, gained = base .. Key.merged .. group_of(entry), base .. Key.facets .. group_of(entry), false
   for i, facet in ipairs(facets_of(record, lent)) do
     if call('HINCRBY', merged, '#' .. facet[1], 1) == 1 then
       call('HSET', merged, '=' .. facet[1], post(entry, facet[2]))
       call('ZADD', order, int(BAND[facet[1]:sub(1, 1)] + record.number * 100 + i), ':' .. facet[1])
+      gained = gained or facet[2] ~= ''
     end
   end
+  return gained
 end
 
 local function take_facets(entry, facets)
@@ -124,7 +127,7 @@ local function attach(record, entry, lent)
   local credit = pool(entry_credit(entry), own, 1)
   count_pooling(credit, own)
   unlist(record)
-  unpost(record, unfold(record).spans)
+  local posted = { scope = record.scope, number = record.number, flags = record.flags, spans = unfold(record).spans }
   record.entry, record.spans, record.flags = group_of(entry), '', lent.adds_wording and Flag.wording or ''
   save(record)
   if not has(entry, Flag.merged) then
@@ -132,7 +135,7 @@ local function attach(record, entry, lent)
     list_times(entry)
   end
   widen_traits(entry, record)
-  lend_facets(record, entry, lent)
+  unpost(posted, posted.spans, not lend_facets(record, entry, lent))
   call('ZADD', order, int(occurred(record)), record.id)
   if occurred(record) ~= record.at and record.at > last_written(entry) then
     call('HSET', merged, 'written', int(record.at))

@@ -81,10 +81,11 @@ local function zero_postings(key, first, count)
   call('SETRANGE', key, int(first * 8), string.rep('\0', count * 8))
 end
 
-local function unpost(record, spans)
+-- A record `is_repeat` if it merges into an entry that had all its terms, so that no search by words can miss it.
+local function unpost(record, spans, is_repeat)
   local prefix, offset = block_prefix(record), posting_offset(record)
   if spans ~= '' then
-    log_edit(record.scope, record.number, Edit.lost)
+    log_edit(record.scope, record.number, Edit.lost, bit_of(is_repeat))
   end
   for i = 1, #spans, 6 do
     local bucket, first, count = read_span(spans, i)
