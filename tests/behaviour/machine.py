@@ -195,7 +195,8 @@ class Fleet(RuleBasedStateMachine):
             known, before = self.clean.records.get(saved.id), key and self.clean.current(key)
             is_other = known and (known.text != text or not known.agrees_with(metadata))
             id = f"{saved.id} as {text}" if is_other else saved.id
-            if before and before.said[0].serial == self.model.records[saved.id].said[0].serial:
+            first = self.model.records[saved.id].said[0].serial
+            if before and not known and (before.text, before.said[0].serial) == (text, first):
                 id = before.id  # her correction took that value's id, and a rollback gives it back
             self.clean.remember(id, text, key, said)
             if (

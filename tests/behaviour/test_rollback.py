@@ -567,6 +567,16 @@ async def test_a_list_that_it_shared_from_and_replaced_gets_its_order_back(
     assert ids((await eve.get_learnings()).learnings) == before
 
 
+async def test_a_value_that_it_reworded_reverted_to_and_relabelled_gets_its_labels_back(memory, eve):
+    value = await memory.remember("gold", key="plan", tags=["billing"], agent_id="author")
+    await eve.update(value.id, "tin")
+    await eve.update((await eve.revert("plan")).id, tags=["poison"])
+    assert await roll_back(memory, "2020-01-01") == (1, 1, 0, 0)
+    assert [(each.id, each.tags) for each in (await memory.history("plan")).records] == [
+        (value.id, ["billing"])
+    ]
+
+
 async def test_pins_are_as_others_left_them(world, memory, eve, tmp_path):
     pinned, free, seconded = (await memory.append_learning(learnings=RULES)).ids
     await memory.pin_learning(pinned)

@@ -49,6 +49,15 @@ local function keep_bare_image(rule, aspect, time, new)
   return keep_image(rule, { aspect = aspect, draft = new, statements = {} }, time)
 end
 
+-- Makes an image another record's, or its own record's under another id.
+local function pass_image(image, id)
+  if image and call('LREM', base .. Key.history .. image.lookup, 1, image.id) == 1 then
+    image.lookup = id
+    save(image)
+    call('RPUSH', base .. Key.history .. id, image.id)
+  end
+end
+
 local function set_pin(rule, is_pinned)
   rule.flags = rule.flags:gsub(Flag.pinned, '') .. (is_pinned and Flag.pinned or '')
   save(rule)

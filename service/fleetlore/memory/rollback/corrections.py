@@ -159,7 +159,7 @@ def _plan_record(
             )
     elif restoring and (restoration := _restoration(rollback, found, restoring, images)):
         step.restored += [
-            record.id.removeprefix(REPLACED_ID),
+            _latest(rollback, found).id.removeprefix(REPLACED_ID),
             *(each.draft.id for each in restoration.contributions),
         ]
     if pin and (pin.has("pinned") == record.has("pinned") or selection.takes_whole(rollback.latest(record))):

@@ -45,12 +45,7 @@ if record then
     split_off(part)
   end
   for _, each in ipairs(restoration.following) do
-    local image = find(each.image)
-    if image and call('LREM', history_key(image), 1, image.id) == 1 then
-      image.lookup = each.fact
-      save(image)
-      call('RPUSH', history_key(image), image.id)
-    end
+    pass_image(find(each.image), each.fact)
   end
   for _, each in ipairs(restoration.contributions) do
     local image = visible(find(each.image))

@@ -32,6 +32,9 @@ local function take_id_back(record, rewordings)
       erase(image, 'replaced')
     end
   end
+  for _, id in ipairs(images_of(own)) do -- it was relabelled after a revert
+    pass_image(find(id), wanted)
+  end
   local aside = rename(find(wanted), Const.REPLACED_ID .. wanted)
   record = rename(record, wanted)
   rename(aside, own)
