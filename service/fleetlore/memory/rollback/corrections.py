@@ -15,7 +15,7 @@ from fleetlore.memory.learnings.handlers import learning_content
 from fleetlore.memory.reading.lookup import Located, locate
 from fleetlore.memory.records import draft
 from fleetlore.memory.rollback.labels import plan_labels
-from fleetlore.memory.rollback.lists import first_drop_from_a_team
+from fleetlore.memory.rollback.lists import first_drop_from_a_team, read_shares
 from fleetlore.memory.rollback.steps import Rollback, Step
 from fleetlore.store.records import REPLACED_ID, AsRead, Draft, Stored
 from fleetlore.store.scopes import FACTS, UNDO, Scope
@@ -92,13 +92,7 @@ async def plan_late_shares(rollback: Rollback, _: str) -> Step:
 
 async def plan_shares(rollback: Rollback, _: str, after: int = 0) -> Step:
     """The latest goes back first, since each share's position counts the rules that were shared after it."""
-    shares = [
-        image
-        async for page in rollback.space.scan(UNDO)
-        for image in page
-        if image.body["aspect"] == "list" and image.times["ended"] > after
-    ]
-    shares.sort(key=lambda image: -image.times["ended"])
+    shares = [image for image in await read_shares(rollback) if image.times["ended"] > after]
     return await _plan_images(rollback, Step(), ("list",), shares)
 
 

@@ -104,7 +104,7 @@ async def _plan_list(rollback: Rollback, past: Scope) -> Step:
             step.lost.append(id)
     if returning or twins:
         staying = {rule.id for rule in listed} - {target.id for target in going}
-        shares = [] if past.team else await _shares_from(rollback, scope)
+        shares = [] if past.team else [i for i in await read_shares(rollback) if i.body["list"] == scope]
         left = [*replaced, *(replace(image, id=image.lookup) for image in shares)]
         whole, present = _order_before(listed, left), staying.union(returning)
         order = [id for id in whole if id in present]
@@ -118,10 +118,10 @@ async def _plan_list(rollback: Rollback, past: Scope) -> Step:
     return step
 
 
-async def _shares_from(rollback: Rollback, scope: Scope) -> list[Stored]:
-    """The images that sharing a list's rules has left, the latest first."""
+async def read_shares(rollback: Rollback) -> list[Stored]:
+    """The images that sharing rules has left, the latest first."""
     pages = rollback.space.scan(UNDO)
-    images = [image async for page in pages for image in page if image.body.get("list") == scope]
+    images = [image async for page in pages for image in page if image.body["aspect"] == "list"]
     return sorted(images, key=lambda image: -image.times["ended"])
 
 

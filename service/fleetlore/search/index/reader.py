@@ -36,10 +36,10 @@ class IndexReader:
         """How many terms can be looked up by reading that many keys."""
         return keys // max(sum(len(section.blocks) for section in self._wide), 1)
 
-    async def count(self, terms: Mapping[str, bytes]) -> list[int]:
+    async def count(self, terms: Mapping[str, bytes]) -> dict[str, int]:
         """About how many records have each term, given its hash. For thousands it is cheaper than `read`."""
         if len(terms) <= _MOST_KEPT and any(len(section.blocks) > 1 for section in self._wide):
-            return (await self.read([*terms])).counts
+            return dict(zip(terms, (await self.read([*terms])).counts, strict=True))
         hashes = [*terms.values()]
         buckets = {term[:2] for term in hashes}
         blocks = [key for section in self._wide for key in section.keys(section.blocks, b"")]
@@ -48,7 +48,7 @@ class IndexReader:
         counts = layout.count(hashes, [*map(strings.__getitem__, names), *self._whole.values()])
         for runs in self._sorted_runs(hashes):
             counts = [count + len(run.places) for count, run in zip(counts, runs, strict=True)]
-        return counts
+        return dict(zip(terms, counts, strict=True))
 
     async def read(self, terms: Sequence[str]) -> Postings:
         """The postings of each term, by rising place."""

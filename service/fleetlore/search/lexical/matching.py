@@ -101,7 +101,7 @@ class Matching:
         half = max(self._reader.affords(_LONG_QUERY_KEYS), _MAX_TERMS) // 2
         terms = terms[:half] + terms[half:][-half:]
         hashes = {form: layout.term_hash(form) for term in terms for form in term.forms}
-        counts = dict(zip(hashes, await self._reader.count(hashes), strict=True))
+        counts = await self._reader.count(hashes)
         known = [(count, term) for term in terms if (count := max([counts[form] for form in term.forms]))]
         ends = {*terms[:_AT_EACH_END], *terms[-_AT_EACH_END:]}
         between = [term for _, term in sorted(known) if term not in ends]

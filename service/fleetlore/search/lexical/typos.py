@@ -70,7 +70,7 @@ async def _indexed(reader: IndexReader, word: str, analyses: Analyses, most: int
     found: list[_Spelling] | None = reader.recall(name)
     if found is None:
         pairs, meant, hashes = _candidates(word, analyses, most)
-        counts, found = dict(zip(hashes, await reader.count(hashes), strict=True)), []
+        counts, found = await reader.count(hashes), []
         for (first, second), both in pairs.items():
             if counts[rarest := min(both, key=counts.__getitem__)]:
                 found.append((rarest, partial(spelling.has_halves, first=first, second=second)))

@@ -79,9 +79,10 @@ class Feedback:
         most = sum(gain == math.inf for gain, _ in gains) + self._most_suggested
         chosen = [*places[best].tolist(), *(place for _, place in gains[:most])]
         if self._searcher.has_outcomes:
-            relevance = dict(zip(places[best].tolist(), scores[best].tolist(), strict=True))
             if self._searcher.run:
                 relevance = _relevance_at(ranked, chosen, mask)
+            else:
+                relevance = dict(zip(places[best].tolist(), scores[best].tolist(), strict=True))
             self._effects = Effects(self._outcomes, self._searcher.run, relevance)
         await self.read(chosen)
         if self._effects:
